@@ -53,6 +53,16 @@ class Cluster:
         lines = self.sh("sinfo -h -N -t drain,down -o '%N %E'").splitlines()
         return {node: reason for node, _, reason in (line.partition(" ") for line in lines)}
 
+    def reason(self, node: str) -> str:
+        return self.sh(f"sinfo -h -n {node} -o %E").strip()
+
+    def rpcs_of(self, work: Callable[[], object]) -> dict[str, int]:
+        """The requests that slurmctld gets meanwhile, by kind."""
+        self.sh("sdiag --reset")
+        work()
+        counts = re.findall(r"^\s+(REQUEST_\w+) .* count:(\d+)", self.sh("sdiag"), re.M)
+        return {kind: int(count) for kind, count in counts if kind != "REQUEST_STATS_INFO" and count != "0"}
+
     def submit(self, options: str, script: str, user: str = "") -> str:
         output = self.sh(f"sbatch --parsable --open-mode=append -o /tmp/%j.out {options}", user=user,
                          stdin=f"#!/bin/bash\n{script}\n")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, Callable, Iterator
 
 import sysfs
-from cluster import Cluster
+from cluster import Cluster, wait_for
 from namespaces import CONTROLLER, Layout, Namespaces
 
 # No management packets are answered, so the site has to say which ports share a fabric.
@@ -29,6 +29,21 @@ class Hosts(Cluster):
     def configure(self, *lines: str) -> None:
         fabric = FABRIC.format(last=self.lab.layout.rails - 1)
         (self.lab.etc / "ibcheck/ibcheck.conf").write_text("\n".join([fabric, *lines]) + "\n")
+
+    def before(self, script: str) -> None:
+        """Adds Bash that runs on a node just before each ibcheck command, with the subcommand in $1."""
+        with open(self.lab.etc / "ibcheck/before", "a") as file:
+            file.write(script + "\n")
+
+    def stall_rpc(self, number: int) -> None:
+        """That RPC of each prolog waits for `end_stall`."""
+        self.before(f"[[ $1 == prolog ]] && export STALL_RPC={number} LD_PRELOAD+=:/usr/local/lib/stalls.so")
+
+    def await_stall(self) -> None:
+        wait_for("the RPC", (self.lab.tmp / "stalled").exists)
+
+    def end_stall(self) -> None:
+        (self.lab.tmp / "stalled").unlink(missing_ok=True)
 
     def set_port(self, node: str, values: dict[str, object], device: str = "mlx5_0") -> None:
         sysfs.set_port(self.lab.path(node, "sys"), device, values)
@@ -53,6 +68,7 @@ class Hosts(Cluster):
 
     def reset(self) -> None:
         """No job, no drain, no memory, and new adapters."""
+        self.end_stall()
         self.clear_queue()
         self.sh(f"scontrol update nodename=n[1-{len(self.nodes)}] comment=''")
         for path, text in self._slurm_files.items():

@@ -41,8 +41,11 @@ class Layout:
     # srun's tasks cannot connect back there, so jobs that start must be batch jobs.
     one_network: bool = False
     configless: bool = False
-    prolog_flags: str = "Alloc,DeferBatch"
+    prolog_flags: str = "Alloc"
+    # ibcheck is lenient with the ports of a node that has just booted.
+    uptime: int = 86400
     slurm_lines: list[str] = field(default_factory=list)
+    slurm_files: dict[str, str] = field(default_factory=dict)  # beside slurm.conf
 
     def host(self, node: str) -> str:
         return node.replace("n", "host") if self.other_host_names else node
@@ -90,6 +93,8 @@ class Namespaces:
         write_slurm_files(layer, CONTROLLER, "\n".join(lines + layout.slurm_lines), 5, layout.prolog_flags)
         if SUITE != HOST_SUITE:
             write(layer, "etc/slurm/cgroup.conf", "CgroupPlugin=disabled\n")
+        for name, text in layout.slurm_files.items():
+            write(layer, f"etc/slurm/{name}", text)
         hosts = [CONTROLLER, *self.nodes]
         write(layer, "etc/hosts", "".join(f"{layout.address(node)} {layout.host(node)}\n" for node in hosts))
         write(self.folder, "hosts.list",
@@ -113,8 +118,9 @@ class Namespaces:
         with open(self.folder / "log", "w") as log:
             # If this process dies, the pipe closes, and the cluster ends.
             self._process = subprocess.Popen(
-                ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--net", "bash", HERE / "hosts/cluster",
-                 self.folder, node_root(SUITE)], stdin=subprocess.PIPE, stdout=log, stderr=log,
+                ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--net", "--time",
+                 f"--boottime={self.layout.uptime - int(time.clock_gettime(time.CLOCK_BOOTTIME))}", "bash",
+                 HERE / "hosts/cluster", self.folder, node_root(SUITE)], stdin=subprocess.PIPE, stdout=log, stderr=log,
                 env={"PATH": PATH, **{name: "yes" for name, value in flags.items() if value}})
         deadline = time.monotonic() + 30 + len(self.nodes)
         while not self._ready():
@@ -133,7 +139,7 @@ class Namespaces:
 
     def run(self, node: str, command: str, stdin: bytes = b"", timeout: float | None = None
             ) -> subprocess.CompletedProcess[bytes]:
-        enter = ["nsenter", "--target", self._init, "--pid", "--mount", "nsenter", "--target",
+        enter = ["nsenter", "--target", self._init, "--pid", "--mount", "--time", "nsenter", "--target",
                  self.path(node, "run/pid").read_text().strip(), "--net", "--uts", "--mount", "--root", "--wd"]
         return subprocess.run([*enter, "/bin/bash", "-c", f"cd /tmp; {command}"], input=stdin, capture_output=True,
                               timeout=timeout, env={"PATH": PATH, "HOME": "/root", "USER": "root"})

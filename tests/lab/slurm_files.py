@@ -34,7 +34,7 @@ PartitionName=lab Nodes=ALL Default=YES State=UP
 
 
 def write_slurm_files(layer: Path, controller: str, nodes: str, cred_expire: int,
-                      prolog_flags: str = "Alloc,DeferBatch") -> None:
+                      prolog_flags: str = "Alloc") -> None:
     write(layer, "etc/slurm/slurm.conf",
           SLURM_CONF.format(controller=controller, nodes=nodes, cred_expire=cred_expire, prolog_flags=prolog_flags))
     write(layer, "etc/slurm/cgroup.conf", "CgroupPlugin=cgroup/v1\n")

@@ -9,6 +9,11 @@ ERROR_COUNTERS = """link_downed symbol_error link_error_recovery port_rcv_errors
     excessive_buffer_overrun_errors port_xmit_discards port_rcv_remote_physical_errors""".split()
 UP = {"state": "4: ACTIVE", "phys_state": "5: LinkUp"}
 DOWN = {"state": "1: DOWN", "phys_state": "2: Polling"}
+INIT = {"state": "2: INIT"}
+SLOW = {"rate": "100 Gb/sec (4X EDR)"}
+FAST = {"rate": "200 Gb/sec (4X HDR)"}
+# For the libibverbs stand-in: the port stays ACTIVE, and its cable carries nothing.
+DEAD = {"fault": "dead"}
 
 
 def add_host(sys: Path) -> None:

@@ -5,7 +5,7 @@ import pytest
 from hosts_cluster import running
 from namespaces import SUITE, Layout
 
-LAYOUT = Layout(nodes=4, prolog_flags="Alloc,DeferBatch,RunInJob",
+LAYOUT = Layout(nodes=4, prolog_flags="Alloc,RunInJob",
                 slurm_lines=["Prolog=/usr/libexec/ibcheck/prolog", "Epilog=/usr/libexec/ibcheck/epilog"])
 
 
