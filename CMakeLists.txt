@@ -60,7 +60,7 @@ target_include_directories(ibcheck_slurm PRIVATE include)
 target_link_libraries(ibcheck_slurm PRIVATE slurm::slurm)
 set_target_properties(ibcheck_slurm PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)
 
-add_library(spank_ibcheck MODULE spank/plugin.c spank/option.c spank/hook.c spank/message.c)
+add_library(spank_ibcheck MODULE spank/plugin.c spank/option.c spank/hook.c spank/message.c spank/stamp.c)
 target_include_directories(spank_ibcheck SYSTEM PRIVATE ${slurm_INCLUDE_DIR})
 target_compile_definitions(spank_ibcheck PRIVATE _GNU_SOURCE PLUGIN_TO_BIN="${PLUGIN_TO_BIN}")
 target_link_libraries(spank_ibcheck PRIVATE ${CMAKE_DL_LIBS})

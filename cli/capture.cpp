@@ -4,7 +4,7 @@
 namespace ibcheck {
 
 Exit capture_command(const Options& options) {
-    const Result<Site> site = load_site(options);
+    const Result<Site> site = load_own_site(options);
     if (!site) return site.error();
     if (const Status saved = capture(options.folder, site->settings); !saved) return saved.error();
     JsonWriter write;

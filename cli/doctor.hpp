@@ -26,6 +26,13 @@ void fields(Visit& visit, Advice& advice) {
 // slurm.conf and plugstack.conf.
 Advices advise_on_slurm(const SlurmConf& slurm, const Settings& settings);
 
+// `release` is Slurm's, such as 22.05, or empty.
+Advice advise_on_plugin(const SlurmConf& slurm, const std::string& release);
+// Whether Prolog= or Epilog= leads to ibcheck.
+bool runs_entry_point(const SlurmConf& slurm, const char* key);
+// Nothing if the running controller's PrologFlags agree with the file.
+std::optional<Advice> compare_flags(const SlurmConf& slurm, const std::string& running);
+
 // MUNGE, the controller, StateDir, PortRange and the adapters.
 Advices advise_on_node(const Site& site, const Result<SlurmConf>& slurm);
 

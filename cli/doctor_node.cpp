@@ -22,9 +22,10 @@ Advice advise_on_munge(const Result<SlurmConf>& slurm) {
             "run munged on every node, even under auth/slurm"};
 }
 
-Advice advise_on_state(const std::string& folder) {
+Advice advise_on_state(const Site& site) {
+    const std::string& folder = site.settings.state_dir;
     if (!may_exist(folder)) return {"StateDir", Severity::Info, folder + " will be made by the first job", ""};
-    const Store store(folder);
+    const Store store = site.store();
     const Status usable = store.check_folder();
     const Result<State> state = usable ? store.read() : usable.error();
     if (state) return {"StateDir", Severity::Info, folder, ""};
@@ -39,7 +40,8 @@ Advice advise_on_doors(const Site& site, const std::vector<NodeStatus>& nodes) {
     }
     std::vector<std::string> called;
     for (const NodeStatus& node : nodes) {
-        if (node.name == site.node || node.down || node.silent || called.size() == nodes_called) continue;
+        if (node.name == site.node || node.down || node.silent || node.powered_down || called.size() == nodes_called)
+            continue;
         if (const Status reached = can_call(node.address, ports, Deadline::in(Seconds(2))); !reached) {
             return {
                 "PortRange", Severity::Warn,
@@ -93,7 +95,11 @@ Advices advise_on_ports(const Site& site) {
 Advices advise_on_node(const Site& site, const Result<SlurmConf>& slurm) {
     Advices advices{advise_on_munge(slurm)};
     if (slurm) {
-        const Result<std::vector<NodeStatus>> nodes = open_slurm(Deadline::in(Seconds(10)))->nodes();
+        const std::unique_ptr<Scheduler> scheduler = open_slurm(Deadline::in(Seconds(10)));
+        const Result<std::vector<NodeStatus>> nodes = scheduler->nodes();
+        const Result<std::string> flags = scheduler->prolog_flags();
+        if (const std::optional<Advice> other = flags ? compare_flags(*slurm, *flags) : std::nullopt)
+            advices.push_back(*other);
         if (nodes) {
             advices.push_back({"slurmctld", Severity::Info, "answers, with " + count_of(nodes->size(), "node"), ""});
             advices.push_back(advise_on_doors(site, *nodes));
@@ -103,7 +109,7 @@ Advices advise_on_node(const Site& site, const Result<SlurmConf>& slurm) {
         }
     }
     advices.push_back(
-        geteuid() == 0 ? advise_on_state(site.settings.state_dir)
+        geteuid() == 0 ? advise_on_state(site)
                        : Advice{"not root", Severity::Info, "StateDir and management packets were not examined", ""});
     for (const Advice& advice : advise_on_ports({site.node, site.settings, Deadline::in(site.settings.timeout)}))
         advices.push_back(advice);

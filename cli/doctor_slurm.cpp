@@ -1,11 +1,11 @@
-#include <dlfcn.h>
+// The lines of slurm.conf that bear on ibcheck.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <memory>
 
 #include "doctor.hpp"
-#include "ibcheck/core/file.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {
@@ -20,43 +20,10 @@ std::string installed_release() {
     return words.size() >= 3 ? words[1] + "." + words[2] : "";
 }
 
-Result<std::string> release_of_plugin(const std::string& path) {
-    void* plugin = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    const auto* version = static_cast<const uint32_t*>(plugin == nullptr ? nullptr : dlsym(plugin, "plugin_version"));
-    if (version == nullptr) return Error{dlerror()};
-    return fmt::format("{}.{:02}", *version >> 16U, *version >> 8U & 0xffU);
-}
-
-bool runs_entry_point(const SlurmConf& slurm, const char* key) {
-    return contains(slurm.value(key), "ibcheck");
-}
-
-Advice advise_on_plugin(const SlurmConf& slurm) {
-    const std::string wanted =
-        fmt::format("in {}: optional {}", slurm.plugstack_path(), module_path("spank_ibcheck.so"));
-    const std::optional<PluginLine> line = slurm.plugin();
-    if (!line && runs_entry_point(slurm, "Prolog"))
-        return {"plugin", Severity::Warn, "not loaded, so there is no --ib-check, and batch jobs are told nothing",
-                wanted};
-    if (!line) return {"plugin", Severity::Fault, "not in plugstack.conf, so no job is checked", wanted};
-    std::string path = line->path;
-    for (const std::string& folder :
-         starts_with(path, "/") ? std::vector<std::string>() : split(slurm.value("PluginDir"), ":")) {
-        if (may_exist(folder + "/" + line->path)) path = folder + "/" + line->path;
-    }
-    if (!starts_with(path, "/"))
-        return {"plugin", Severity::Warn, path + " is left to Slurm to find, so it cannot be examined", wanted};
-    const Result<std::string> built_for = release_of_plugin(path);
-    if (!built_for) return {"plugin", Severity::Fault, built_for.error().message, wanted};
-    if (const std::string release = installed_release(); !release.empty() && release != *built_for) {
-        return {"plugin", Severity::Fault,
-                fmt::format("built for Slurm {}, and this is Slurm {}, which skips it", *built_for, release),
-                "install an ibcheck that was built for Slurm " + release};
-    }
-    if (line->required)
-        return {"plugin", Severity::Warn,
-                "it is `required`, so after an upgrade of Slurm it would stop slurmd and srun", wanted};
-    return {"plugin", Severity::Info, fmt::format("{}, for Slurm {}", path, *built_for), ""};
+// One line each, since Slurm refuses some keys beside others.
+std::string in_file(const SlurmConf& slurm, std::vector<std::string> lines) {
+    for (std::string& line : lines) line = fmt::format("in {}: {}", slurm.path(), line);
+    return join(lines, "\n");
 }
 
 Advice advise_on_flags(const SlurmConf& slurm) {
@@ -64,52 +31,105 @@ Advice advise_on_flags(const SlurmConf& slurm) {
         !(runs_entry_point(slurm, "Prolog") && runs_entry_point(slurm, "Epilog"))) {
         return {"PrologFlags", Severity::Fault,
                 "under RunInJob, Slurm never calls a plugin's prolog or epilog; a script of the site's may call these",
-                fmt::format("in {0}: Prolog={1}\nin {0}: Epilog={2}", slurm.path(), entry_point_path("prolog"),
-                            entry_point_path("epilog"))};
+                in_file(slurm, {"Prolog=" + entry_point_path("prolog"), "Epilog=" + entry_point_path("epilog")})};
     }
-    const std::optional<std::string> obstacle = slurm.pairs_obstacle();
-    if (!obstacle) return {"PrologFlags", Severity::Info, slurm.value("PrologFlags"), ""};
-    std::vector<std::string> flags{"Alloc", "DeferBatch"};
+    std::vector<std::string> flags{"Alloc"};
     for (const std::string& flag : split(slurm.value("PrologFlags"), ",")) {
-        if (!same_word(flag, "Alloc") && !same_word(flag, "DeferBatch") && !same_word(flag, "Serial"))
-            flags.push_back(flag);
+        if (!contains({"alloc", "deferbatch", "serial"}, lower(flag))) flags.push_back(flag);
     }
-    return {"PrologFlags", Severity::Warn, *obstacle + "; each node is checked alone",
-            fmt::format("in {}: PrologFlags={}", slurm.path(), join(flags, ","))};
+    const std::string change = in_file(slurm, {"PrologFlags=" + join(flags, ",")});
+    if (slurm.has_flag("PrologFlags", "DeferBatch")) {
+        return {"PrologFlags", Severity::Warn,
+                "remove DeferBatch, which ibcheck does not need: if slurmctld restarts or is reconfigured during a "
+                "prolog, it leaves the job RUNNING with no script",
+                change};
+    }
+    if (const std::optional<std::string> obstacle = slurm.pairs_obstacle())
+        return {"PrologFlags", Severity::Warn, *obstacle + "; each node is checked alone", change};
+    return {"PrologFlags", Severity::Info, slurm.value("PrologFlags"), ""};
 }
 
 Advices advise_on_time_outs(const SlurmConf& slurm, const Settings& settings) {
     // The plugin kills its child two seconds after Timeout.
     const auto needed = static_cast<uint64_t>(settings.timeout.count()) + 5;
-    const auto change = [&](const char* key) { return fmt::format("in {}: {}={}", slurm.path(), key, 2 * needed); };
+    const auto change = [&](const char* key, uint64_t seconds) {
+        return in_file(slurm, {fmt::format("{}={}", key, seconds)});
+    };
     Advices advices;
     for (const char* key : {"PrologEpilogTimeout", "PrologTimeout", "EpilogTimeout"}) {
         if (parse_unsigned(slurm.value(key)).value_or(needed) >= needed) continue;
         advices.push_back(
             {"time-outs", Severity::Fault,
              fmt::format("with {}={}, Slurm may kill a check and then drain the node itself", key, slurm.value(key)),
-             change(key)});
+             change(key, 2 * needed)});
+    }
+    if (slurm.value("PrologEpilogTimeout").empty() && slurm.value("PrologTimeout").empty()) {
+        advices.push_back({"time-outs", Severity::Info,
+                           "a reconfigure during a slow check can leave its job in Reason=Prolog. From Slurm 24.11 a "
+                           "time-out prevents that; it must also allow for your own prolog and epilog. Optional:",
+                           change("PrologEpilogTimeout", std::max<uint64_t>(600, 2 * needed))});
     }
     if (parse_unsigned(slurm.value("BatchStartTimeout")).value_or(10) < needed) {
         advices.push_back({"time-outs", Severity::Info,
                            "a reconfigure during a slow check can requeue its job as missing; optional:",
-                           change("BatchStartTimeout")});
+                           change("BatchStartTimeout", 2 * needed)});
     }
     return advices.empty() ? Advices{{"time-outs", Severity::Info, "all allow for Timeout", ""}} : advices;
+}
+
+bool health_check_skips_drained_nodes(const SlurmConf& slurm) {
+    const auto has = [&](const char* state) { return slurm.has_flag("HealthCheckNodeState", state); };
+    const bool narrowed = has("NONDRAINED_IDLE") || has("ALLOC") || has("MIXED");
+    return has("START_ONLY") || has("REBOOT_ONLY") || (narrowed && !has("IDLE") && !has("ANY"));
+}
+
+Advices advise_on_returns(const SlurmConf& slurm, const Settings& settings, const std::string& release) {
+    Advices advices;
+    const std::string interval = "HealthCheckInterval=300";
+    // A site that returns its nodes by hand loses nothing by these.
+    const Severity lack = settings.auto_resume ? Severity::Warn : Severity::Info;
+    if (slurm.value("HealthCheckProgram").empty()) {
+        advices.push_back({"health check", Severity::Info,
+                           "there is none, so no drained node returns by itself; optional:",
+                           in_file(slurm, {"HealthCheckProgram=" + entry_point_path("health"), interval})});
+    } else if (parse_unsigned(slurm.value("HealthCheckInterval")).value_or(0) == 0) {
+        advices.push_back({"health check", lack, "it has no interval, so no drained node returns by itself",
+                           in_file(slurm, {interval})});
+    } else if (health_check_skips_drained_nodes(slurm)) {
+        advices.push_back({"health check", lack,
+                           fmt::format("HealthCheckNodeState={} skips drained nodes, so none returns by itself",
+                                       slurm.value("HealthCheckNodeState")),
+                           in_file(slurm, {"HealthCheckNodeState=ANY,CYCLE"})});
+    }
+    // Slurm has had the key since 23.02.
+    if (!slurm.value("SuspendProgram").empty() && !slurm.has_flag("SuspendExcStates", "DRAIN") && release >= "23.02") {
+        std::vector<std::string> states = split(slurm.value("SuspendExcStates"), ",");
+        states.emplace_back("DRAIN");
+        advices.push_back({"power saving", Severity::Warn,
+                           "a drained node that is powered down gets no health check, and Slurm may lift its drain",
+                           in_file(slurm, {"SuspendExcStates=" + join(states, ",")})});
+    }
+    return advices;
 }
 
 }  // namespace
 
 Advices advise_on_slurm(const SlurmConf& slurm, const Settings& settings) {
-    Advices advices{advise_on_plugin(slurm), advise_on_flags(slurm)};
+    const std::string release = installed_release();
+    Advices advices{advise_on_plugin(slurm, release), advise_on_flags(slurm)};
     for (const Advice& advice : advise_on_time_outs(slurm, settings)) advices.push_back(advice);
-    if (slurm.value("HealthCheckProgram").empty()) {
-        advices.push_back({"health check", Severity::Info,
-                           "there is none, so no drained node returns by itself; optional:",
-                           fmt::format("in {}: HealthCheckProgram={} HealthCheckInterval=300", slurm.path(),
-                                       entry_point_path("health"))});
-    }
+    for (const Advice& advice : advise_on_returns(slurm, settings, release)) advices.push_back(advice);
     return advices;
+}
+
+std::optional<Advice> compare_flags(const SlurmConf& slurm, const std::string& running) {
+    const auto runs = [&](const char* flag) { return contains(split(running, ","), flag); };
+    const auto differs = [&](const char* flag) { return runs(flag) != slurm.has_flag("PrologFlags", flag); };
+    if (runs("Alloc") == slurm.implies_alloc() && !differs("Serial") && !differs("DeferBatch")) return std::nullopt;
+    return Advice{"controller", Severity::Warn,
+                  fmt::format("it runs with other PrologFlags ({}) than {} has", running.empty() ? "none" : running,
+                              slurm.path()),
+                  "give every host the same slurm.conf, and restart slurmctld"};
 }
 
 }  // namespace ibcheck

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "ibcheck/core/environment.hpp"
 #include "ibcheck/core/log.hpp"
 #include "ibcheck/epilog/epilog.hpp"
 #include "setup.hpp"
@@ -8,14 +9,21 @@ namespace ibcheck {
 
 Exit health_command(const Options& options) {
     if (geteuid() != 0) return Error{"health must run as root; `ibcheck check` need not"};
-    const Result<Site> site = load_site(options);
+    const Result<Config> config = load_config(options);
+    const Result<Site> site = config ? own_site(options, *config) : config.error();
     if (!site) {
         // Under HealthCheckProgram, nobody reads stderr.
         log_error(site.error().message);
         return exit_status(Verdict::Unknown);
     }
     if (site->settings.level == Level::Off) return 0;
-    const Record record = run_health(*site, *open_slurm(site->deadline));
+    HealthOptions health;
+    health.periodic = !variable("SLURMD_NODENAME").empty();
+    if (config->incomplete()) {
+        health.settings_unknown = code::check_error(*config->incomplete());
+        health.settings_unknown->action = "start ibcheck from a script that exports SLURM_CONF, or give it --config";
+    }
+    const Record record = run_health(*site, *open_slurm(site->deadline), health);
     print(record, options.json);
     return exit_status(record.verdict);
 }

@@ -4,54 +4,107 @@
 
 #include <cmath>
 #include <csignal>
+#include <cstdio>
 
+#include "ibcheck/core/bounded.hpp"
 #include "ibcheck/core/file.hpp"
 #include "ibcheck/core/json.hpp"
 #include "ibcheck/core/log.hpp"
 #include "ibcheck/epilog/epilog.hpp"
+#include "ibcheck/prolog/owner.hpp"
 #include "ibcheck/prolog/prolog.hpp"
 #include "setup.hpp"
+#include "watchdog.hpp"
 
 namespace ibcheck {
 namespace {
+
+// slurmd launches a batch script when the prolog ends, unless the order to end the job has reached it first.
+constexpr Seconds hold_after_stop{1};
+
+// The plugin and the entry points read these lines. They kill a process that overstays its deadline.
+void tell_caller(const Options& options, const std::string& line) {
+    if (!options.json) (void)write_all(STDOUT_FILENO, line + "\n");
+}
+
+// A process with a thread that is stuck in the kernel cannot end, and its caller must not wait for that.
+void release_caller(const Options& options) {
+    (void)std::fflush(stdout);
+    tell_caller(options, "done");
+}
+
+void show(const Options& options, const Record& record) {
+    for (const Finding& finding : record.findings) log_line(name_of(finding.severity) + ": " + finding.line());
+    for (const Action& action : record.actions) log_line(action.sentence());
+    if (options.json) print(to_json(record));
+}
+
+Record draft_of(const Job& job, Event event) {
+    Record record;
+    record.event = event;
+    record.job = job.id;
+    record.attempt = job.attempt;
+    return record;
+}
+
+// With the default StateDir, since the site's is not known.
+void give_up(const Job& job, Event event, Deadline start, const Error& why) {
+    Settings settings;
+    settings.mode = Mode::Observe;
+    const Site site{job.node, settings, start + settings.timeout};
+    Recorder(site, draft_of(job, event)).cut_short(code::check_error(why.message));
+    if (event == Event::Prolog) answer_unknown(job, *open_slurm(site.deadline), why.message);
+}
+
+[[noreturn]] void end_hung_check(const Options& options, const Site& site, Recorder& recorder) {
+    const auto record = call_bounded(site.deadline, [&recorder] {
+        return recorder.cut_short(code::check_timeout("the check did not end within Timeout"));
+    });
+    record ? show(options, *record) : log_line("the check did not end within Timeout, and its record cannot be kept");
+    release_caller(options);
+    _exit(0);
+}
+
+PrologResult check_job(const Options& options, const Site& site, const Job& job, const Config& config, Event event) {
+    const std::unique_ptr<Scheduler> scheduler = open_slurm(site.at(site.budget().last_rpc));
+    Recorder recorder(site, draft_of(job, event));
+    const Watchdog watchdog(site.at(site.budget().watchdog), [&] { end_hung_check(options, site, recorder); });
+    const Result<SlurmConf> slurm =
+        call_on("slurm.conf", site.deadline.within(site.budget().join_window), [] { return SlurmConf::load(); });
+    if (options.plugin && slurm && !slurm->value(name_of(event)).empty()) Mailbox(job.id).leave_mark(name_of(event));
+    if (event == Event::Prolog) return run_prolog(site, job, config, slurm, *scheduler, recorder);
+    // The epilog guards the node, so a user can turn it neither off nor on.
+    if (site.settings.level == Level::Off) return {};
+    return {run_epilog(site, job, *scheduler, recorder), false};
+}
 
 Exit run_hook(const Options& options, Event event) {
     const Deadline start = Deadline::in(Seconds(0));
     (void)std::signal(SIGPIPE, SIG_IGN);
     const Result<Job> job = Job::from_environment();
     if (!job) return job.error();
-    const Result<SlurmConf> slurm = SlurmConf::load();
     const Mailbox mailbox(job->id);
     if (!options.plugin && mailbox.take_mark(name_of(event))) return 0;
     mailbox.clear();
-    if (options.plugin && slurm && !slurm->value(name_of(event)).empty()) mailbox.leave_mark(name_of(event));
 
     const Result<Config> config = load_config(options);
     if (!config) {
-        Record record{format_version, wall_now(), job->node, event, job->id, job->attempt};
-        record.verdict = Verdict::Unknown;
-        record.findings = {code::check_error(config.error().message)};
-        log_record(record);
-        return config.error();
+        if (options.plugin) mailbox.leave_mark(name_of(event));
+        give_up(*job, event, start, config.error());
+        if (!tasks_abandoned()) return config.error();
+        log_line(config.error().message);
+        release_caller(options);
+        return exit_status(Verdict::Unknown);
     }
     const Settings settings = config->resolve(job->node, job->partition);
     const Site site{job->node, settings, start + settings.timeout};
-    // For the caller, which kills this process if it overstays.
-    if (!options.json)
-        (void)write_all(STDOUT_FILENO, fmt::format("deadline {:.0f}\n", std::ceil(settings.timeout.count())));
+    tell_caller(options, fmt::format("deadline {:.0f}", std::ceil(settings.timeout.count())));
+    if (config->incomplete()) log_line(*config->incomplete());
 
-    const std::unique_ptr<Scheduler> scheduler = open_slurm(site.deadline);
-    std::optional<Record> record;
-    if (event == Event::Prolog) {
-        record = run_prolog(site, *job, *config, slurm, *scheduler);
-    } else if (std::max(settings.level, job->level(settings)) != Level::Off) {
-        // The epilog guards the node, so a user cannot turn it off.
-        record = run_epilog(site, *job, *scheduler);
-    }
-    if (!record) return 0;
-    for (const Finding& finding : record->findings) log_line(name_of(finding.severity) + ": " + finding.line());
-    for (const Action& action : record->actions) log_line(action.sentence());
-    if (options.json) print(to_json(*record));
+    const PrologResult result = check_job(options, site, *job, *config, event);
+    if (result.record) show(options, *result.record);
+    if (result.job_stopped) sleep_until(Deadline::in(hold_after_stop));
+    if (tasks_abandoned()) release_caller(options);
     return 0;
 }
 

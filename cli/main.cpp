@@ -8,6 +8,7 @@
 #include "commands.hpp"
 #include "ibcheck/core/bounded.hpp"
 #include "ibcheck/core/log.hpp"
+#include "setup.hpp"
 
 namespace ibcheck {
 namespace {
@@ -114,6 +115,8 @@ int main(int argc, char** argv) {
     mallopt(M_ARENA_MAX, 1);
     int status = ibcheck::cannot_tell;
     try {
+        if (argc == 2 && std::string_view(argv[1]) == ibcheck::libslurm_argument)
+            ibcheck::serve_scheduler(ibcheck::module_path("ibcheck_slurm.so"));
         status = ibcheck::CommandLine().run(argc, argv);
     } catch (const std::exception& error) {
         (void)std::fprintf(stderr, "ibcheck: %s\n", error.what());

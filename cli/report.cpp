@@ -1,24 +1,22 @@
 #include "ibcheck/report/report.hpp"
 
 #include "ibcheck/report/chronicle.hpp"
-#include "ibcheck/report/slurm_query.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {
 namespace {
 
-Result<Drains> drains_from(SlurmQuery& query, const DrainCap& cap) {
-    const Result<SlurmQuery::Reply> reply = query.wait();
-    if (!reply) return reply.error();
-    return Drains::of(reply->nodes, cap);
+Result<Drains> drains_from(const Result<std::vector<NodeStatus>>& nodes, const DrainCap& cap) {
+    if (!nodes) return nodes.error();
+    return Drains::of(*nodes, cap);
 }
 
 Result<Report> gather(const Options& options, const DrainCap& cap) {
     const WallTime now = wall_now();
-    // A call is given half of this. Where records are what was asked for, Slurm must not hold them up.
-    SlurmQuery query(*open_slurm(Deadline::in(Seconds(options.records.empty() ? 60 : 4))));
+    // Where records are what was asked for, Slurm must not hold them up.
+    auto nodes = ask_about_nodes(Seconds(options.records.empty() ? 30 : 2));
     if (options.records.empty()) {
-        Result<Drains> drains = drains_from(query, cap);
+        Result<Drains> drains = drains_from(nodes.get(), cap);
         if (!drains) return drains.error();
         return Report{now, std::move(drains), std::nullopt};
     }
@@ -32,7 +30,7 @@ Result<Report> gather(const Options& options, const DrainCap& cap) {
     const Result<Intake> intake =
         read_records(options.records, [&](Record record) { chronicle.add(std::move(record)); });
     if (!intake) return intake.error();
-    return Report{now, drains_from(query, cap), std::move(chronicle).finish(*intake)};
+    return Report{now, drains_from(nodes.get(), cap), std::move(chronicle).finish(*intake)};
 }
 
 }  // namespace

@@ -1,18 +1,19 @@
 #include "setup.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <climits>
 #include <cstdio>
 
+#include "ibcheck/core/bounded.hpp"
 #include "ibcheck/core/environment.hpp"
 #include "ibcheck/core/file.hpp"
 #include "ibcheck/core/json.hpp"
 #include "ibcheck/core/slurm_conf.hpp"
 #include "ibcheck/report/node.hpp"
-#include "ibcheck/store/store.hpp"
 
 namespace ibcheck {
 namespace {
@@ -26,36 +27,95 @@ std::string from_program(const std::string& step) {
     return path;
 }
 
-std::string node_name(const Config& config) {
-    if (std::string name = variable("SLURMD_NODENAME"); !name.empty()) return name;
+std::string host_name() {
     std::array<char, HOST_NAME_MAX + 1> buffer{};
     gethostname(buffer.data(), buffer.size() - 1);
-    const std::string host = buffer.data();
-    const std::string guess = host.substr(0, host.find('.'));
+    return buffer.data();
+}
+
+std::string without_domain(const std::string& host) {
+    return host.substr(0, host.find('.'));
+}
+
+std::string node_name(const Config& config) {
+    if (std::string name = variable("SLURMD_NODENAME"); !name.empty()) return name;
+    const std::string host = host_name();
+    const std::string guess = without_domain(host);
     // The last prolog knew what Slurm calls this host.
-    const Result<State> state = Store(config.resolve(guess).state_dir).read();
+    const Result<State> state = Site{guess, config.resolve(guess), Deadline()}.store().read();
     return state && state->hostname == host && !state->node.empty() ? state->node : guess;
+}
+
+bool is_this_host(const std::string& node, const Config& config, Deadline deadline) {
+    const std::string host = host_name();
+    if (node == node_name(config) || node == host || node == without_domain(host)) return true;
+    // With no slurm.conf, libslurm would search DNS.
+    if (!SlurmConf::load()) return false;
+    const Result<NodeStatus> status = open_slurm(deadline)->node(node);
+    return status && same_word(without_domain(status->host), without_domain(host));
+}
+
+Site site_of(const Options& options, const Config& config) {
+    const std::string node = options.node.empty() ? node_name(config) : options.node;
+    const Settings settings = config.resolve(node);
+    return {node, settings, Deadline::in(settings.timeout)};
+}
+
+Result<Config> read_config(const Options& options) {
+    PluginLine line;
+    line.config = options.config;
+    line.arguments = options.arguments;
+    Result<std::optional<PluginLine>> plugin;
+    if (!options.plugin && options.config.empty() && options.root.empty()) {
+        const Result<SlurmConf> slurm = SlurmConf::load();
+        plugin = slurm ? slurm->plugin() : slurm.error();
+        if (plugin) line = plugin->value_or(line);
+    }
+    Result<Config> config = Config::load(line.config);
+    if (!config) return config;
+    // The plugin's line may say Mode=observe, or name another file.
+    if (!plugin) config->mark_incomplete("the plugin's settings cannot be found: " + plugin.error().message);
+    const Status added = config->add_arguments(line.arguments);
+    return added ? config : added.error();
+}
+
+template <class Ask>
+auto ask_aside(Ask ask, Seconds limit) {
+    return std::async(std::launch::async, [ask, limit]() -> std::invoke_result_t<Ask, Scheduler&> {
+        // With no slurm.conf, libslurm would search DNS.
+        if (const Result<SlurmConf> conf = SlurmConf::load(); !conf)
+            return Error{"cannot ask Slurm: " + conf.error().message};
+        return ask(*open_slurm(Deadline::in(2 * limit)));
+    });
 }
 
 }  // namespace
 
 Result<Config> load_config(const Options& options) {
-    PluginLine line{"", "", false, options.config, "", options.arguments};
-    if (!options.plugin && options.config.empty() && options.root.empty()) {
-        if (const Result<SlurmConf> slurm = SlurmConf::load()) line = slurm->plugin().value_or(line);
-    }
-    Result<Config> config = Config::load(line.config);
-    if (!config) return config;
-    const Status added = config->add_arguments(line.arguments);
-    return added ? config : added.error();
+    // The site's Timeout is not known yet. A file that a person names may be a pipe, and is waited for.
+    if (!options.plugin && !options.config.empty()) return read_config(options);
+    return call_on("the configuration", Deadline::in(Budget{Settings().timeout}.join_window),
+                   [options] { return read_config(options); });
 }
 
 Result<Site> load_site(const Options& options) {
     const Result<Config> config = load_config(options);
     if (!config) return config.error();
-    const std::string node = options.node.empty() ? node_name(*config) : options.node;
-    const Settings settings = config->resolve(node);
-    return Site{node, settings, Deadline::in(settings.timeout)};
+    return site_of(options, *config);
+}
+
+Result<Site> own_site(const Options& options, const Config& config) {
+    if (!options.node.empty() && !is_this_host(options.node, config, Deadline::in(Settings().timeout))) {
+        return Error{
+            printable(fmt::format("--node {0}: this host is {1}, and can test only itself; run the command on {0}",
+                                  shorten(options.node, 64), node_name(config)))};
+    }
+    return site_of(options, config);
+}
+
+Result<Site> load_own_site(const Options& options) {
+    const Result<Config> config = load_config(options);
+    return config ? own_site(options, *config) : config.error();
 }
 
 // Beside the program in a build folder, and at a known step from it once installed.
@@ -69,7 +129,15 @@ std::string entry_point_path(const std::string& name) {
 }
 
 std::unique_ptr<Scheduler> open_slurm(Deadline deadline) {
-    return open_scheduler(module_path("ibcheck_slurm.so"), deadline);
+    return open_scheduler({"/proc/self/exe", libslurm_argument}, deadline);
+}
+
+std::future<Result<JobStatus>> ask_about_job(JobId job, Seconds limit) {
+    return ask_aside([job](Scheduler& slurm) { return slurm.job(job); }, limit);
+}
+
+std::future<Result<std::vector<NodeStatus>>> ask_about_nodes(Seconds limit) {
+    return ask_aside([](Scheduler& slurm) { return slurm.nodes(); }, limit);
 }
 
 // In place and not by renaming, since the path may be a link or /dev/stdout.

@@ -3,6 +3,7 @@
 
 #include <json/value.h>
 
+#include <future>
 #include <memory>
 
 #include "commands.hpp"
@@ -16,12 +17,21 @@ Result<Config> load_config(const Options& options);
 
 // This node: --node, else Slurm's name for it, else its short host name.
 Result<Site> load_site(const Options& options);
+// The same for commands that act or store. It fails if --node names another host.
+Result<Site> own_site(const Options& options, const Config& config);
+Result<Site> load_own_site(const Options& options);
 
 // Where this install keeps its libraries, and its scripts for Prolog= and the like.
 std::string module_path(const std::string& name);
 std::string entry_point_path(const std::string& name);
 
+// With this one argument, the program is the child process in which libslurm runs.
+inline constexpr const char* libslurm_argument = "--libslurm";
 std::unique_ptr<Scheduler> open_slurm(Deadline deadline);
+
+// One question each, asked while the caller reads records.
+std::future<Result<JobStatus>> ask_about_job(JobId job, Seconds limit);
+std::future<Result<std::vector<NodeStatus>>> ask_about_nodes(Seconds limit);
 
 Status write_page(const std::string& path, const std::string& page);
 

@@ -40,7 +40,7 @@ void show_progress(size_t round, size_t rounds, size_t failed) {
 }  // namespace
 
 Exit sweep_command(const Options& options) {
-    const Result<Site> site = load_site(options);
+    const Result<Site> site = load_own_site(options);
     if (!site) return site.error();
     const Result<std::vector<std::string>> nodes = nodes_to_sweep(options, site->node);
     if (!nodes) return nodes.error();

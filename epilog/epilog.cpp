@@ -1,75 +1,110 @@
 #include "ibcheck/epilog/epilog.hpp"
 
-#include <algorithm>
-
-#include "ibcheck/act/drain.hpp"
+#include "ibcheck/act/execute.hpp"
 #include "ibcheck/core/log.hpp"
 
 namespace ibcheck {
 namespace {
 
-std::optional<bool> out_of_service(const Result<NodeStatus>& status) {
-    return status ? std::optional(status->drained || status->down) : std::nullopt;
+std::optional<bool> out_of_service(const SlurmView::Answer<NodeStatus>& status) {
+    if (!status || !*status) return std::nullopt;
+    return (*status)->drained || (*status)->down || (*status)->maintenance;
 }
 
-// The record of an inspection, with the drain that it calls for.
-Record judge_and_drain(const Site& site, const Inspection& inspection, Event event, JobId job, Scheduler& scheduler) {
+Record record_of(const Inspection& inspection, Event event) {
     Record record;
     record.event = event;
-    record.job = job;
     record.findings = inspection.findings;
     record.changes = inspection.changes;
     record.ports = inspection.counted_ports();
-    const std::optional<Evidence> charge = inspection.charge(job);
-    if (!charge) return record;
-    record.actions = drain_nodes(scheduler, site.settings, {*charge});
-    const bool found_now = std::any_of(record.findings.begin(), record.findings.end(), [&](const Finding& finding) {
-        return finding.line() == charge->finding.line();
-    });
-    if (!found_now && record.actions.front().outcome != Outcome::Waived) record.findings.push_back(charge->finding);
     return record;
+}
+
+// Stores the record, and then drains this node if it has a fault.
+void drain_for_faults(Record& record, const Site& site, const Standing& standing, const SlurmView& view,
+                      Scheduler& scheduler, Recorder& recorder) {
+    Situation situation;
+    NodeCase& node = situation.nodes.emplace_back();
+    node.name = site.node;
+    node.standing = standing;
+    node.findings = record.findings;
+    situation.time = wall_now();
+    situation.found_in = record.job;
+    const Faults faults = classify(situation);
+    if (faults.empty()) return;
+    Record draft = record;
+    add_pending(draft.findings, site.node, faults);
+    recorder.store(draft);
+    const Plan plan = act(scheduler, situation, view);
+    add_pending(record.findings, site.node, plan.faults);
+    record.actions = plan.actions();
+}
+
+void return_to_service(Record& record, const Site& site, const Inspection& inspection, const NodeStatus& status,
+                       Scheduler& scheduler) {
+    const std::optional<std::string> why = status.maintenance ? "it is under maintenance, or due to reboot"
+                                                              : inspection.why_held(evidence_of(status), site.settings);
+    if (why) {
+        log_line(site.node + " passes its tests and stays drained: " + *why);
+    } else if (site.settings.mode == Mode::Observe) {
+        record.actions.push_back({Deed::Resume, site.node, Outcome::Observed, "Mode=observe"});
+    } else {
+        // It reads the node again, since somebody may have drained it for a reason of their own during the test.
+        record.actions.push_back(resume_node(scheduler, site.node, false));
+    }
 }
 
 }  // namespace
 
-Record run_epilog(const Site& site, const Job& job, Scheduler& scheduler) {
+Record run_epilog(const Site& site, const Job& job, Scheduler& scheduler, Recorder& recorder) {
+    SlurmView view;
     // Only a node that was drained while this job ran has to ask whether it has been resumed since.
-    const std::optional<bool> out = recall_state(site).held ? out_of_service(scheduler.node(site.node)) : std::nullopt;
-    const Inspection inspection = inspect(site, {Occasion::JobEnd, job.id, out, false, Mailbox(job.id).take_start()});
-    Record record = judge_and_drain(site, inspection, Event::Epilog, job.id, scheduler);
+    if (recall_state(site).held) view.node = scheduler.node(site.node);
+    Request request;
+    request.occasion = Occasion::JobEnd;
+    request.job = job.id;
+    request.out_of_service = out_of_service(view.node);
+    request.started_at = Mailbox(job.id).take_start();
+    const Inspection inspection = inspect(site, request);
+    Record record = record_of(inspection, Event::Epilog);
+    record.job = job.id;
     record.attempt = job.attempt;
     // Nothing goes to the AdminComment, because Slurm refuses any update of a job that has ended.
-    return conclude(site, record);
+    drain_for_faults(record, site, inspection.standing(site.settings), view, scheduler, recorder);
+    return recorder.finish(record);
 }
 
-Record run_health(const Site& site, Scheduler& scheduler) {
-    const Result<NodeStatus> status = scheduler.node(site.node);
-    const Inspection inspection = inspect(site, {Occasion::Health, 0, out_of_service(status), false});
-    Record record = judge_and_drain(site, inspection, Event::Health, 0, scheduler);
-    if (!status) record.findings.push_back(code::check_error(status.error().message));
-    if (status && held_by_us(*status) && verdict_of(record.findings) <= Verdict::Warn) {
-        if (const std::optional<std::string> why = inspection.why_held(evidence_of(*status), site.settings)) {
-            log_line(site.node + " passes its tests and stays drained: " + *why);
-        } else if (site.settings.mode == Mode::Observe) {
-            record.actions.push_back({Deed::Resume, site.node, Outcome::Observed, "Mode=observe"});
-        } else {
-            record.actions.push_back(resume_node(scheduler, site.node));
-        }
-    }
-    return conclude(site, record);
+Record run_health(const Site& site, Scheduler& scheduler, const HealthOptions& options) {
+    SlurmView view;
+    if (!options.settings_unknown && must_ask_slurm(site)) view.node = scheduler.node(site.node);
+    Request request;
+    request.occasion = Occasion::Health;
+    request.out_of_service = out_of_service(view.node);
+    const Inspection inspection = inspect(site, request);
+    Record record = record_of(inspection, Event::Health);
+    if (options.settings_unknown) record.findings.push_back(*options.settings_unknown);
+    if (view.node && !*view.node) record.findings.push_back(code::check_error(view.node->error().message));
+    Standing standing = inspection.standing(site.settings);
+    // Whoever runs it by hand may just have made room under the cap.
+    standing.cap_reached = standing.cap_reached && options.periodic;
+    Recorder recorder(site, record);
+    drain_for_faults(record, site, standing, view, scheduler, recorder);
+    if (view.node && *view.node && held_by_us(**view.node) && verdict_of(record.findings) <= Verdict::Warn)
+        return_to_service(record, site, inspection, **view.node, scheduler);
+    return recorder.finish(record);
 }
 
 Record run_resume(const Site& site, Scheduler& scheduler, bool force, bool forget) {
-    const Inspection inspection = inspect(site, {Occasion::Retest, 0, std::nullopt, forget});
-    Record record;
-    record.event = Event::Resume;
-    record.findings = inspection.findings;
-    record.ports = inspection.counted_ports();
+    Request request;
+    request.occasion = Occasion::Retest;
+    request.forget = forget;
+    Record record = record_of(inspect(site, request), Event::Resume);
+    Recorder recorder(site, record);
     const bool passed = verdict_of(record.findings) <= Verdict::Warn;
     record.actions = {passed || force
-                          ? resume_node(scheduler, site.node)
+                          ? resume_node(scheduler, site.node, force)
                           : Action{Deed::Resume, site.node, Outcome::Waived, "it did not pass; --force overrides"}};
-    return conclude(site, record);
+    return recorder.finish(record);
 }
 
 }  // namespace ibcheck

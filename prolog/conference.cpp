@@ -156,6 +156,13 @@ Findings Conference::absences() const {
     return findings;
 }
 
+void Conference::have_stored(const std::map<size_t, Ruling>& drafts) {
+    // A member whose disk is slow is not dropped, and must not keep the leader from stopping the job.
+    const Deadline deadline = Deadline::in(std::min(agenda_.window / 3, agenda_.end.left() / 4));
+    for (const auto& [member, draft] : drafts) channels_[member].send(Order{Step::Store, Seconds(0), {}, draft});
+    for (const auto& entry : drafts) (void)channels_[entry.first].await<Response>(deadline);
+}
+
 void Conference::release(const std::vector<Ruling>& rulings) {
     for (size_t member = 0; member < channels_.size(); ++member)
         channels_[member].send(Order{Step::Release, Seconds(0), {}, rulings[member]});

@@ -5,7 +5,7 @@
 namespace ibcheck {
 
 // A real group, as its leader drives it.
-class Conference : public Group {
+class Conference : public LiveGroup {
   public:
     Conference(const Agenda& agenda, std::vector<Seat> seats);
 
@@ -15,7 +15,8 @@ class Conference : public Group {
     Seconds now() const override { return Deadline::Clock::now() - agenda_.start.at(); }
     bool wait_until(Seconds time) override;
 
-    Findings absences() const;
+    Findings absences() const override;
+    void have_stored(const std::map<size_t, Ruling>& drafts) override;
     void release(const std::vector<Ruling>& rulings);
 
   private:

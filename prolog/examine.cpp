@@ -64,8 +64,11 @@ Examination examine(Group& group, Level level, uint32_t seed) {
 
     Examination examination{judge_pairs(profiles, tally), std::vector<unsigned>(profiles.size())};
     for (const auto& [ends, link] : tally.links()) {
-        for (const PortRef port : {ends.first, ends.second})
+        for (const PortRef port : {ends.first, ends.second}) {
             examination.passed[port.member] += link.first.passed + link.second.passed;
+            if (link.first.passed + link.second.passed > 0) examination.working.insert(port);
+            if (tally.suspect(port)) examination.isolated.insert(port);
+        }
     }
     if (level == Level::Full && !troubled) stress(group, pools_of_the_present(group), dice, examination);
     return examination;

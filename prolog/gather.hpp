@@ -10,8 +10,8 @@ struct Seat {
     Profile profile;
 };
 
-// Lets members in until all are there or the window closes. The leader's own node comes over `own_line`, and has the
-// first seat; if it never comes there are none. Strangers cost a descriptor each, and delay nobody.
+// Waits for every member's profile. One that has not connected is given up when the window closes. The leader's own
+// node comes over `own_line`, and has the first seat; if it never comes there are none.
 std::vector<Seat> gather(const Agenda& agenda, Descriptor listener, Channel own_line);
 
 }  // namespace ibcheck

@@ -25,7 +25,7 @@ struct Door {
 
 class Caller {
   public:
-    Caller(const Agenda& agenda, const Profile& profile) : agenda_(agenda), profile_(profile) {}
+    explicit Caller(const Agenda& agenda) : agenda_(agenda) {}
 
     void add(const std::string& node, Deadline limit) {
         const auto look_up = [&](const std::string& host) {
@@ -44,8 +44,9 @@ class Caller {
         }
     }
 
-    // False if the time ran out.
+    // False if the time ran out. A slow name service may have used it all up, so one try is always made.
     bool call_until(Deadline limit) {
+        limit = Deadline::in(std::max(limit.left(), agenda_.window / 10));
         while (true) {
             std::vector<pollfd> entries;
             Deadline wake = limit;
@@ -99,7 +100,6 @@ class Caller {
             agenda_.notary->seal(agenda_.claim("member", agenda_.self, door.node, greeting->nonce));
         if (!credential) return door.channel.close(credential.error().message);
         door.channel.send(Proof{agenda_.self, *credential, door.nonce});
-        door.channel.send(profile_);
     }
 
     void check_leader(Door& door) {
@@ -114,17 +114,24 @@ class Caller {
     }
 
     const Agenda& agenda_;
-    const Profile& profile_;
     std::vector<Door> doors_;
     std::map<std::string, std::string> troubles_;
 };
 
 }  // namespace
 
-Joining join_group(const Agenda& agenda, const Profile& profile) {
-    // A node that was slow over its own checks still gets a fair try.
+Joining call_node(const Agenda& agenda, const std::string& node, Deadline limit) {
+    Caller caller(agenda);
+    caller.add(node, limit);
+    caller.call_until(limit);
+    caller.joining.trouble = caller.trouble();
+    return std::move(caller.joining);
+}
+
+Joining join_group(const Agenda& agenda) {
+    // A node that was slow to get this far still has a fair try.
     const Deadline first = agenda.last_round.within(std::max((agenda.start + agenda.window).left(), agenda.window / 2));
-    Caller caller(agenda, profile);
+    Caller caller(agenda);
     caller.add(agenda.nodes[0], first);
     if (!caller.call_until(first) && agenda.self != agenda.nodes[1]) {
         const Deadline second = agenda.last_round.within(agenda.window);

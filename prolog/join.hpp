@@ -14,6 +14,9 @@ struct Joining {
 };
 
 // Tries the leader, and after the window its stand-in too. The stand-in itself gives up at that point.
-Joining join_group(const Agenda& agenda, const Profile& profile);
+Joining join_group(const Agenda& agenda);
+
+// Tries this one node until the limit.
+Joining call_node(const Agenda& agenda, const std::string& node, Deadline limit);
 
 }  // namespace ibcheck

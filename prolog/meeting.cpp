@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
+#include <thread>
 
+#include "acceptor.hpp"
 #include "conference.hpp"
 #include "ibcheck/core/log.hpp"
 #include "join.hpp"
@@ -12,32 +15,25 @@
 namespace ibcheck {
 namespace {
 
-constexpr unsigned max_doors = 4;
+constexpr size_t max_doors = 4;
 
 void lead(const Agenda& agenda, const Chair& chair, Descriptor listener, Descriptor own_line) {
     try {
         Conference conference(agenda, gather(agenda, std::move(listener), Channel(std::move(own_line))));
-        if (conference.profiles().empty()) return;
-        conference.release(chair(conference, [&] { return conference.absences(); }));
+        if (!conference.profiles().empty()) conference.release(chair(conference));
     } catch (const std::exception& error) {
         log_error(std::string("leading the group failed: ") + error.what());
     }
 }
 
-Ruling unknown(const Code& kind, const std::string& observed) {
-    Ruling ruling;
-    ruling.findings = {kind(observed)};
-    return ruling;
-}
-
 }  // namespace
 
 std::vector<unsigned> Agenda::doors() const {
+    const std::vector<unsigned> usable = ports.usable();
+    const size_t count = std::min(max_doors, usable.size());
     std::vector<unsigned> all;
-    const unsigned count = std::min(max_doors, ports.size());
     // Spread out, so that the next job does not find its first choice taken by this one's second.
-    for (unsigned i = 0; i < count; ++i)
-        all.push_back(ports.first + (number % ports.size() + i * (ports.size() / count)) % ports.size());
+    for (size_t i = 0; i < count; ++i) all.push_back(usable[(number + i * (usable.size() / count)) % usable.size()]);
     return all;
 }
 
@@ -46,57 +42,67 @@ std::string Agenda::claim(const std::string& role, const std::string& from, cons
     return fmt::format("ibcheck {} {}: {} {} to {} nonce {}", protocol, name, role, from, to, nonce);
 }
 
-Meeting::Meeting(Agenda agenda, Chair chair) : agenda_(std::move(agenda)), chair_(std::move(chair)) {
-    if (agenda_.self == agenda_.nodes.front()) start_leading();
+// The line to this node's leader, which may be a thread of this process.
+struct Meeting::Line {
+    std::thread leader;
+    std::future<Joining> joining;
+
+    Joining start_leading(const Agenda& agenda, const Chair& chair) {
+        Joining own;
+        own.leader = agenda.self;
+        Result<Descriptor> listener = listen_for(agenda);
+        auto ends = listener ? socket_pair() : listener.error();
+        if (!ends) {
+            own.trouble = ends.error().message;
+            return own;
+        }
+        own.channel = Channel(std::move(ends->first));
+        own.channel.trust();
+        leader = std::thread(lead, agenda, chair, std::move(*listener), std::move(ends->second));
+        return own;
+    }
+
+    Joining join_or_stand_in(Agenda agenda, const Chair& chair) {
+        Joining found = join_group(agenda);
+        if (found.channel.open() || found.hopeless || agenda.self != agenda.nodes[1]) return found;
+        agenda.start = Deadline::in(Seconds(0));
+        return start_leading(agenda, chair);
+    }
+};
+
+Meeting::Meeting(Agenda agenda, const Chair& chair) : agenda_(std::move(agenda)), line_(std::make_unique<Line>()) {
+    if (agenda_.self == agenda_.nodes.front()) {
+        std::promise<Joining> own;
+        own.set_value(line_->start_leading(agenda_, chair));
+        line_->joining = own.get_future();
+    } else {
+        line_->joining = std::async(std::launch::async, &Line::join_or_stand_in, line_.get(), agenda_, chair);
+    }
 }
 
 Meeting::~Meeting() {
-    own_line_ = Error{};
-    if (leader_.joinable()) leader_.join();
+    // Closing the line ends a leader that is still waiting for this node.
+    if (line_->joining.valid()) line_->joining.wait();
+    line_->joining = {};
+    if (line_->leader.joinable()) line_->leader.join();
 }
 
-void Meeting::start_leading() {
-    Result<Descriptor> listener = Error{};
-    for (const unsigned door : agenda_.doors()) {
-        if ((listener = listen_on(door))) break;
+Result<Ruling> Meeting::attend(const Profile& profile, const Inspection& inspection, const DraftTaker& take_draft) {
+    Joining joining = line_->joining.get();
+    const bool leads = joining.leader == agenda_.self;
+    if (!joining.channel.open()) {
+        failure_ = (leads ? code::check_error : code::peer_absent)(joining.trouble);
+        return Error{failure_.observed};
     }
-    auto ends = listener ? socket_pair() : listener.error();
-    if (!ends) {
-        own_line_ = ends.error();
-        return;
-    }
-    own_line_ = std::move(ends->first);
-    leader_ = std::thread(lead, agenda_, chair_, std::move(*listener), std::move(ends->second));
-}
-
-Ruling Meeting::attend(const Profile& profile, const Inspection& inspection) {
-    const std::vector<std::string>& nodes = agenda_.nodes;
-    Channel channel;
-    std::string leader = agenda_.self;
-    if (agenda_.self != nodes[0]) {
-        // A node that has stopped the job, and comes too late, has nothing to wait for.
-        if (profile.stopped_job && (agenda_.start + agenda_.window).passed()) return {};
-        Joining joining = join_group(agenda_, profile);
-        if (joining.channel.open()) {
-            channel = std::move(joining.channel);
-            leader = joining.leader;
-        } else if (agenda_.self == nodes[1] && !joining.hopeless) {
-            agenda_.start = Deadline::in(Seconds(0));
-            start_leading();
-        } else {
-            return unknown(code::peer_absent, joining.trouble);
-        }
-    }
-    if (!channel.open()) {
-        if (!own_line_) return unknown(code::check_error, own_line_.error().message);
-        channel = Channel(std::move(*own_line_));
-        channel.trust();
-        channel.send(profile);
-    }
-    if (std::optional<Ruling> ruling = serve(channel, profile, inspection, agenda_.end)) return *ruling;
-    if (channel.open()) return unknown(code::check_timeout, fmt::format("no verdict came from {} in time", leader));
-    return unknown(code::peer_absent,
-                   fmt::format("the leader {} left before its verdict: {}", leader, channel.why_closed()));
+    led_ = leads;
+    joining.channel.send(profile);
+    if (std::optional<Ruling> ruling = serve(joining.channel, profile, inspection, agenda_.end, take_draft))
+        return *ruling;
+    failure_ = joining.channel.open()
+                   ? code::check_timeout(fmt::format("no verdict came from {} in time", joining.leader))
+                   : code::peer_absent(fmt::format("the leader {} left before its verdict: {}", joining.leader,
+                                                   joining.channel.why_closed()));
+    return Error{failure_.observed};
 }
 
 }  // namespace ibcheck

@@ -94,7 +94,7 @@ class Member {
                         return batch;
                     });
         // Before any peer can be told to send.
-        resent_before_ = count_retransmissions();
+        resent_before_ = count_retransmissions(deadline);
     }
 
     std::vector<unsigned> run(Deadline deadline) {
@@ -108,22 +108,29 @@ class Member {
                         return batch;
                     });
         std::vector<unsigned> ports;
-        for (const auto& [port, count] : count_retransmissions()) {
-            if (count > resent_before_[port]) ports.push_back(port);
+        for (const auto& [port, count] : count_retransmissions(deadline)) {
+            if (resent_before_.count(port) > 0 && count > resent_before_[port]) ports.push_back(port);
         }
         return ports;
     }
 
-    std::map<unsigned, uint64_t> count_retransmissions() const {
-        std::map<unsigned, uint64_t> counts;
+    // Empty if the counters do not answer at once, since the leader is waiting.
+    std::map<unsigned, uint64_t> count_retransmissions(Deadline deadline) const {
+        using Totals = std::map<unsigned, uint64_t>;
+        std::map<unsigned, Port> ports;
         for (const Work& one : work_) {
-            if (one.task.load != Load::Check || counts.count(one.task.port) > 0) continue;
             for (const Port& port : inspection_.snapshot.ports) {
-                if (port.name() == profile_.ports[one.task.port].name)
-                    counts[one.task.port] = retransmissions(Tree(), port);
+                if (one.task.load == Load::Check && port.name() == profile_.ports[one.task.port].name)
+                    ports.try_emplace(one.task.port, port);
             }
         }
-        return counts;
+        const auto totals =
+            call_on("the retry counters", Deadline::in(std::max(deadline.left() / 4, Seconds(0.2))), [ports] {
+                Totals read;
+                for (const auto& [index, port] : ports) read[index] = retransmissions(Tree(), port);
+                return Result<Totals>(read);
+            });
+        return totals ? *totals : Totals();
     }
 
     const Profile& profile_;
@@ -134,10 +141,18 @@ class Member {
 
 }  // namespace
 
-std::optional<Ruling> serve(Channel& channel, const Profile& profile, const Inspection& inspection, Deadline deadline) {
+std::optional<Ruling> serve(Channel& channel, const Profile& profile, const Inspection& inspection, Deadline deadline,
+                            const DraftTaker& take_draft) {
     Member member(profile, inspection);
     while (const std::optional<Order> order = channel.await<Order>(deadline)) {
         if (order->step == Step::Release) return order->ruling;
+        if (order->step == Step::Store) {
+            take_draft(order->ruling);
+            Response stored;
+            stored.step = Step::Store;
+            channel.send(stored);
+            continue;
+        }
         const std::optional<Response> answer = member.obey(*order, deadline.within(std::max(order->limit, Seconds(0))));
         answer ? channel.send(*answer) : channel.close("a malformed order");
     }

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "channel.hpp"
-#include "ibcheck/node/inspect.hpp"
+#include "ibcheck/prolog/meeting.hpp"
 
 namespace ibcheck {
 
 // Carries out the leader's orders until it rules. Nothing if the leader leaves, or the deadline passes.
-std::optional<Ruling> serve(Channel& channel, const Profile& profile, const Inspection& inspection, Deadline deadline);
+std::optional<Ruling> serve(Channel& channel, const Profile& profile, const Inspection& inspection, Deadline deadline,
+                            const DraftTaker& take_draft);
 
 }  // namespace ibcheck

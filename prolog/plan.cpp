@@ -69,15 +69,10 @@ void pair_far(std::vector<PortRef> ports, Pairing& pairing, Dice& dice) {
 
 }  // namespace
 
-std::vector<std::string> group_of(const std::vector<std::string>& nodes, const std::string& node) {
-    const auto position = static_cast<size_t>(std::find(nodes.begin(), nodes.end(), node) - nodes.begin());
-    if (position == nodes.size()) return {};
-    const size_t groups = (nodes.size() + max_group_size - 1) / max_group_size;
-    std::vector<std::string> group;
-    for (size_t i = 0; i < nodes.size(); ++i) {
-        if (i / run_length % groups == position / run_length % groups) group.push_back(nodes[i]);
-    }
-    return group;
+std::vector<std::vector<std::string>> deal_into_groups(const std::vector<std::string>& nodes) {
+    std::vector<std::vector<std::string>> groups((nodes.size() + max_group_size - 1) / max_group_size);
+    for (size_t i = 0; i < nodes.size(); ++i) groups[i / run_length % groups.size()].push_back(nodes[i]);
+    return groups;
 }
 
 Pools form_pools(const Profiles& profiles) {

@@ -11,7 +11,7 @@
 namespace ibcheck {
 namespace {
 
-constexpr size_t max_findings = 16;
+constexpr size_t max_findings = 64;
 
 void place_on_fabric(Terminal& terminal, const Port& port, const Settings& settings) {
     const PortSet* set = settings.set_of(port.name());
@@ -38,6 +38,7 @@ Profile profile_of(const Site& site, const Inspection& inspection) {
     profile.stack = inspection.stack;
     profile.findings = at_least(Severity::Warn, inspection.findings);
     profile.findings.resize(std::min(profile.findings.size(), max_findings));
+    profile.standing = inspection.standing(site.settings);
     rlimit limit{};
     profile.memlock = getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_max : RLIM_INFINITY;
 

@@ -2,119 +2,136 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "hearing.hpp"
+#include "barrier.hpp"
+#include "ibcheck/act/account.hpp"
+#include "ibcheck/core/bounded.hpp"
 #include "ibcheck/core/log.hpp"
+#include "ibcheck/prolog/owner.hpp"
+#include "roster.hpp"
+#include "verdict.hpp"
 
 namespace ibcheck {
 namespace {
 
-// Those whose own level has them meet the others.
-std::vector<std::string> participants(std::vector<std::string> nodes, const Job& job, const Config& config) {
-    if (!config.varies_by_node("Level")) return nodes;
-    const auto stays_away = [&](const std::string& node) {
-        return job.level(config.resolve(node, job.partition)) < Level::Pairs;
-    };
-    nodes.erase(std::remove_if(nodes.begin(), nodes.end(), stays_away), nodes.end());
-    return nodes;
-}
-
-Result<std::shared_ptr<const Notary>> ready_for_pairs(const Result<SlurmConf>& slurm) {
+Result<Agenda> agenda_of(const Site& site, const Job& job, const Result<SlurmConf>& slurm, Scheduler& scheduler) {
     if (!slurm) return slurm.error();
     if (const std::optional<std::string> obstacle = slurm->pairs_obstacle()) return Error{*obstacle};
-    return open_munge(slurm->munge_socket());
+    const Budget budget = site.budget();
+    auto notary = call_on("MUNGE", site.deadline.within(budget.join_window),
+                          [socket = slurm->munge_socket()] { return open_munge(socket); });
+    if (!notary) return notary.error();
+    Agenda agenda;
+    agenda.name = fmt::format("job {} attempt {}", job.id, job.attempt);
+    agenda.number = job.id;
+    agenda.self = site.node;
+    agenda.ports = site.settings.port_range;
+    agenda.start = site.start();
+    agenda.window = budget.join_window;
+    agenda.step_limit = budget.round_step;
+    agenda.last_profile = site.at(budget.last_profile);
+    agenda.last_round = site.at(budget.last_round);
+    agenda.end = site.at(budget.verdict);
+    agenda.notary = std::move(*notary);
+    agenda.address_of = [&scheduler](const std::string& node) {
+        const Result<NodeStatus> status = scheduler.node(node);
+        return status ? status->address : "";
+    };
+    return agenda;
 }
 
-Agenda agenda_of(const Site& site, const Job& job, std::vector<std::string> group, std::shared_ptr<const Notary> notary,
-                 Scheduler& scheduler) {
-    const Seconds timeout = site.settings.timeout;
-    return {fmt::format("job {} attempt {}", job.id, job.attempt),
-            job.id,
-            std::move(group),
-            site.node,
-            site.settings.port_range,
-            site.start(),
-            timeout / 5,
-            timeout * 0.27,
-            site.deadline - timeout / 10,  // what is left is for acting
-            site.deadline,
-            std::move(notary),
-            [&scheduler](const std::string& node) {
-                const Result<NodeStatus> status = scheduler.node(node);
-                return status ? status->address : "";
-            }};
+Request request_of(const JobCheck& check) {
+    Request request;
+    request.job = check.job.id;
+    const bool lone = check.job_size == 1 && !check.job.heterogeneous && !check.job.asked();
+    request.occasion = lone ? Occasion::LoneJobStart : Occasion::JobStart;
+    // No epilog runs on a node that the site does not check, so nothing may be left there for one.
+    if (check.site.settings.level == Level::Off) request.occasion = Occasion::Look;
+    return request;
 }
 
-// What the owner should know, whatever this check finds.
-void brief_owner(const Hearing& hearing) {
-    const Job& job = hearing.job;
-    if (job.requested && *job.requested < hearing.level) {
-        hearing.tell({fmt::format("this site does not allow --ib-check={}; checking at level {}",
-                                  name_of(*job.requested), name_of(hearing.level))});
+// Inspects this node, and has the leader rule on it. With no leader, the node acts for itself.
+Record check_node(const JobCheck& check, std::optional<Meeting>& meeting, Recorder& recorder) {
+    const Inspection inspection = inspect(check.site, request_of(check));
+    Record record;
+    record.job = check.job.id;
+    record.attempt = check.job.attempt;
+    record.level = meeting ? check.job.level(check.site.settings) : Level::Local;
+    record.findings = inspection.findings;
+    record.ports = inspection.counted_ports();
+    recorder.note(record);
+
+    Profile profile = profile_of(check.site, inspection);
+    Result<Ruling> ruling = Error{};
+    if (meeting) {
+        ruling = meeting->attend(profile, inspection, [&](const Ruling& draft) {
+            append(record.findings, draft.findings);
+            recorder.store(record, draft.carryover);
+            adopt(draft.carryover, profile.standing);
+        });
     }
-    if (job.attempt == 0) return;
-    const Result<JobStatus> status = hearing.scheduler.job(job.id);
-    const std::optional<JobNote> note = status ? JobNote::parse(status->admin_comment) : std::nullopt;
-    if (note && note->stops > 0 && note->attempt + 1 == job.attempt && !note->lines.empty()) {
-        hearing.tell({fmt::format("job {} was requeued before it started: {}", job.id, note->lines.front())});
+    bool watch_memlock = !meeting && check.speaks && check.job_size > 1 && !inspection.endpoints.empty();
+    if (ruling) {
+        record.findings = inspection.findings;
+        append(record.findings, ruling->findings);
+        record.actions = ruling->actions;
+        record.exchanges = ruling->exchanges;
+        watch_memlock = ruling->watch_memlock;
+    } else {
+        if (meeting) record.findings.push_back(meeting->failure());
+        JobCheck alone = check;
+        alone.speaks = meeting ? check.site.node == check.job.node_list().front() : check.speaks;
+        rule_alone(alone, inspection, profile.standing, record, recorder);
     }
+    recorder.note(record);
+    if (watch_memlock && !is_stopped(record.actions) &&
+        (check.site.settings.mode != Mode::Observe || check.job.asked()))
+        (void)Mailbox(check.job.id).watch_memlock();
+    return record;
 }
 
 }  // namespace
 
-std::optional<Record> run_prolog(const Site& site, const Job& job, const Config& config, const Result<SlurmConf>& slurm,
-                                 Scheduler& scheduler) {
-    Record record;
-    record.job = job.id;
-    record.attempt = job.attempt;
-    record.level = job.level(site.settings);
-    if (record.level == Level::Off) return std::nullopt;
+PrologResult run_prolog(const Site& site, const Job& job, const Config& config, const Result<SlurmConf>& slurm,
+                        Scheduler& scheduler, Recorder& recorder) {
+    const Level level = job.level(site.settings);
+    const Roster roster = Roster::of(job, config, site.settings);
+    const std::vector<std::string> group = roster.group_of(site.node);
+    const bool is_first = site.node == roster.first_node;
+    const bool awaits_groups = is_first && !roster.other_groups().empty();
+    Result<Agenda> agenda = !group.empty() || awaits_groups ? agenda_of(site, job, slurm, scheduler) : Error{};
+    if (!agenda && !group.empty()) log_line("checking this node alone: " + agenda.error().message);
 
-    const Result<HostList> list = HostList::parse(job.nodes);
-    const std::vector<std::string> nodes = list && list->size() > 0 ? list->expand() : std::vector{site.node};
-    const std::vector<std::string> meeting_nodes = participants(nodes, job, config);
-    const std::vector<std::string> group =
-        record.level >= Level::Pairs ? group_of(meeting_nodes, site.node) : std::vector<std::string>();
-    const auto notary = group.size() > 1 ? ready_for_pairs(slurm) : Error{};
-    if (!notary) record.level = Level::Local;
-    if (!notary && group.size() > 1) log_line("checking this node alone: " + notary.error().message);
-    const Hearing hearing{site,         job,
-                          scheduler,    job.level(site.settings),
-                          nodes.size(), notary ? group.front() == meeting_nodes.front() : site.node == nodes.front()};
-
+    const bool meets = agenda && !group.empty();
+    const JobCheck check{site, job, scheduler, roster.job_size, meets ? group == roster.groups.front() : is_first};
     std::optional<Meeting> meeting;
-    if (notary) {
-        meeting.emplace(
-            agenda_of(site, job, group, *notary, scheduler),
-            [&hearing](Group& members, const auto& absences) { return hearing.rule_on_group(members, absences); });
+    if (meets) {
+        agenda->nodes = group;
+        meeting.emplace(*agenda, [&check](LiveGroup& members) { return rule_on_group(check, members); });
     }
-    const bool lone = nodes.size() == 1 && !job.heterogeneous && !job.asked();
-    Inspection inspection =
-        inspect(site, {lone ? Occasion::LoneJobStart : Occasion::JobStart, job.id, std::nullopt, false});
-    record.actions = hearing.rule_on_node(inspection);
-    record.findings = inspection.findings;
-    record.ports = inspection.counted_ports();
+    const auto barrier = [&] { return barrier_agenda(*agenda, roster.first_node, roster.other_groups()); };
+    std::future<BarrierResult> other_groups;
+    if (agenda && awaits_groups)
+        other_groups = std::async(std::launch::async, await_groups, barrier(), roster.other_groups());
 
-    bool watch_memlock = hearing.speaks && nodes.size() > 1 && !inspection.endpoints.empty();
-    if (meeting) {
-        Profile profile = profile_of(site, inspection);
-        profile.stopped_job = is_stopped(record.actions);
-        const Ruling ruling = meeting->attend(profile, inspection);
-        append(record.findings, ruling.findings);
-        record.actions.insert(record.actions.end(), ruling.actions.begin(), ruling.actions.end());
-        record.exchanges = ruling.exchanges;
-        watch_memlock = ruling.watch_memlock;
-        meeting.reset();
-    } else {
-        hearing.report_alone(inspection);
+    PrologResult result;
+    if (level != Level::Off) result.record = check_node(check, meeting, recorder);
+    result.job_stopped = result.record && is_stopped(result.record->actions);
+    if (meeting && meeting->led() && group.front() != roster.first_node) {
+        if (const Status told = report_to_first_node(barrier(), result.job_stopped); !told)
+            log_line("the job's first node was not told of this group's verdict: " + told.error().message);
     }
-    if (!is_stopped(record.actions)) {
-        if (site.node == nodes.front()) brief_owner(hearing);
-        if (watch_memlock && (site.settings.mode != Mode::Observe || job.asked()))
-            (void)Mailbox(job.id).watch_memlock();
+    if (other_groups.valid()) {
+        const BarrierResult heard = other_groups.get();
+        if (result.record && !result.job_stopped) append(result.record->findings, heard.findings);
+        result.job_stopped = result.job_stopped || heard.stopped;
     }
-    return conclude(site, record);
+    if (!result.record) return result;
+
+    result.record = recorder.finish(*result.record);
+    if (job.asked()) Mailbox(job.id).mark_answered();
+    if (is_first && !result.job_stopped && (site.settings.mode != Mode::Observe || job.requested))
+        tell_owner(job, scheduler, briefing(job, level, scheduler));
+    return result;
 }
 
 }  // namespace ibcheck

@@ -90,23 +90,25 @@ SweepPart run_sweep(const Site& site, const std::vector<std::string>& nodes, std
     const Seconds timeout = site.settings.timeout;
     const uint32_t number = hash_of(join(nodes, ","));
     const Deadline end = site.deadline + timeout * static_cast<double>(nodes.size() + 6);
+    Agenda agenda;
+    agenda.name = fmt::format("sweep {}", number);
+    agenda.number = number;
+    agenda.nodes = nodes;
+    agenda.self = site.node;
+    agenda.ports = site.settings.port_range;
+    agenda.start = site.start();
     // A parallel shell starts its nodes less evenly than slurmd does, so the window is a whole Timeout.
-    const Agenda agenda{fmt::format("sweep {}", number),
-                        number,
-                        nodes,
-                        site.node,
-                        site.settings.port_range,
-                        site.start(),
-                        timeout,
-                        timeout / 3,
-                        end - timeout,
-                        end,
-                        std::move(notary),
-                        address_of};
+    agenda.window = timeout;
+    agenda.step_limit = timeout / 3;
+    agenda.last_profile = site.deadline + timeout * 2;
+    agenda.last_round = end - timeout;
+    agenda.end = end;
+    agenda.notary = std::move(notary);
+    agenda.address_of = address_of;
     {
-        Meeting meeting(agenda, [&](Group& group, const auto& absences) {
+        Meeting meeting(agenda, [&](LiveGroup& group) {
             Sweep& sweep = part.whole.emplace(sweep_group(group, progress));
-            append(sweep.findings, absences());
+            append(sweep.findings, group.absences());
             append(sweep.findings, judge_peers(group.profiles()));
             site.settings.grade(sweep.findings);
             std::vector<Ruling> rulings;
@@ -118,7 +120,8 @@ SweepPart run_sweep(const Site& site, const std::vector<std::string>& nodes, std
         });
         const Inspection inspection = inspect(site, {});
         part.own = inspection.findings;
-        append(part.own, meeting.attend(profile_of(site, inspection), inspection).findings);
+        const Result<Ruling> ruling = meeting.attend(profile_of(site, inspection), inspection, [](const Ruling&) {});
+        append(part.own, ruling ? ruling->findings : Findings{meeting.failure()});
     }
     return part;
 }

@@ -26,6 +26,7 @@ struct child {
     int output;
     long started_ms;
     long seconds;
+    bool done;
     char line[2048];
     size_t length;
 };
@@ -94,6 +95,8 @@ static void take_line(struct child* child) {
     if (strncmp(child->line, "deadline ", 9) == 0) {
         const long seconds = strtol(child->line + 9, NULL, 10);
         if (seconds > 0 && seconds <= max_seconds) child->seconds = seconds;
+    } else if (strcmp(child->line, "done") == 0) {
+        child->done = true;
     } else if (child->line[0] != '\0') {
         slurm_info("ibcheck: %s of job %s: %s", child->hook, child->job,
                    child->line + (strncmp(child->line, "ibcheck: ", 9) == 0 ? 9 : 0));
@@ -103,7 +106,7 @@ static void take_line(struct child* child) {
 static void copy_output(struct child* child) {
     struct pollfd entry = {child->output, POLLIN, 0};
     char chunk[1024];
-    while (left_ms(child) > 0) {
+    while (!child->done && left_ms(child) > 0) {
         if (poll(&entry, 1, left_ms(child)) <= 0) continue;
         const ssize_t count = read(child->output, chunk, sizeof chunk);
         if (count == 0 || (count < 0 && errno != EINTR)) break;
@@ -156,5 +159,6 @@ void run_hook(const char* hook, int argc, char** argv) {
         return;
     }
     copy_output(&child);
-    reap(&child);
+    /* A child that says "done" has a thread that is stuck in the kernel, and may never end. */
+    if (!child.done) reap(&child);
 }

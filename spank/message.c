@@ -27,13 +27,35 @@ static bool take(uint32_t job, const char* suffix, char* text, size_t size) {
     return ours;
 }
 
+/* False for a step whose output goes nowhere. */
+static bool find_job(spank_t spank, uint32_t* job) {
+    uint32_t step = 0;
+    return spank_get_item(spank, S_JOB_ID, job) == ESPANK_SUCCESS &&
+           spank_get_item(spank, S_JOB_STEPID, &step) == ESPANK_SUCCESS && step != extern_step;
+}
+
 void collect_message(spank_t spank) {
     uint32_t job = 0;
-    uint32_t step = 0;
-    if (spank_get_item(spank, S_JOB_ID, &job) != ESPANK_SUCCESS) return;
-    if (spank_get_item(spank, S_JOB_STEPID, &step) != ESPANK_SUCCESS || step == extern_step) return;
+    if (!find_job(spank, &job)) return;
     take(job, "message", message, sizeof message);
     watch_memlock = take(job, "memlock", NULL, 0);
+}
+
+/* The prolog leaves a mark when it has answered. There is none if it crashed, hung or was never run. */
+void answer_if_nobody_has(spank_t spank) {
+    uint32_t job = 0;
+    uint32_t node = 0;
+    if (!find_job(spank, &job) || spank_get_item(spank, S_JOB_NODEID, &node) != ESPANK_SUCCESS || node != 0) return;
+    char path[64];
+    (void)snprintf(path, sizeof path, "/run/ibcheck/%u.answered", job);
+    make_run_folder();
+    if (access(path, F_OK) == 0) return;
+    const int mark = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
+    if (mark >= 0) close(mark);
+    const size_t used = strlen(message);
+    (void)snprintf(message + used, sizeof message - used, "%s\n",
+                   "ibcheck: unknown: --ib-check gave no result. It works only where a job is submitted, not on a step "
+                   "inside one. If that is where it stood, the check could not run, and slurmd's log says why.");
 }
 
 void show_message(void) {

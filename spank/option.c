@@ -4,11 +4,18 @@
 
 #include "plugin.h"
 
-/* Only checks the value, so that a bad one is refused at submission. Slurm carries it to the prolog. */
+static bool asked;
+
+bool check_was_asked(void) {
+    return asked;
+}
+
+/* Refuses a bad value at submission. Slurm carries the value to the prolog, and to each step. */
 static int check_level(int value, const char* level, int remote) {
     /* Slurm passes a bare option on as "(null)". */
     static const char* const levels[] = {"off", "local", "pairs", "full", "(null)"};
     (void)value;
+    asked = level == NULL || strcasecmp(level, "off") != 0;
     if (level == NULL || remote) return 0;
     for (size_t i = 0; i < sizeof levels / sizeof *levels; ++i) {
         if (strcasecmp(level, levels[i]) == 0) return 0;

@@ -8,12 +8,14 @@ int slurm_spank_init(spank_t spank, int argc, char** argv) {
     (void)argc, (void)argv;
     if (register_option(spank) != ESPANK_SUCCESS) slurm_error("ibcheck: cannot register --ib-check");
     if (spank_context() == S_CTX_REMOTE) collect_message(spank);
+    if (spank_context() == S_CTX_SLURMD) leave_stamp();
     return ESPANK_SUCCESS;
 }
 
 int slurm_spank_init_post_opt(spank_t spank, int argc, char** argv) {
     (void)argc, (void)argv;
     if (spank_context() == S_CTX_ALLOCATOR) note_client(spank);
+    if (spank_context() == S_CTX_REMOTE && check_was_asked()) answer_if_nobody_has(spank);
     return ESPANK_SUCCESS;
 }
 

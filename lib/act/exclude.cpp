@@ -2,75 +2,124 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "ibcheck/core/hostlist.hpp"
 
 namespace ibcheck {
 namespace {
 
+// Slurm holds a requeued job back for two minutes by default.
+constexpr Seconds restart_delay = std::chrono::minutes(5);
+
 HostList list_or_empty(const std::string& text) {
     const Result<HostList> list = HostList::parse(text);
     return list ? *list : HostList();
 }
 
+std::set<std::string> nodes_taken_out(const Plan& plan) {
+    std::set<std::string> out;
+    for (const Drain& drain : plan.drains) {
+        if (drain.action.in_effect() || drain.action.outcome == Outcome::Foreign) out.insert(drain.action.target);
+    }
+    return out;
+}
+
 // Those named most often come first.
-std::vector<std::string> failing_nodes(const Findings& faults, const Actions& drains) {
+std::vector<std::string> failing_nodes(const Plan& plan) {
     std::map<std::string, int> blame;
-    for (const Finding& fault : faults) {
-        blame[fault.node] += 2;
-        if (!fault.drains() && !fault.peer.empty()) blame[fault.peer] += 1;
+    for (const Fault& fault : plan.faults) {
+        if (fault.mode != Mode::Enforce) continue;
+        if (fault.cause == Cause::Proven || fault.cause == Cause::Path) blame[fault.finding().node] += 2;
+        if (fault.cause == Cause::Path && !fault.finding().peer.empty()) blame[fault.finding().peer] += 1;
     }
-    for (const Action& drain : drains) {
-        if (drain.in_effect() || drain.outcome == Outcome::Foreign) blame.erase(drain.target);
-    }
+    for (const std::string& node : nodes_taken_out(plan)) blame.erase(node);
     std::vector<std::string> nodes;
-    nodes.reserve(blame.size());
     for (const auto& entry : blame) nodes.push_back(entry.first);
     std::stable_sort(nodes.begin(), nodes.end(),
                      [&](const std::string& a, const std::string& b) { return blame[a] > blame[b]; });
     return nodes;
 }
 
-}  // namespace
+// The nodes that Slurm could give the job, if they were idle and in service.
+class Reach {
+  public:
+    Reach(const JobStatus& job, const std::string& partition, const std::vector<Reservation>& all, WallTime now)
+        : required_{list_or_empty(partition)} {
+        if (!job.reservation.empty()) required_.emplace_back();
+        for (const Reservation& reservation : all) {
+            const bool overlaps =
+                reservation.end > now && (!job.time_limit || reservation.start < now + restart_delay + *job.time_limit);
+            if (reservation.name == job.reservation) {
+                required_.back() = list_or_empty(reservation.nodes);
+            } else if (overlaps) {
+                barred_.push_back(list_or_empty(reservation.nodes));
+            }
+        }
+    }
 
-std::optional<Action> exclude_nodes(Scheduler& scheduler, const JobCase& job, const Findings& faults,
-                                    const Actions& drains) {
-    const std::vector<std::string> failing = failing_nodes(faults, drains);
-    if (failing.empty()) return std::nullopt;
-    Action action{Deed::Exclude, compress_names(failing), Outcome::Waived, "it could not run without"};
-    const auto failed = [&](const Error& error) {
-        return Action{Deed::Exclude, action.target, Outcome::Failed, error.message};
-    };
-    const Result<std::string> members = scheduler.partition_nodes(job.partition);
-    if (!members) return failed(members.error());
-    const Result<std::vector<NodeStatus>> nodes = scheduler.nodes();
-    if (!nodes) return failed(nodes.error());
-    // Read last, since the leader of another group may just have added to it.
-    const Result<JobStatus> now = scheduler.job(job.id);
-    if (!now) return failed(now.error());
-    if (now->in_reservation) return action;
+    bool contains(const std::string& node) const {
+        const auto has = [&](const HostList& list) { return list.contains(node); };
+        return std::all_of(required_.begin(), required_.end(), has) &&
+               std::none_of(barred_.begin(), barred_.end(), has);
+    }
 
-    const HostList partition = list_or_empty(*members);
-    const HostList allocated = list_or_empty(job.nodes);
-    const HostList excluded = list_or_empty(now->excluded);
+  private:
+    std::vector<HostList> required_, barred_;
+};
+
+// A node is given up only where one of the same shape can take its place.
+std::vector<std::string> choose(const std::vector<std::string>& failing, const Situation& situation,
+                                const SlurmView& view, const Plan& plan) {
+    const JobStatus& job = **view.job;
+    const Reach reach(job, **view.partition, **view.reservations, situation.time);
+    const HostList allocated = list_or_empty(situation.job->nodes);
+    const HostList excluded = list_or_empty(job.excluded);
+    const HostList required = list_or_empty(job.required);
+    const std::set<std::string> out = nodes_taken_out(plan);
     std::map<std::string, int> spares;  // by shape
     std::map<std::string, std::string> shapes;
-    for (const NodeStatus& node : *nodes) {
-        const bool usable = !node.drained && !node.down && !excluded.contains(node.name);
-        const bool in_job = allocated.contains(node.name);
-        if (in_job) shapes[node.name] = node.shape;
-        if (in_job ? !usable : usable && partition.contains(node.name)) spares[node.shape] += in_job ? -1 : 1;
+    for (const NodeStatus& node : **view.nodes) {
+        const bool usable = !node.drained && !node.down && out.count(node.name) == 0 && !excluded.contains(node.name);
+        if (allocated.contains(node.name)) {
+            shapes[node.name] = node.shape;
+            if (!usable) --spares[node.shape];
+        } else if (usable && (!node.silent || node.powered_down) && !node.maintenance && reach.contains(node.name)) {
+            ++spares[node.shape];
+        }
     }
     std::vector<std::string> chosen;
     for (const std::string& name : failing) {
-        if (shapes.count(name) == 0 || excluded.contains(name) || list_or_empty(now->required).contains(name)) continue;
+        if (shapes.count(name) == 0 || excluded.contains(name) || required.contains(name)) continue;
         if (spares[shapes[name]]-- > 0) chosen.push_back(name);
     }
-    if (chosen.empty()) return action;
-    action = {Deed::Exclude, compress_names(chosen), Outcome::Done, ""};
-    const Status done =
-        scheduler.set_excluded(job.id, now->excluded + (now->excluded.empty() ? "" : ",") + action.target);
-    return done ? action : failed(done.error());
+    return chosen;
+}
+
+}  // namespace
+
+void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& plan) {
+    const std::vector<std::string> failing = failing_nodes(plan);
+    if (failing.empty() || (*view.job && (*view.job)->state == JobStatus::State::Over)) return;
+    Action action;
+    action.deed = Deed::Exclude;
+    action.target = compress_names(failing);
+    const auto lacks = [&](const auto& answer, Question question) {
+        if (!answer) plan.question = question;
+        if (answer && !*answer) plan.exclusion.emplace(action).detail = answer->error().message;
+        return !answer || !*answer;
+    };
+    if (lacks(view.job, Question::Job) || lacks(view.nodes, Question::Nodes) ||
+        lacks(view.partition, Question::Partition) || lacks(view.reservations, Question::Reservations)) {
+        return;
+    }
+    // Whether a row of nodes is left for a job that asked for one is more than a count can tell.
+    const std::vector<std::string> chosen =
+        (*view.job)->contiguous ? std::vector<std::string>() : choose(failing, situation, view, plan);
+    action.outcome = chosen.empty() ? Outcome::Waived : Outcome::Done;
+    action.detail = chosen.empty() ? "it could not run without" : "";
+    if (!chosen.empty()) action.target = compress_names(chosen);
+    plan.exclusion = action;
 }
 
 }  // namespace ibcheck

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "ibcheck/act/job.hpp"
+#include "ibcheck/act/decision.hpp"
 
 namespace ibcheck {
 
-// Keeps a requeued job off the failing nodes that were not drained, as far as it can run without them.
-std::optional<Action> exclude_nodes(Scheduler& scheduler, const JobCase& job, const Findings& faults,
-                                    const Actions& drains);
+// Keeps a requeued job off the failing nodes that stay in service, as far as it can run without them. It sets the
+// plan's exclusion, or its question.
+void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& plan);
 
 }  // namespace ibcheck

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <map>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -55,6 +56,26 @@ std::vector<bool> run_bounded(std::vector<std::function<void()>> tasks, Deadline
     if (!all) abandoned = true;
     for (std::thread& thread : threads) all ? thread.join() : thread.detach();
     return succeeded;
+}
+
+Status run_on(const std::string& resource, Deadline deadline, std::function<void()> task) {
+    // Never destroyed, because an abandoned task may outlive main().
+    static auto& mutex = *new std::mutex;
+    static auto& abandoned_on = *new std::map<std::string, std::weak_ptr<std::function<void()>>>;
+    const Error stuck{resource + ": no answer in time"};
+    {
+        const std::lock_guard lock(mutex);
+        if (!abandoned_on[resource].expired()) return stuck;
+    }
+    // Only the task's thread keeps this alive, so it expires when the task ends.
+    auto running = std::make_shared<std::function<void()>>(std::move(task));
+    const std::weak_ptr<std::function<void()>> watched = running;
+    std::vector<std::function<void()>> tasks;
+    tasks.emplace_back([running = std::move(running)] { (*running)(); });
+    if (run_bounded(std::move(tasks), deadline).front()) return {};
+    const std::lock_guard lock(mutex);
+    abandoned_on[resource] = watched;
+    return stuck;
 }
 
 bool tasks_abandoned() {

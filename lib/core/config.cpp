@@ -126,6 +126,7 @@ Settings Config::resolve(std::string_view node, std::string_view partition) cons
                 (void)find_key(assignment.key)->apply(settings, assignment.value, statement);
         }
     }
+    if (incomplete_) settings.mode = Mode::Observe;
     return settings;
 }
 

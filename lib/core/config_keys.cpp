@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "device_name.hpp"
+
 namespace ibcheck {
 namespace {
 
@@ -80,7 +82,7 @@ Status port_range(Settings& settings, Text value, Line) {
         return Error{"expected TCP ports below 1024, such as 960-991"};
     }
     settings.port_range = {static_cast<unsigned>(*first), static_cast<unsigned>(*last)};
-    return {};
+    return settings.port_range.usable().empty() ? Error{"988 is Lustre's port; choose another"} : Status{};
 }
 
 // A line with Fabric= replaces the earlier one for that fabric. A line without replaces them all.
@@ -92,6 +94,7 @@ Status ports(Settings& settings, Text value, Line line) {
     for (const std::string& name : list->expand()) {
         const size_t colon = name.find(':');
         const auto number = colon == std::string::npos ? 1 : parse_unsigned(name.substr(colon + 1)).value_or(0);
+        if (Status named = check_device_name(name.substr(0, colon)); !named) return named;
         if (colon == 0 || number == 0 || number > 255) return Error{"expected ports such as mlx5_0:1 or mlx5_[0-3]"};
         const std::string port = fmt::format("{}:{}", name.substr(0, colon), number);
         if (std::count(set.ports.begin(), set.ports.end(), port) == 0) set.ports.push_back(port);

@@ -15,6 +15,20 @@
 #include "ibcheck/core/text.hpp"
 
 namespace ibcheck {
+namespace {
+
+Status replace_through(const std::string& draft, const std::string& path, std::string_view text) {
+    const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644));
+    if (!file) return system_error(path, errno);
+    if (fchmod(file.get(), 0644) == 0 && write_all(file.get(), text) && rename(draft.c_str(), path.c_str()) == 0) {
+        return {};
+    }
+    const int cause = errno;
+    unlink(draft.c_str());
+    return system_error(path, cause);
+}
+
+}  // namespace
 
 Descriptor::~Descriptor() {
     if (number_ >= 0) close(number_);
@@ -50,15 +64,11 @@ Status write_all(int descriptor, std::string_view text) {
 }
 
 Status replace_file(const std::string& path, std::string_view text) {
-    const std::string draft = path + ".new";
-    const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644));
-    if (!file) return system_error(path, errno);
-    if (fchmod(file.get(), 0644) == 0 && write_all(file.get(), text) && rename(draft.c_str(), path.c_str()) == 0) {
-        return {};
-    }
-    const int cause = errno;
-    unlink(draft.c_str());
-    return system_error(path, cause);
+    return replace_through(path + ".new", path, text);
+}
+
+Status replace_shared_file(const std::string& path, std::string_view text) {
+    return replace_through(path + ".new" + std::to_string(getpid()), path, text);
 }
 
 Status make_folders(const std::string& path) {

@@ -20,6 +20,10 @@ bool Finding::drains() const {
     return severity == Severity::Fault && code != code::path_broken.name;
 }
 
+bool Finding::convicts() const {
+    return code == code::pair_unreachable.name || code == code::pair_corrupt.name;
+}
+
 std::string Finding::detail() const {
     std::string text = port;
     if (const std::string far = cable.far_end(); !far.empty()) text += " <-> " + far;

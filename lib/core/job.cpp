@@ -10,6 +10,7 @@
 
 #include "ibcheck/core/environment.hpp"
 #include "ibcheck/core/file.hpp"
+#include "ibcheck/core/hostlist.hpp"
 #include "ibcheck/core/log.hpp"
 
 namespace ibcheck {
@@ -48,6 +49,11 @@ Result<Job> Job::from_environment() {
     return job;
 }
 
+std::vector<std::string> Job::node_list() const {
+    const Result<HostList> list = HostList::parse(nodes);
+    return list && list->size() > 0 ? list->expand() : std::vector{node};
+}
+
 Level Job::level(const Settings& settings) const {
     return requested && (settings.allow_off || *requested > settings.level) ? *requested : settings.level;
 }
@@ -73,8 +79,12 @@ Status Mailbox::watch_memlock() const {
     return write(".memlock", "");
 }
 
+void Mailbox::mark_answered() const {
+    (void)write(".answered", "");
+}
+
 void Mailbox::clear() const {
-    for (const char* suffix : {".message", ".memlock"}) unlink((stem_ + suffix).c_str());
+    for (const char* suffix : {".message", ".memlock", ".answered"}) unlink((stem_ + suffix).c_str());
     for (const std::string& path : match_paths(folder_ + "/*.done")) {
         struct stat status {};
         if (stat(path.c_str(), &status) == 0 && std::time(nullptr) - status.st_mtime > mark_lifetime)

@@ -3,6 +3,7 @@
 #include <syslog.h>
 #include <unistd.h>
 
+#include "ibcheck/core/bounded.hpp"
 #include "ibcheck/core/file.hpp"
 #include "ibcheck/core/json.hpp"
 
@@ -11,10 +12,15 @@ namespace {
 
 // What rsyslog takes by default, less its header.
 constexpr size_t max_syslog_line = 7900;
+// syslog() blocks for as long as the daemon does not read its socket.
+constexpr Seconds syslog_limit{0.3};
 
 void to_syslog(int priority, const std::string& text) {
-    openlog("ibcheck", 0, LOG_DAEMON);
-    syslog(priority, "%s", text.c_str());
+    const Status sent = run_on("syslog", Deadline::in(syslog_limit), [priority, text] {
+        openlog("ibcheck", 0, LOG_DAEMON);
+        syslog(priority, "%s", text.c_str());
+    });
+    if (!sent) log_line(sent.error().message);
 }
 
 }  // namespace

@@ -9,6 +9,15 @@ size_t DrainCap::of(size_t nodes) const {
     return std::max<size_t>(2, static_cast<size_t>(static_cast<double>(nodes) * amount / 100));
 }
 
+std::vector<unsigned> PortRange::usable() const {
+    constexpr unsigned lustre = 988;
+    std::vector<unsigned> ports;
+    for (unsigned port = first; port <= last; ++port) {
+        if (port != lustre) ports.push_back(port);
+    }
+    return ports;
+}
+
 bool Settings::counts(LinkLayer layer) const {
     return std::count(link_layers.begin(), link_layers.end(), layer) > 0;
 }

@@ -1,6 +1,7 @@
 #include "ibcheck/core/slurm_conf.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "ibcheck/core/environment.hpp"
 #include "ibcheck/core/file.hpp"
@@ -39,15 +40,16 @@ std::vector<std::string> words_of(const std::string& line) {
     return words;
 }
 
-std::optional<PluginLine> find_plugin(const std::string& file, int depth) {
+Result<std::optional<PluginLine>> find_plugin(const std::string& file, int depth) {
+    if (!may_exist(file) || depth > max_include_depth) return {};
     const Result<std::string> text = read_file(file, max_file_size);
-    if (!text || depth > max_include_depth) return std::nullopt;
+    if (!text) return text.error();
     for (const std::string& line : logical_lines(*text)) {
         const std::vector<std::string> words = words_of(line);
         if (words.size() < 2) continue;
         if (same_word(words[0], "include")) {
             for (const std::string& included : match_paths(beside(file, words[1]))) {
-                if (auto found = find_plugin(included, depth + 1)) return found;
+                if (auto found = find_plugin(included, depth + 1); !found || *found) return found;
             }
         } else if (base_name(words[1]) == "spank_ibcheck.so") {
             PluginLine plugin{file, words[1], same_word(words[0], "required"), "", "", {}};
@@ -59,10 +61,10 @@ std::optional<PluginLine> find_plugin(const std::string& file, int depth) {
                     plugin.arguments.push_back(*word);
                 }
             }
-            return plugin;
+            return std::optional(plugin);
         }
     }
-    return std::nullopt;
+    return {};
 }
 
 }  // namespace
@@ -92,12 +94,12 @@ Status SlurmConf::read(const std::string& path, int depth) {
         if (words.size() == 2 && same_word(words[0], "include")) {
             std::string included = words[1];
             if (const size_t at = included.find("%c"); at != std::string::npos)
-                included.replace(at, 2, value("ClusterName"));
+                included.replace(at, 2, lower(value("ClusterName")));
             if (Status done = read(beside(path_, included), depth + 1); !done) return done;
         }
         for (const std::string& word : words) {
             const size_t equals = word.find('=');
-            if (equals != std::string::npos) values_[lower(word.substr(0, equals))] = word.substr(equals + 1);
+            if (equals != std::string::npos) values_[lower(word.substr(0, equals))].push_back(word.substr(equals + 1));
         }
     }
     return {};
@@ -105,7 +107,17 @@ Status SlurmConf::read(const std::string& path, int depth) {
 
 std::string SlurmConf::value(std::string_view key) const {
     const auto found = values_.find(lower(key));
-    return found == values_.end() ? "" : found->second;
+    return found == values_.end() ? "" : found->second.back();
+}
+
+std::vector<std::string> SlurmConf::scripts(std::string_view key) const {
+    const auto found = values_.find(lower(key));
+    std::vector<std::string> paths;
+    for (const std::string& pattern : found == values_.end() ? std::vector<std::string>() : found->second) {
+        const std::vector<std::string> matches = match_paths(beside(path_, pattern));
+        paths.insert(paths.end(), matches.begin(), matches.end());
+    }
+    return paths;
 }
 
 bool SlurmConf::has_flag(std::string_view key, std::string_view flag) const {
@@ -121,11 +133,15 @@ std::string SlurmConf::munge_socket() const {
     return "";
 }
 
+bool SlurmConf::implies_alloc() const {
+    const std::array flags{"Alloc", "Contain", "X11", "NoHold", "RunInJob", "ForceRequeueOnFail"};
+    return std::any_of(flags.begin(), flags.end(), [this](const char* flag) { return has_flag("PrologFlags", flag); });
+}
+
 std::optional<std::string> SlurmConf::pairs_obstacle() const {
-    const auto has = [this](const char* flag) { return has_flag("PrologFlags", flag); };
-    const bool alloc = has("Alloc") || has("Contain") || has("X11") || has("ForceRequeueOnFail") || has("RunInJob");
-    if (!alloc || !has("DeferBatch")) return "slurm.conf lacks PrologFlags=Alloc,DeferBatch";
-    if (has("Serial")) return "slurm.conf has PrologFlags=Serial, under which two jobs could wait for each other";
+    if (!implies_alloc()) return "slurm.conf lacks PrologFlags=Alloc";
+    if (has_flag("PrologFlags", "Serial"))
+        return "slurm.conf has PrologFlags=Serial, under which two jobs could wait for each other";
     return std::nullopt;
 }
 
@@ -134,7 +150,7 @@ std::string SlurmConf::plugstack_path() const {
     return beside(path_, configured.empty() ? "plugstack.conf" : configured);
 }
 
-std::optional<PluginLine> SlurmConf::plugin() const {
+Result<std::optional<PluginLine>> SlurmConf::plugin() const {
     return find_plugin(plugstack_path(), 0);
 }
 

@@ -13,12 +13,20 @@ namespace {
 constexpr std::array name_maps{"/etc/rdma/ib-node-name-map", "/etc/opensm/ib-node-name-map",
                                "/etc/infiniband-diags/ib-node-name-map"};
 
-void name_neighbours(std::vector<Port>& ports, const std::string& configured) {
-    if (std::none_of(ports.begin(), ports.end(), [](const Port& port) { return port.neighbour.has_value(); })) return;
+Result<std::string> read_name_map(const std::string& configured) {
+    Result<std::string> map = Error{};
     for (const std::string& path :
          configured.empty() ? std::vector<std::string>(name_maps.begin(), name_maps.end()) : std::vector{configured}) {
-        if (const Result<std::string> map = read_file(path, 16U << 20U)) return apply_name_map(ports, *map);
+        if ((map = read_file(path, 16U << 20U))) break;
     }
+    return map;
+}
+
+void name_neighbours(std::vector<Port>& ports, const Site& site) {
+    if (std::none_of(ports.begin(), ports.end(), [](const Port& port) { return port.neighbour.has_value(); })) return;
+    const Result<std::string> map = call_on("the node name map", site.deadline.within(site.budget().file),
+                                            [path = site.settings.node_name_map] { return read_name_map(path); });
+    if (map) apply_name_map(ports, *map);
 }
 
 }  // namespace
@@ -31,7 +39,7 @@ Findings look_at_far_ends(std::vector<Port>& ports, std::map<std::string, Fabric
     if (!site.settings.management_packets || std::none_of(ports.begin(), ports.end(), on_infiniband)) return {};
     Findings notes;
     if (ask) {
-        auto answer = call_bounded(site.deadline.within(site.settings.timeout / 5), [ports, caches] {
+        auto answer = call_bounded(site.deadline.within(site.budget().management_packets), [ports, caches] {
             auto copy = std::tuple(ports, caches, Findings());
             std::get<2>(copy) = survey(std::get<0>(copy), std::get<1>(copy), wall_now(), open_agent);
             return copy;
@@ -40,7 +48,7 @@ Findings look_at_far_ends(std::vector<Port>& ports, std::map<std::string, Fabric
         if (!answer) notes.push_back(code::check_skipped("the management packets did not return"));
     }
     recall_fabric(ports, caches);
-    name_neighbours(ports, site.settings.node_name_map);
+    name_neighbours(ports, site);
     return notes;
 }
 

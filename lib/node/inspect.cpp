@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "far_end.hpp"
+#include "ibcheck/core/bounded.hpp"
 #include "ibcheck/core/job.hpp"
 #include "ibcheck/core/log.hpp"
-#include "ibcheck/store/store.hpp"
 #include "ibcheck/sysfs/observe.hpp"
 #include "judges.hpp"
 #include "probe.hpp"
@@ -15,56 +15,94 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Seconds recovery_time = 5s;
+constexpr Seconds boot_time = 5min;
 constexpr Seconds pass_lifetime = 60s;
 constexpr std::chrono::hours pending_lifetime = 24h;
+
+Finding blind(const Error& why) {
+    Finding finding = code::check_error("the error counters are not followed: " + why.message);
+    finding.action = "make StateDir a local folder that only root can write; ibcheck doctor tests it";
+    return finding;
+}
 
 // One inspection, step by step.
 class Inspector {
   public:
     Inspector(const Site& site, const Request& request)
-        : site_(site),
-          request_(request),
-          recovery_(site.deadline.within(std::min(recovery_time, site.settings.timeout / 3))) {}
+        : site_(site), request_(request), recovery_(site.deadline.within(site.budget().port_recovery)) {}
 
     Inspection run() && {
         state_ = recall_state(site_);
         if (request_.forget) state_.memory.clear();
-        settle();
-        const bool reuse = is(Occasion::LoneJobStart) && passed_lately();
-        if (!is(Occasion::JobEnd)) test(!reuse);
+        const bool reuse = settle() && is(Occasion::LoneJobStart) && passed_lately();
+        if (has_ports_ && !is(Occasion::JobEnd)) test(!reuse);
 
         // Counters are read under the lock, so that samples enter the log in the order in which they were taken.
-        const Store store(site_.settings.state_dir);
-        Result<Descriptor> lock = Error{};
-        if (!is(Occasion::Look)) lock = take_turn(store);
-        sample(!reuse && (lock || is(Occasion::Look)));
-        append(findings_, judge_ports(snapshot_, site_.settings, state_.memory));
-        if (!starts_job()) append(findings_, judge_blindness(snapshot_.ports));
+        const Store store = site_.store();
+        const Descriptor lock = is(Occasion::Look) ? Descriptor() : take_turn(store);
+        const bool sampled = has_ports_ && sample(!reuse && (lock || is(Occasion::Look)));
+        if (has_ports_) append(findings_, judge_ports(snapshot_, site_.settings, state_.memory));
+        if (sampled && !starts_job()) append(findings_, judge_blindness(snapshot_.ports));
         finish_findings(findings_, site_.node, site_.settings);
-        if (tree_.starved()) findings_ = {code::check_error("the node is out of memory or file descriptors")};
-        if (lock && !tree_.starved()) {
+        if (starved_) findings_ = {code::check_error("the node is out of memory or file descriptors")};
+        if (lock && sampled && !starved_) {
             commit(store, !reuse && !is(Occasion::JobEnd));
         } else {
-            state_.pending.reset();  // it waits for a check that can note what became of it
+            // These wait for a check that can note what became of them.
+            state_.pending.reset();
+            state_.cap_reached.reset();
             // Whoever holds the lock is taking a sample just now, which can stand for this job's start.
             if (starts_job() && snapshot_.uptime) Mailbox(request_.job).leave_start(*snapshot_.uptime - 2s);
         }
         finish_findings(findings_, site_.node, site_.settings);
-        std::string stack = describe_stack(snapshot_);
-        return {std::move(snapshot_),         std::move(stack),    std::move(findings_),
-                std::move(probes_.endpoints), std::move(changes_), std::move(state_)};
+        Inspection inspection;
+        inspection.stack = describe_stack(snapshot_);
+        inspection.snapshot = std::move(snapshot_);
+        inspection.findings = std::move(findings_);
+        inspection.endpoints = std::move(probes_.endpoints);
+        inspection.changes = std::move(changes_);
+        inspection.state = std::move(state_);
+        inspection.active = active_.value_or(std::vector<std::string>());
+        return inspection;
     }
 
   private:
     bool is(Occasion occasion) const { return request_.occasion == occasion; }
     bool starts_job() const { return is(Occasion::JobStart) || is(Occasion::LoneJobStart); }
 
-    // Reads the ports, and gives any that should be ACTIVE and is not a little time. A spare port costs none.
-    void settle() {
+    // Adds to the snapshot from sysfs. False, with a finding, if a read does not return.
+    bool observe(const char* what, void (*add)(const Tree&, Snapshot&)) {
+        auto seen = call_bounded(site_.deadline.within(site_.budget().sysfs), [add, before = snapshot_] {
+            const Tree tree;
+            Snapshot snapshot = before;
+            add(tree, snapshot);
+            return std::pair(snapshot, tree.starved());
+        });
+        if (!seen) {
+            findings_.push_back(code::check_timeout(std::string("reading ") + what + " in sysfs did not return"));
+            return false;
+        }
+        snapshot_ = std::move(seen->first);
+        starved_ = starved_ || seen->second;
+        return true;
+    }
+
+    void note_active_ports() {
+        std::vector<std::string> still;
+        for (const Port& port : snapshot_.ports) {
+            if (port.active() && (!active_ || contains(*active_, port.name()))) still.push_back(port.name());
+        }
+        active_ = still;
+    }
+
+    // Reads the ports, and gives any that should be ACTIVE and is not a little time. A spare port costs none. False if
+    // they cannot be read.
+    bool settle() {
         for (;; sleep_until(recovery_.within(200ms))) {
-            snapshot_ = observe_ports(tree_);
+            has_ports_ = observe("the ports", [](const Tree& tree, Snapshot& all) { all = observe_ports(tree); });
+            if (!has_ports_) return false;
             select_ports(snapshot_.ports, site_.settings);
+            note_active_ports();
             Findings faults = judge_ports(snapshot_, site_.settings, state_.memory);
             site_.settings.grade(faults);
             const bool waiting = std::any_of(faults.begin(), faults.end(), [](const Finding& finding) {
@@ -72,7 +110,7 @@ class Inspector {
                        (finding.code == code::port_down.name || finding.code == code::port_init.name ||
                         finding.code == code::port_missing.name);
             });
-            if (!waiting || recovery_.passed()) return;
+            if (!waiting || recovery_.passed()) return true;
         }
     }
 
@@ -82,15 +120,16 @@ class Inspector {
     }
 
     void test(bool with_verbs) {
+        bool has_stack = false;
         const auto attempt = [&] {
-            observe_stack(tree_, snapshot_);
-            return with_verbs ? probe(snapshot_, site_.deadline.within(site_.settings.timeout * 0.3)) : Probes();
+            has_stack = observe("the RDMA modules and devices", observe_stack);
+            return with_verbs && has_stack ? probe(snapshot_, site_.deadline.within(site_.budget().loopback))
+                                           : Probes();
         };
         probes_ = attempt();
         if (probes_.any_failed()) {
             const Probes first = std::move(probes_);
-            settle();
-            probes_ = attempt();
+            probes_ = settle() ? attempt() : Probes();
             for (Finding& finding : probes_.findings) {
                 if (finding.code != code::loopback_failed.name || first.failed_on(finding.port)) continue;
                 const std::string port = finding.port;
@@ -98,41 +137,54 @@ class Inspector {
                 finding.port = port;
             }
         }
-        findings_ = probes_.findings;
+        append(findings_, probes_.findings);
+        if (!has_stack || !has_ports_) return;
         append(findings_, judge_drivers(snapshot_, site_.settings));
         append(findings_, judge_release(snapshot_));
     }
 
-    Result<Descriptor> take_turn(const Store& store) {
-        const bool hurried = is(Occasion::LoneJobStart);
-        Result<Descriptor> lock =
-            store.lock(site_.deadline.within(hurried ? 0s : site_.settings.timeout / (starts_job() ? 10 : 2)));
-        const Result<State> stored = lock ? store.read() : lock.error();
+    // Empty if the state cannot be changed now.
+    Descriptor take_turn(const Store& store) {
+        const Budget budget = site_.budget();
+        const Seconds wait = is(Occasion::LoneJobStart) ? 0s : starts_job() ? budget.lock_at_start : budget.lock_at_end;
+        Result<Descriptor> lock = store.lock(site_.at(budget.last_round).within(wait));
+        if (lock && !*lock && starts_job()) return Descriptor();
+        const Result<State> stored = !lock   ? lock.error()
+                                     : *lock ? store.read()
+                                             : Error{"another check holds the state"};
         if (!stored) {
-            if (!hurried || lock) log_line("the counters are not followed this time: " + stored.error().message);
-            return stored.error();
+            findings_.push_back(blind(stored.error()));
+            return Descriptor();
         }
         state_ = stored->node == site_.node ? *stored : State();
         if (request_.forget) state_.memory.clear();
-        return lock;
+        return std::move(*lock);
     }
 
-    void sample(bool ask_far_ends) {
+    bool sample(bool ask_far_ends) {
         // A job's start shows as well as Slurm could that the node is in service.
         const bool resumed = state_.held && !request_.out_of_service.value_or(!starts_job());
         if (resumed || is(Occasion::Retest)) state_.fabric.clear();
         if (resumed) start_afresh(state_);
         state_.held = request_.out_of_service.value_or(state_.held);
-        observe_counters(tree_, snapshot_);
+        if (request_.out_of_service) state_.unanswered = false;
+        if (!observe("the counters", observe_counters)) return false;
         const Findings notes = look_at_far_ends(snapshot_.ports, state_.fabric, site_, ask_far_ends);
         for (const Finding& note : is(Occasion::Look) ? Findings() : notes) log_line(note.line());
         append(findings_, notes);
+        return true;
     }
 
     Findings follow_counters() {
         Ledger& ledger = state_.ledger;
         const bool rebooted = ledger.boot_id != snapshot_.boot_id;
-        if (rebooted) state_.passed_at.reset();
+        if (rebooted) {
+            state_.passed_at.reset();
+            state_.cap_reached.reset();
+        }
+        follow_clock(state_, snapshot_, wall_now());
+        // A node that was found drained, and remembers no trouble, has its quiet time still to serve.
+        if (state_.held && state_.last_trouble == WallTime()) state_.last_trouble = wall_now();
         const bool reloaded = std::any_of(snapshot_.ports.begin(), snapshot_.ports.end(), [&](const Port& port) {
             const auto log = ledger.ports.find(port.key());
             return log != ledger.ports.end() && log->second.generation != port.adapter.generation;
@@ -140,7 +192,7 @@ class Inspector {
         add_samples(ledger, snapshot_);
         // Somebody may have mended it without our ever seeing the node drained.
         const bool handled = rebooted || reloaded || (!is(Occasion::JobEnd) && has_new_flap(ledger));
-        if (state_.pending && (handled || wall_now() - state_.pending->time > pending_lifetime)) state_.pending.reset();
+        if (state_.pending && (handled || wall_now() - state_.last_trouble > pending_lifetime)) state_.pending.reset();
         if (has_new_flap(ledger)) state_.last_trouble = wall_now();
         if (starts_job()) open_job(ledger, request_.job);
         if (is(Occasion::JobEnd)) {
@@ -153,6 +205,16 @@ class Inspector {
         return findings;
     }
 
+    // Only a check that could have found a fault shows that it has gone.
+    void forget_shared_faults(bool tested) {
+        const auto gone = [&](const std::string& key) {
+            return (tested || starts_with(key, "port.")) &&
+                   std::none_of(findings_.begin(), findings_.end(),
+                                [&](const Finding& one) { return one.key() == key; });
+        };
+        state_.shared.erase(std::remove_if(state_.shared.begin(), state_.shared.end(), gone), state_.shared.end());
+    }
+
     void commit(const Store& store, bool tested) {
         Findings counted = follow_counters();
         // Stored before Slurm is told, so that neither a silent controller nor a kill loses it.
@@ -162,11 +224,12 @@ class Inspector {
             state_.last_trouble = wall_now();
         const bool passed = probes_.all_passed && verdict_of(findings_) <= Verdict::Warn;
         if (tested || !passed) state_.passed_at = passed ? snapshot_.uptime : std::nullopt;
+        forget_shared_faults(tested);
         state_.node = site_.node;
         state_.hostname = snapshot_.hostname;
         remember(state_.memory, snapshot_);
         if (const Status written = store.write(state_); !written) {
-            log_error("cannot save the state: " + written.error().message);
+            findings_.push_back(blind(written.error()));
             // A drain that cannot be remembered would be made again after the repair.
             state_.pending.reset();
             for (Finding& finding : counted) {
@@ -181,7 +244,8 @@ class Inspector {
     const Site& site_;
     const Request& request_;
     const Deadline recovery_;
-    const Tree tree_;
+    bool has_ports_ = false, starved_ = false;
+    std::optional<std::vector<std::string>> active_;
     State state_;
     Snapshot snapshot_;
     Probes probes_;
@@ -197,10 +261,19 @@ void finish_findings(Findings& findings, const std::string& node, const Settings
     sort_worst_first(findings);
 }
 
-std::optional<Evidence> Inspection::charge(JobId job) const {
-    if (state.pending) return state.pending;
-    if (findings.empty() || !findings.front().drains()) return std::nullopt;
-    return Evidence{format_version, wall_now(), job, findings.front()};
+Standing Inspection::standing(const Settings& settings) const {
+    Standing standing;
+    standing.mode = settings.mode;
+    standing.exempt = settings.level == Level::Off;
+    standing.max_drained = settings.max_drained;
+    standing.max_requeues = settings.max_requeues;
+    standing.severities = settings.severities;
+    standing.booting = snapshot.uptime && *snapshot.uptime < boot_time;
+    standing.active = active;
+    standing.pending = state.pending;
+    standing.shared = state.shared;
+    standing.cap_reached = cap_still_reached(state, settings.max_drained);
+    return standing;
 }
 
 std::optional<std::string> Inspection::why_held(const Evidence& evidence, const Settings& settings) const {
@@ -214,8 +287,12 @@ unsigned Inspection::counted_ports() const {
 }
 
 State recall_state(const Site& site) {
-    const Result<State> state = Store(site.settings.state_dir).read();
+    const Result<State> state = site.store().read();
     return state && state->node == site.node ? *state : State();
+}
+
+bool must_ask_slurm(const Site& site) {
+    return must_ask_slurm(recall_state(site), read_uptime(Tree()).value_or(0s));
 }
 
 Inspection inspect(const Site& site, const Request& request) {

@@ -24,18 +24,14 @@ constexpr std::array<Provider, 8> providers{{
     {"rxe", "rxe", 0},
 }};
 
-bool among(const std::vector<std::string>& names, std::string_view name) {
-    return std::find(names.begin(), names.end(), name) != names.end();
-}
-
 // Without libibverbs to ask, only a plain gap counts: providers can also be linked in or named in the environment.
 std::optional<std::string> provider_gap_on_disk(const Adapter& adapter, const Stack& stack) {
     if (stack.libibverbs.empty()) return std::nullopt;
     if (stack.providers_installed.empty()) return "no provider library is installed";
     for (const Provider& provider : providers) {
         if (provider.driver != adapter.driver) continue;
-        const bool installed = among(stack.providers_installed, provider.library);
-        if (!installed && among(stack.providers_configured, provider.library)) {
+        const bool installed = contains(stack.providers_installed, provider.library);
+        if (!installed && contains(stack.providers_configured, provider.library)) {
             return fmt::format("the provider lib{}-rdmav*.so is not installed", provider.library);
         }
         if (provider.newest_abi > 0 && adapter.uverbs_abi.value_or(0) > provider.newest_abi) {
@@ -52,8 +48,8 @@ std::optional<Finding> judge_adapter(const Port& port, const Stack& stack) {
         return code::stack_modules(port, adapter.name + " has no uverbs device", "one from ib_uverbs");
     std::optional<std::string> gap = provider_gap_on_disk(adapter, stack);
     if (stack.verbs_devices) {
-        gap = among(*stack.verbs_devices, adapter.name) ? std::nullopt
-                                                        : std::optional("libibverbs does not list " + adapter.name);
+        gap = contains(*stack.verbs_devices, adapter.name) ? std::nullopt
+                                                           : std::optional("libibverbs does not list " + adapter.name);
     }
     if (!gap) return std::nullopt;
     return code::stack_provider(

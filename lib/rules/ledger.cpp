@@ -78,6 +78,15 @@ void add_sample(PortLog& log, const Sample& sample, Seconds now) {
     series.last_at = now;
 }
 
+bool any_rise(const Ledger& ledger, bool (*test)(const Rise&)) {
+    for (const auto& port : ledger.ports) {
+        for (const auto& entry : port.second.series) {
+            if (std::any_of(entry.second.rises.begin(), entry.second.rises.end(), test)) return true;
+        }
+    }
+    return false;
+}
+
 }  // namespace
 
 void add_samples(Ledger& ledger, const Snapshot& snapshot) {
@@ -133,14 +142,11 @@ std::vector<Change> close_job(Ledger& ledger, JobId job, const std::vector<Port>
 }
 
 bool has_new_flap(const Ledger& ledger) {
-    for (const auto& port : ledger.ports) {
-        for (const auto& entry : port.second.series) {
-            const std::vector<Rise>& rises = entry.second.rises;
-            if (std::any_of(rises.begin(), rises.end(), [](const Rise& rise) { return !rise.judged && is_flap(rise); }))
-                return true;
-        }
-    }
-    return false;
+    return any_rise(ledger, [](const Rise& rise) { return !rise.judged && is_flap(rise); });
+}
+
+bool has_job_flap(const Ledger& ledger) {
+    return any_rise(ledger, [](const Rise& rise) { return rise.during_job && is_flap(rise); });
 }
 
 }  // namespace ibcheck

@@ -2,12 +2,19 @@
 
 #include <algorithm>
 
+#include "ibcheck/rules/ledger.hpp"
+
 namespace ibcheck {
 namespace {
 
 constexpr std::chrono::hours week(7 * 24);
 constexpr ptrdiff_t repeat_offence = 3;
 constexpr size_t max_drains_kept = 16;
+// Both clocks are read to the second, and not at the same instant.
+constexpr std::chrono::seconds clock_noise(2);
+constexpr Seconds cap_memory = std::chrono::minutes(10);
+// A diskless node loses its state at each boot. Its first health check comes well within this time.
+constexpr Seconds stateless_boot = std::chrono::hours(1);
 
 }  // namespace
 
@@ -15,7 +22,49 @@ void start_afresh(State& state) {
     state.ledger.ports.clear();
     state.pending.reset();
     state.passed_at.reset();
-    state.held = false;
+    state.cap_reached.reset();
+    state.held = state.unanswered = false;
+}
+
+void follow_clock(State& state, const Snapshot& snapshot, WallTime now) {
+    if (!snapshot.uptime) return;
+    const WallTime booted = now - std::chrono::round<std::chrono::seconds>(*snapshot.uptime);
+    const bool rebooted = state.ledger.boot_id != snapshot.boot_id;
+    const bool comparable = !rebooted && state.booted != WallTime();
+    if (comparable && std::chrono::abs(booted - state.booted) <= clock_noise) {
+        state.last_trouble = std::min(state.last_trouble, now);
+        return;
+    }
+    const std::chrono::seconds step = comparable ? booted - state.booted : std::chrono::seconds(0);
+    state.booted = booted;
+    for (WallTime& time : state.drains) time = std::min(time + step, now);
+    if (state.last_trouble != WallTime()) state.last_trouble = std::min(state.last_trouble + step, now);
+    // No clock spans a reboot for certain, so the quiet time starts again.
+    if (rebooted && state.held) state.last_trouble = std::max(state.last_trouble, booted);
+}
+
+void note_fault(State& state, WallTime now) {
+    state.unanswered = true;
+    state.last_trouble = now;
+}
+
+void note_cap(State& state, const Action& action, const DrainCap& cap) {
+    if (action.outcome == Outcome::Done) state.cap_reached.reset();
+    // A sighting that still counts may be the very reason for this outcome, and must not renew itself.
+    if (action.outcome == Outcome::Capped && !cap_still_reached(state, cap))
+        state.cap_reached = CapSighting{state.ledger.sampled_at, cap};
+}
+
+bool cap_still_reached(const State& state, const DrainCap& cap) {
+    if (!state.cap_reached || !(state.cap_reached->cap == cap)) return false;
+    const Seconds age = state.ledger.sampled_at - state.cap_reached->at;
+    return age >= Seconds(0) && age < cap_memory;
+}
+
+bool must_ask_slurm(const State& state, Seconds uptime) {
+    // After a flap during a job, somebody may have drained the node to change the cable. That flap must then not count.
+    return state.held || state.unanswered || has_job_flap(state.ledger) ||
+           (state.node.empty() && uptime < stateless_boot);
 }
 
 void note_action(State& state, const Action& action, WallTime now) {
@@ -24,6 +73,7 @@ void note_action(State& state, const Action& action, WallTime now) {
         return;
     }
     state.passed_at.reset();
+    state.unanswered = action.outcome == Outcome::Failed;
     // These two wait for the next chance.
     if (action.outcome == Outcome::Capped || action.outcome == Outcome::Failed) return;
     state.pending.reset();
@@ -57,12 +107,13 @@ std::optional<std::string> why_held(const State& state, const Evidence& evidence
     if (!settings.auto_resume) return "AutoResume=no";
     if (!starts_with(kind, "port.") && !starts_with(kind, "stack."))
         return "a drain for " + kind + " waits for a person";
-    // Counted back from the drain, so that waiting does not end it.
+    // Counted back from the last drain, so that waiting does not end it. All these times are by this node's clock,
+    // which need not agree with the controller's.
     const auto drains = std::count_if(state.drains.begin(), state.drains.end(),
-                                      [&](WallTime time) { return evidence.time - time <= week; });
+                                      [&](WallTime time) { return state.drains.back() - time <= week; });
     if (drains >= repeat_offence)
         return "it was drained " + count_of(static_cast<uint64_t>(drains), "time") + " in a week";
-    if (now - std::max(state.last_trouble, evidence.time) < settings.quiet_time)
+    if (now - state.last_trouble < settings.quiet_time)
         return "it has not been quiet for " + brief(settings.quiet_time);
     return std::nullopt;
 }

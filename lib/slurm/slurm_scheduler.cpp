@@ -10,8 +10,15 @@ namespace {
 
 using Text = const std::string&;
 
+// Without SHOW_LOCAL, a federated job is read from the cluster that it came from, where it is pending and revoked.
+constexpr uint16_t show = SHOW_ALL | SHOW_LOCAL;
+
 std::string text_of(const char* text) {
     return text == nullptr ? "" : text;
+}
+
+WallTime time_of(time_t time) {
+    return WallTime(std::chrono::seconds(time));
 }
 
 // libslurm asks for writable strings that it only reads.
@@ -30,13 +37,18 @@ Status outcome(const char* call, int result) {
 NodeStatus status_of(const node_info_t& node) {
     NodeStatus status;
     status.name = text_of(node.name);
+    status.host = text_of(node.node_hostname);
     status.address = text_of(node.node_addr);
     status.drained = (node.node_state & NODE_STATE_DRAIN) != 0;
     status.down = (node.node_state & NODE_STATE_BASE) == NODE_STATE_DOWN || (node.node_state & NODE_STATE_FAIL) != 0;
-    status.silent = (node.node_state & (NODE_STATE_NO_RESPOND | NODE_STATE_POWERED_DOWN)) != 0;
+    status.maintenance =
+        (node.node_state & (NODE_STATE_MAINT | NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED)) != 0;
+    status.powering_up = (node.node_state & NODE_STATE_POWERING_UP) != 0;
+    status.powered_down = (node.node_state & NODE_STATE_POWERED_DOWN) != 0;
+    status.silent = (node.node_state & NODE_STATE_NO_RESPOND) != 0;
     status.reason = text_of(node.reason);
     status.comment = text_of(node.comment);
-    status.reason_time = WallTime(std::chrono::seconds(node.reason_time));
+    status.reason_time = time_of(node.reason_time);
     status.shape = std::to_string(node.cpus) + "|" + std::to_string(node.real_memory) + "|" + text_of(node.features) +
                    "|" + text_of(node.gres);
     return status;
@@ -52,7 +64,10 @@ JobStatus status_of(const slurm_job_info_t& job) {
                                                                     : JobStatus::State::Over;
     status.batch = job.batch_flag != 0;
     status.requeueable = status.batch && job.requeue != 0;
-    status.in_reservation = job.resv_name != nullptr;
+    status.contiguous = job.contiguous != 0;
+    if (job.time_limit != INFINITE && job.time_limit != NO_VAL)
+        status.time_limit = std::chrono::minutes(job.time_limit);
+    status.reservation = text_of(job.resv_name);
     status.attempt = job.restart_cnt;
     status.required = text_of(job.req_nodes);
     status.excluded = text_of(job.exc_nodes);
@@ -93,7 +108,7 @@ class SlurmScheduler : public Scheduler {
 
     Result<NodeStatus> node(Text name) override {
         node_info_msg_t* message = nullptr;
-        const int result = slurm_load_node_single(&message, borrowed(name), SHOW_ALL);
+        const int result = slurm_load_node_single(&message, borrowed(name), show);
         const Result<std::vector<NodeStatus>> found = take_nodes(result, message);
         if (!found) return found.error();
         if (found->empty()) return Error{"Slurm has no node " + name};
@@ -102,7 +117,7 @@ class SlurmScheduler : public Scheduler {
 
     Result<std::vector<NodeStatus>> nodes() override {
         node_info_msg_t* message = nullptr;
-        const int result = slurm_load_node(0, &message, SHOW_ALL);
+        const int result = slurm_load_node(0, &message, show);
         return take_nodes(result, message);
     }
 
@@ -123,7 +138,7 @@ class SlurmScheduler : public Scheduler {
 
     Result<JobStatus> job(JobId id) override {
         job_info_msg_t* message = nullptr;
-        if (const int result = (slurm_load_job)(&message, handle_of(id), SHOW_ALL))
+        if (const int result = (slurm_load_job)(&message, handle_of(id), show))
             return failure("slurm_load_job", result);
         const std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)> owner(message, slurm_free_job_info_msg);
         // One task of an array has the array's id, and asking for it gives them all.
@@ -135,7 +150,7 @@ class SlurmScheduler : public Scheduler {
 
     Result<std::string> partition_nodes(Text partition) override {
         partition_info_msg_t* message = nullptr;
-        if (const int result = slurm_load_partitions(0, &message, SHOW_ALL))
+        if (const int result = slurm_load_partitions(0, &message, show))
             return failure("slurm_load_partitions", result);
         const std::unique_ptr<partition_info_msg_t, void (*)(partition_info_msg_t*)> owner(
             message, slurm_free_partition_info_msg);
@@ -146,14 +161,46 @@ class SlurmScheduler : public Scheduler {
         return Error{"Slurm has no partition " + partition};
     }
 
+    Result<std::vector<Reservation>> reservations() override {
+        reserve_info_msg_t* message = nullptr;
+        if (const int result = slurm_load_reservations(0, &message)) return failure("slurm_load_reservations", result);
+        const std::unique_ptr<reserve_info_msg_t, void (*)(reserve_info_msg_t*)> owner(message,
+                                                                                       slurm_free_reservation_info_msg);
+        std::vector<Reservation> all(message->record_count);
+        for (uint32_t i = 0; i < message->record_count; ++i) {
+            const reserve_info_t& one = message->reservation_array[i];
+            all[i].name = text_of(one.name);
+            all[i].nodes = text_of(one.node_list);
+            all[i].start = time_of(one.start_time);
+            all[i].end = time_of(one.end_time);
+        }
+        return all;
+    }
+
+    // The answer is not freed: the function for that has changed its name, and this process is about to end.
+    Result<std::string> prolog_flags() override {
+        slurm_conf_t* conf = nullptr;
+        if (const int result = slurm_load_ctl_conf(0, &conf)) return failure("slurm_load_ctl_conf", result);
+        std::string flags;
+        for (const auto& [bit, name] : {std::pair(PROLOG_FLAG_ALLOC, "Alloc"), std::pair(PROLOG_FLAG_SERIAL, "Serial"),
+                                        std::pair(PROLOG_FLAG_DEFER_BATCH, "DeferBatch")}) {
+            if ((conf->prolog_flags & bit) != 0) flags += (flags.empty() ? "" : ",") + std::string(name);
+        }
+        return flags;
+    }
+
     Status set_admin_comment(JobId id, Text comment) override {
         return update_job(id, &job_desc_msg_t::admin_comment, comment);
     }
     Status set_excluded(JobId id, Text nodes) override { return update_job(id, &job_desc_msg_t::exc_nodes, nodes); }
 
-    Status requeue(JobId id) override {
-        const int result = (slurm_requeue)(handle_of(id), 0);
-        return error_number(result) == ESLURM_JOB_PENDING ? Status{} : outcome("slurm_requeue", result);
+    // Without JOB_RUNNING, Slurm would bring back a job that its owner has just cancelled.
+    Result<bool> requeue(JobId id) override {
+        const int result = (slurm_requeue)(handle_of(id), JOB_RUNNING);
+        const int error = error_number(result);
+        if (error == SLURM_SUCCESS || error == ESLURM_JOB_PENDING) return true;
+        if (error == ESLURM_DISABLED || error == ESLURM_BATCH_ONLY) return false;
+        return failure("slurm_requeue", result);
     }
 
     // A wait status of "exit 1". Cancelling instead would take a whole array with it.
@@ -169,10 +216,9 @@ class SlurmScheduler : public Scheduler {
 
 }  // namespace
 
-// Never destroyed, because an abandoned call may still be using it.
-extern "C" __attribute__((visibility("default"))) Scheduler* ibcheck_slurm_scheduler() {
-    static auto* const scheduler = new SlurmScheduler;
-    return scheduler;
+extern "C" __attribute__((visibility("default"))) Scheduler* ibcheck_slurm_scheduler_2() {
+    static SlurmScheduler scheduler;
+    return &scheduler;
 }
 
 }  // namespace ibcheck

@@ -35,7 +35,7 @@ void count_check(State& state, const Record& record) {
     }
 }
 
-std::string metrics_text(const State& state, const Record& last) {
+std::string metrics_text(const State& state, const Record& last, bool blind) {
     std::string text;
     const auto family = [&](const char* name, const char* type, const char* help) {
         text += fmt::format("# HELP ibcheck_{0} {2}\n# TYPE ibcheck_{0} {1}\n", name, type, help);
@@ -57,7 +57,10 @@ std::string metrics_text(const State& state, const Record& last) {
     for (const Code* kind : all_codes()) total(finding_series(*kind));
     family("drains_total", "counter", "Drains of this node that were called for, by what came of them.");
     for (const Outcome outcome : every<Outcome>()) total(drain_series(outcome));
-    gauge("out_of_service", "Whether this node was drained or down when last seen.", state.held ? 1 : 0);
+    gauge("out_of_service", "Whether this node was drained, down or under maintenance when last seen.",
+          state.held ? 1 : 0);
+    gauge("blind", "Whether this node cannot keep its state, and so does not follow its error counters.",
+          blind ? 1 : 0);
     gauge("ports", "Ports that count on this node.", last.ports);
     gauge("last_check_timestamp_seconds", "When the last check ended.", last.time.time_since_epoch().count());
     gauge("last_check_duration_seconds", "How long the last check took.", last.took.count());

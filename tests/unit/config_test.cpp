@@ -33,7 +33,7 @@ void expect_every_key(const Settings& s) {
     EXPECT_TRUE(s.mode == Mode::Drain && s.level == Level::Full && s.timeout.count() == 20 &&
                 s.max_drained.of(1000) == 7 && s.max_requeues == 1);
     EXPECT_TRUE(!s.auto_resume && s.quiet_time.count() == 30 && s.allow_off && s.link_layers.size() == 2 &&
-                s.port_range.size() == 2);
+                s.port_range.usable().size() == 2);
     EXPECT_TRUE(s.state_dir == "/s" && !s.management_packets && s.node_name_map == "/m" && s.rate == 2.5 &&
                 s.min_ports == 3);
     EXPECT_EQ(join(s.port_sets.at(0).ports, " "), "mlx5_0:2 mlx5_3:2 mlx5_4:2 b:1");
@@ -164,17 +164,51 @@ TEST(HostList, CompressingExpandingAndMatchingAgree) {
     }
 }
 
+TEST(Config, APortsValueThatCanNameNoDeviceGetsTheRightSpelling) {
+    const std::map<std::string, std::string> spellings{{"mlx5_*", "mlx5_[0-3]"},
+                                                       {"mlx4_?", "mlx4_[0-3]"},
+                                                       {"*", "mlx5_[0-3]"},
+                                                       {"all", "mlx5_[0-3]"},
+                                                       {"ALL", "mlx5_[0-3]"},
+                                                       {"^mlx5_1", "mlx5_[0-3]"},
+                                                       {"mlx5", "mlx5_[0-3]"},
+                                                       {"mlx5_:1", "mlx5_[0-3]"},
+                                                       {"mlx5_0-7", "mlx5_[0-7]"},
+                                                       {"mlx5_0/1", "mlx5_0:1"},
+                                                       {"mlx5_0.1", "mlx5_0:1"},
+                                                       {"MLX5_2", "mlx5_2"},
+                                                       {"mlx5_0,mlx5_{1..3}", "mlx5_0,"},
+                                                       {"mlx5_0;mlx5_1", "mlx5_0,"},
+                                                       {"1", "mlx5_[0-3]"}};
+    for (const auto& [wrong, right] : spellings) {
+        const std::string message = mistake_in("\nPorts=" + wrong);
+        EXPECT_TRUE(starts_with(message, "f:2: ") && contains(message, "write Ports=" + right)) << wrong << message;
+    }
+    EXPECT_EQ(mistake_in("Ports=ibP257p0s0,mlx5_bond_0,mlx5_ib[0-7],rocep1s0f0,rail0-1,bnxt_re0,hfi1_0:1"), "");
+}
+
+TEST(Config, LustresPortIsNeverUsed) {
+    EXPECT_EQ(resolve("PortRange=987-989").port_range.usable(), (std::vector<unsigned>{987, 989}));
+    EXPECT_TRUE(contains(mistake_in("PortRange=988"), "Lustre"));
+}
+
+TEST(SlurmConf, PrologMayRepeatAndBeAPattern) {
+    const Scratch scratch;
+    const std::vector<std::string> scripts{scratch.put("d/10", ""), scratch.put("d/20", ""), scratch.put("own", "")};
+    const std::string text = "Prolog=" + (scratch / "d/*") + "\nProlog=" + scripts[2] + "\n";
+    EXPECT_EQ(SlurmConf::load(scratch.put("slurm.conf", text))->scripts("Prolog"), scripts);
+}
+
 TEST(SlurmConf, FollowsIncludesToTheFlagsAndThePlugin) {
     const Scratch scratch;
-    scratch.put("lab.conf",
-                "prologflags = contain,\\\ndeferbatch # not Serial\nAuthInfo=cred_expire=5,socket=/run/m\n");
+    scratch.put("lab.conf", "prologflags = x,\\\nnohold # not Serial\nAuthInfo=cred_expire=5,socket=/run/m\n");
     scratch.put("plugstack.conf", "# optional spank_ibcheck.so\ninclude d/*.conf\n");
     scratch.put("d/a.conf", "optional /x/spank_ibcheck.so Config=/c Mode=observe\r\n");
-    const Result<SlurmConf> conf = SlurmConf::load(scratch.put("slurm.conf", "ClusterName=lab\nInclude %c.conf\n"));
+    const Result<SlurmConf> conf = SlurmConf::load(scratch.put("slurm.conf", "ClusterName=LAB\nInclude %c.conf\n"));
     EXPECT_FALSE(conf->pairs_obstacle());
     EXPECT_EQ(conf->munge_socket(), "/run/m");
-    EXPECT_EQ(conf->plugin()->config, "/c");
-    EXPECT_EQ(conf->plugin()->arguments, std::vector<std::string>{"Mode=observe"});
+    EXPECT_EQ(conf->plugin()->value().config, "/c");
+    EXPECT_EQ(conf->plugin()->value().arguments, std::vector<std::string>{"Mode=observe"});
     EXPECT_FALSE(SlurmConf::load(scratch.put("loop.conf", "include loop.conf")));
 }
 

@@ -13,13 +13,11 @@ TEST(Groups, HoldEveryNodeOnceAndNeverMoreThan128) {
         std::vector<std::string> nodes;
         for (size_t i = 0; i < size; ++i) nodes.push_back(std::to_string(i));
         std::multiset<std::string> seen;
-        for (const std::string& node : nodes) {
-            if (seen.count(node) > 0) continue;
-            const std::vector<std::string> group = group_of(nodes, node);
+        for (const std::vector<std::string>& group : deal_into_groups(nodes)) {
             EXPECT_TRUE(group.size() <= 128 && group.size() >= std::min<size_t>(size, 64)) << size;
-            EXPECT_EQ(group_of(nodes, group.back()), group);
             seen.insert(group.begin(), group.end());
         }
+        EXPECT_EQ(std::set(seen.begin(), seen.end()).size(), size);
         EXPECT_EQ(seen.size(), size);
     }
 }

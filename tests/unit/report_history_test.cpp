@@ -64,9 +64,20 @@ std::vector<Record> flaky(const std::vector<std::pair<std::string, std::string>>
     return records;
 }
 
+NodeStatus drained(const std::string& node, const std::string& reason) {
+    NodeStatus status;
+    status.name = node;
+    status.drained = true;
+    status.reason = reason;
+    status.reason_time = noon;
+    return status;
+}
+
 NodeStatus held(const std::string& node, const std::string& leaf, unsigned cap = 0) {
     const Evidence evidence{format_version, noon, 7, seen_on(node, code::link_flap, leaf), cap};
-    return {node, "", true, false, drain_reason(evidence), node_comment(evidence), noon};
+    NodeStatus status = drained(node, drain_reason(evidence));
+    status.comment = node_comment(evidence);
+    return status;
 }
 
 TEST(Drains, ListsOnlyOursBySwitchWithUnknownSwitchesLast) {
@@ -74,7 +85,7 @@ TEST(Drains, ListsOnlyOursBySwitchWithUnknownSwitchesLast) {
                                       held("n10", "leaf2"),
                                       held("n2", "leaf10"),
                                       held("n9", "leaf2"),
-                                      {"n3", "", true, false, "bad disk"},
+                                      drained("n3", "bad disk"),
                                       {"n4"}},
                                      {10, false});
     std::vector<std::string> nodes;

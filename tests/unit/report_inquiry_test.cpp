@@ -1,10 +1,8 @@
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include <cstdlib>
 
 #include "ibcheck/report/inquiry.hpp"
-#include "ibcheck/report/slurm_query.hpp"
 
 namespace ibcheck {
 namespace {
@@ -114,44 +112,6 @@ TEST(Inquiry, AnotherNodesNoteOutweighsThisNodesCleanRecords) {
     const Inquiry inquiry = ask({prolog("n1"), epilog("n1")}, with_comment("ibcheck: n2 port.down mlx5_0:1: DOWN"));
     EXPECT_THAT(inquiry_text(inquiry, "", {200}), HasSubstr("Was it the network? Yes. The AdminComment"));
     EXPECT_EQ(inquiry_json(inquiry)["admin_comment"]["lines"][0], "n2 port.down mlx5_0:1: DOWN");
-}
-
-// Knows one node and job 42, and leaves the process over job 13, as libslurm does over a bad slurm.conf.
-class SmallSlurm : public Scheduler, public testing::Test {
-    using Text = const std::string&;
-
-    void SetUp() override { setenv("SLURM_CONF", "/dev/null", 1); }
-    void TearDown() override { unsetenv("SLURM_CONF"); }
-
-    Result<std::vector<NodeStatus>> nodes() override {
-        return std::vector<NodeStatus>{{"n1", "", true, false, "why", "more", WallTime(std::chrono::hours(1))}};
-    }
-    Result<JobStatus> job(JobId id) override {
-        if (id == 13) _exit(1);
-        return id == 42 ? Result<JobStatus>(with_comment("ibcheck: a note")) : Error{"no such job"};
-    }
-    Result<NodeStatus> node(Text) override { return Error{}; }
-    Result<std::string> partition_nodes(Text) override { return Error{}; }
-    Status drain(Text, Text) override { return Error{}; }
-    Status undrain(Text) override { return Error{}; }
-    Status set_node_comment(Text, Text) override { return Error{}; }
-    Status set_admin_comment(JobId, Text) override { return Error{}; }
-    Status requeue(JobId) override { return Error{}; }
-    Status set_excluded(JobId, Text) override { return Error{}; }
-    Status fail(JobId) override { return Error{}; }
-    Status notify(JobId, Text) override { return Error{}; }
-};
-
-TEST_F(SmallSlurm, AQueryBringsBackAnswersAndErrors) {
-    const NodeStatus node = SlurmQuery(*this).wait()->nodes.at(0);
-    EXPECT_TRUE(node.drained);
-    EXPECT_EQ(node.name + node.reason + node.comment + iso_time(node.reason_time), "n1whymore1970-01-01T01:00:00Z");
-    EXPECT_EQ(SlurmQuery(*this, 42).wait()->job.admin_comment, "ibcheck: a note");
-    EXPECT_EQ(SlurmQuery(*this, 7).wait().error().message, "no such job");
-}
-
-TEST_F(SmallSlurm, AQueryOutlivesALibraryThatExits) {
-    EXPECT_THAT(SlurmQuery(*this, 13).wait().error().message, HasSubstr("libslurm gave up"));
 }
 
 }  // namespace

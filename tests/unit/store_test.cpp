@@ -30,7 +30,8 @@ class Stored : public testing::Test {
 
     // The kernel kills the child at the write that would take a file beyond `bytes`.
     static void until_killed_at(rlim_t bytes, const std::function<void()>& work) {
-        if (fork() == 0) {
+        const pid_t child = fork();
+        if (child == 0) {
             const rlimit size{bytes, bytes};
             const rlimit no_core{0, 0};
             setrlimit(RLIMIT_CORE, &no_core);
@@ -39,12 +40,12 @@ class Stored : public testing::Test {
             _exit(0);
         }
         int status = 0;
-        wait(&status);
+        waitpid(child, &status, 0);
         ASSERT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ);
     }
 
     Scratch scratch;
-    Store store{scratch.path()};
+    Store store{scratch.path(), Seconds(60)};
 };
 
 TEST_F(Stored, AWriterKilledAtAnyByteLosesNothingEarlier) {
@@ -86,10 +87,26 @@ TEST_F(Stored, RecordsAreBoundedAndAFullFileIsKept) {
     EXPECT_EQ(read_file(scratch / "records.jsonl.1", 1U << 30U)->size(), Store::max_records_size);
 }
 
+TEST_F(Stored, ARecordIsCompletedInItsPlaceBetweenOthersAndAfterARotation) {
+    ASSERT_TRUE(store.append(record(1)));
+    const Result<RecordSlot> slot = store.reserve(record(2));
+    ASSERT_TRUE(store.append(record(3)));
+    EXPECT_EQ(jobs(), (std::vector<JobId>{1, 2, 3}));
+    Record whole = record(2222);
+    whole.actions = {{Deed::Drain, "n1", Outcome::Done, std::string(1000, 'x')}};
+    ASSERT_EQ(rename(store.records_path().c_str(), (scratch / "old").c_str()), 0);
+    ASSERT_TRUE(store.rewrite(*slot, whole));
+    ASSERT_EQ(rename((scratch / "old").c_str(), store.records_path().c_str()), 0);
+    EXPECT_EQ(jobs(), (std::vector<JobId>{1, 2222, 3}));
+    whole.actions[0].detail.resize(5000, 'x');
+    EXPECT_FALSE(store.rewrite(*slot, whole));
+    EXPECT_EQ(jobs(), (std::vector<JobId>{1, 2222, 3}));
+}
+
 TEST_F(Stored, TheLockIsNotWaitedForBeyondTheDeadline) {
     const Result<Descriptor> first = store.lock(Deadline::in(Seconds(0)));
-    ASSERT_TRUE(first);
-    EXPECT_TRUE(contains(store.lock(Deadline::in(Seconds(0))).error().message, "another check holds it"));
+    ASSERT_TRUE(first && *first);
+    EXPECT_FALSE(*store.lock(Deadline::in(Seconds(0))));
 }
 
 // Every later release must open these whole. Add files for a new format, and never change one.

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "ibcheck/core/result.hpp"
 #include "ibcheck/core/time.hpp"
 
 namespace ibcheck {
@@ -37,6 +38,19 @@ std::vector<std::optional<Output>> map_bounded(const std::vector<Input>& inputs,
 template <class Work>
 std::optional<std::invoke_result_t<Work>> call_bounded(Deadline deadline, const Work& work) {
     return std::move(map_bounded(std::vector<int>(1), deadline, [work](int) { return work(); }).front());
+}
+
+// As `run_bounded` for one task that uses `resource`, such as a path. While an earlier task is stuck on the same
+// resource, it fails at once, so that a file system that has stopped is waited for only once.
+Status run_on(const std::string& resource, Deadline deadline, std::function<void()> task);
+
+// `work` returns a Result.
+template <class Work, class Output = std::invoke_result_t<Work>>
+Output call_on(const std::string& resource, Deadline deadline, Work work) {
+    auto output = std::make_shared<Output>(Error{});
+    const Status ended = run_on(resource, deadline, [output, work = std::move(work)] { *output = work(); });
+    if (!ended) return ended.error();
+    return std::move(*output);
 }
 
 }  // namespace ibcheck

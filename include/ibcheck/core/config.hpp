@@ -33,6 +33,10 @@ class Config {
     // particular nodes and partitions.
     Status add_arguments(const std::vector<std::string>& words);
 
+    // Some of the site's settings could not be found, for this reason. Every node is then only observed.
+    void mark_incomplete(const std::string& why) { incomplete_ = why + "; ibcheck only observes"; }
+    const std::optional<std::string>& incomplete() const { return incomplete_; }
+
     Settings resolve(std::string_view node, std::string_view partition = "") const;
     // Whether a NodeName line sets this key, so that a job's nodes may differ in it.
     bool varies_by_node(std::string_view key) const;
@@ -47,6 +51,7 @@ class Config {
 
     std::vector<Line> lines_;
     std::vector<Statement> arguments_;
+    std::optional<std::string> incomplete_;
 };
 
 }  // namespace ibcheck

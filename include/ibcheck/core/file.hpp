@@ -35,6 +35,8 @@ Result<std::string> read_file(const std::string& path, size_t limit);
 Status write_all(int descriptor, std::string_view text);
 // A reader sees the old content or the new, whenever the writer dies. One writer at a time.
 Status replace_file(const std::string& path, std::string_view text);
+// The same for writers that hold no lock.
+Status replace_shared_file(const std::string& path, std::string_view text);
 Status make_folders(const std::string& path);
 // The names in a folder, in natural order. An absent folder is empty.
 Result<std::vector<std::string>> list_folder(const std::string& path);

@@ -61,6 +61,10 @@ struct Finding {
 
     // A fault that belongs to one node. A broken path belongs to none.
     bool drains() const;
+    // A port failed against witnesses, which only a test between nodes can show.
+    bool convicts() const;
+    // "port.down mlx5_0:1". Findings with one key are the same fault, on whichever node.
+    std::string key() const { return code + " " + port; }
     // "rxe0:1 <-> leaf1:3: observed (expected ...)"
     std::string detail() const;
     // "n2 pair.unreachable " and the detail, safe for a terminal.

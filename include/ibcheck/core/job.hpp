@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "ibcheck/core/scheduler.hpp"
 #include "ibcheck/core/settings.hpp"
@@ -22,6 +23,8 @@ struct Job {
     // From the variables that slurmd sets. Those that a user can set are checked again here, as root.
     static Result<Job> from_environment();
 
+    // In Slurm's order. Only this node, if the list cannot be read.
+    std::vector<std::string> node_list() const;
     // A user may raise the site's level, and lower it only under AllowOff.
     Level level(const Settings& settings) const;
     bool asked() const { return requested.value_or(Level::Off) != Level::Off; }
@@ -36,6 +39,8 @@ class Mailbox {
     Status post(const std::vector<std::string>& lines) const;
     // Has the first task on this node check its locked-memory limit.
     Status watch_memlock() const;
+    // Says that --ib-check has had its answer, here or on another node. Without this, the plugin answers `unknown`.
+    void mark_answered() const;
     // Removes this job's unread files, and all old marks.
     void clear() const;
 

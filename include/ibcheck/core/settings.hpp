@@ -28,7 +28,14 @@ struct DrainCap {
 
     // How many nodes ibcheck may hold drained in a cluster of this size. A percentage gives at least 2.
     size_t of(size_t nodes) const;
+    bool operator==(const DrainCap& other) const { return amount == other.amount && percent == other.percent; }
 };
+
+template <class Visit>
+void fields(Visit& visit, DrainCap& cap) {
+    visit("amount", cap.amount);
+    visit("percent", cap.percent);
+}
 
 // One `Ports=` line.
 struct PortSet {
@@ -40,7 +47,8 @@ struct PortSet {
 struct PortRange {
     unsigned first = 960, last = 991;
 
-    unsigned size() const { return last - first + 1; }
+    // All but 988, where Lustre listens and logs every other caller.
+    std::vector<unsigned> usable() const;
 };
 
 struct Settings {

@@ -27,22 +27,26 @@ class SlurmConf {
     const std::string& path() const { return path_; }
     // The last value given, or empty.
     std::string value(std::string_view key) const;
+    // The files that Prolog= or Epilog= names. The key may stand several times, and its value may be a pattern.
+    std::vector<std::string> scripts(std::string_view key) const;
     // Whether a comma-separated value has this word.
     bool has_flag(std::string_view key, std::string_view flag) const;
     std::string munge_socket() const;  // empty for MUNGE's default
 
+    // Whether PrologFlags has Alloc, or a flag that implies it.
+    bool implies_alloc() const;
     // Why the nodes of a job cannot be tested against each other under these PrologFlags; nothing if they can.
     std::optional<std::string> pairs_obstacle() const;
 
     std::string plugstack_path() const;
-    // The line that loads spank_ibcheck.so.
-    std::optional<PluginLine> plugin() const;
+    // The line that loads spank_ibcheck.so, if there is one. Fails if a file is there and cannot be read.
+    Result<std::optional<PluginLine>> plugin() const;
 
   private:
     Status read(const std::string& path, int depth);
 
     std::string path_;
-    std::map<std::string, std::string> values_;
+    std::map<std::string, std::vector<std::string>> values_;
 };
 
 }  // namespace ibcheck

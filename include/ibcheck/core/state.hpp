@@ -132,6 +132,18 @@ void fields(Visit& visit, FabricCache& cache) {
     visit.sparse("backoffs", cache.backoffs);
 }
 
+// When Slurm's node table last showed that MaxDrained was reached.
+struct CapSighting {
+    Seconds at{0};  // since boot
+    DrainCap cap;
+};
+
+template <class Visit>
+void fields(Visit& visit, CapSighting& sighting) {
+    visit("at", sighting.at);
+    visit("cap", sighting.cap);
+}
+
 struct State {
     int format = format_version;
     std::string node, hostname;
@@ -143,8 +155,15 @@ struct State {
     std::optional<Seconds> passed_at;
     // The node was out of service when last seen, so its next job means that it was resumed.
     bool held = false;
-    // A fault in the counters that Slurm has not been told of yet.
+    // Slurm was about to be told of a fault, and no answer has been seen, so the node may be drained.
+    bool unanswered = false;
+    // A fault in the counters, or a conviction, that Slurm has not been told of yet.
     std::optional<Evidence> pending;
+    // The faults, by Finding::key(), that most of the node's last group had too. Each is kept for as long as it lasts.
+    std::vector<std::string> shared;
+    std::optional<CapSighting> cap_reached;
+    // The boot's time by the wall clock. When that changes, the clock was stepped, and the times below move with it.
+    WallTime booted;
     WallTime last_trouble;
     std::vector<WallTime> drains;  // of the last week
     Counts totals;                 // by metric, under MetricsFile=
@@ -160,7 +179,11 @@ void fields(Visit& visit, State& state) {
     visit.sparse("fabric", state.fabric);
     visit.sparse("passed_at", state.passed_at);
     visit.sparse("held", state.held);
+    visit.sparse("unanswered", state.unanswered);
     visit.sparse("pending", state.pending);
+    visit.sparse("shared", state.shared);
+    visit.sparse("cap_reached", state.cap_reached);
+    visit.sparse("booted", state.booted);
     visit.sparse("last_trouble", state.last_trouble);
     visit.sparse("drains", state.drains);
     visit.sparse("totals", state.totals);

@@ -14,6 +14,7 @@ bool same_word(std::string_view a, std::string_view b);  // whatever the letter 
 bool starts_with(std::string_view text, std::string_view prefix);
 bool ends_with(std::string_view text, std::string_view suffix);
 bool contains(std::string_view text, std::string_view part);
+bool contains(const std::vector<std::string>& names, std::string_view name);
 
 // The pieces that are not empty.
 std::vector<std::string> split(std::string_view text, std::string_view separators);

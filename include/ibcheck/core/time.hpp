@@ -26,6 +26,8 @@ class Deadline {
   public:
     using Clock = std::chrono::steady_clock;
 
+    // One that has long passed.
+    Deadline() = default;
     static Deadline in(Seconds span) { return Deadline(Clock::now()) + span; }
 
     Deadline operator+(Seconds span) const { return Deadline(at_ + std::chrono::duration_cast<Clock::duration>(span)); }

@@ -2,15 +2,22 @@
 #pragma once
 
 #include "ibcheck/core/job.hpp"
-#include "ibcheck/node/inspect.hpp"
+#include "ibcheck/node/recorder.hpp"
 
 namespace ibcheck {
 
 // Judges the counters and the ports' state, and drains this node for a fault.
-Record run_epilog(const Site& site, const Job& job, Scheduler& scheduler);
+Record run_epilog(const Site& site, const Job& job, Scheduler& scheduler, Recorder& recorder);
 
-// Also tests the node, asserts again a fault that still stands, and returns a node whose fault has gone.
-Record run_health(const Site& site, Scheduler& scheduler);
+struct HealthOptions {
+    bool periodic = false;  // slurmd started it, and not a person
+    // Says that the site's settings could not be found, so that the node is only observed.
+    std::optional<Finding> settings_unknown;
+};
+
+// Also tests the node, asserts again a fault that still stands, and returns a node whose fault has gone. It makes no
+// RPC for a node that passes and is known to be in service.
+Record run_health(const Site& site, Scheduler& scheduler, const HealthOptions& options);
 
 // Tests the node and, if it passes or `force` is set, lifts ibcheck's drain.
 Record run_resume(const Site& site, Scheduler& scheduler, bool force, bool forget);

@@ -6,9 +6,12 @@
 #include <optional>
 #include <string>
 
+#include "ibcheck/core/budget.hpp"
 #include "ibcheck/core/record.hpp"
 #include "ibcheck/core/snapshot.hpp"
+#include "ibcheck/core/standing.hpp"
 #include "ibcheck/core/state.hpp"
+#include "ibcheck/store/store.hpp"
 
 namespace ibcheck {
 
@@ -22,6 +25,9 @@ struct Site {
     Deadline deadline;
 
     Deadline start() const { return deadline - settings.timeout; }
+    Budget budget() const { return {settings.timeout}; }
+    Deadline at(Seconds since_start) const { return start() + since_start; }
+    Store store() const { return {settings.state_dir, budget().file}; }
 };
 
 enum class Occasion {
@@ -36,7 +42,7 @@ enum class Occasion {
 struct Request {
     Occasion occasion = Occasion::Look;
     JobId job = 0;
-    // Whether the node is drained or down, where Slurm was asked.
+    // Whether the node is drained, down or under maintenance, where Slurm was asked.
     std::optional<bool> out_of_service;
     // Drop the node's memory of its ports first.
     bool forget = false;
@@ -51,9 +57,9 @@ struct Inspection {
     Endpoints endpoints;  // of the ports that are fit to test against other nodes
     std::vector<Change> changes;
     State state;
+    std::vector<std::string> active;  // the ports that were ACTIVE at every look
 
-    // What to drain the node for, if anything: a fault in the counters, new or still pending, before any other.
-    std::optional<Evidence> charge(JobId job) const;
+    Standing standing(const Settings& settings) const;
     // Why a node that is drained on this evidence stays out though it passed; nothing if it may return.
     std::optional<std::string> why_held(const Evidence& evidence, const Settings& settings) const;
     unsigned counted_ports() const;
@@ -70,7 +76,7 @@ Status capture(const std::string& folder, const Settings& settings);
 // What is remembered of this node. Fresh if there is nothing, or only another node's state from a cloned disk.
 State recall_state(const Site& site);
 
-// Ends a check: notes drains and resumes in the state, stores the record, and logs whatever is not ok.
-Record conclude(const Site& site, Record record);
+// Whether a health check must ask Slurm about this node even if it passes, such as to return it to service.
+bool must_ask_slurm(const Site& site);
 
 }  // namespace ibcheck

@@ -34,6 +34,8 @@ struct Examination {
     std::vector<unsigned> passed;  // exchanges, for each member
     // The medians over ports, at Level::Full.
     double microseconds = 0, gbps = 0;
+    // The ports that passed with some partner, and those that had trouble and passed with none.
+    std::set<PortRef> working, isolated;
 };
 
 Examination examine(Group& group, Level level, uint32_t seed);

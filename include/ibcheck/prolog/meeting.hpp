@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <memory>
-#include <thread>
 
 #include "ibcheck/core/file.hpp"
 #include "ibcheck/node/inspect.hpp"
@@ -16,14 +15,15 @@ namespace ibcheck {
 // What all the members know beforehand.
 struct Agenda {
     std::string name;                // "job 42 attempt 0"; it goes into every credential
-    uint32_t number;                 // chooses the TCP port
+    uint32_t number = 0;             // chooses the TCP port
     std::vector<std::string> nodes;  // the leader first, then its stand-in
     std::string self;
     PortRange ports;
     Deadline start;
-    Seconds window;       // how long a leader waits for its members
-    Seconds step_limit;   // for one step of a round
-    Deadline last_round;  // no round goes on beyond it
+    Seconds window{0};      // how long a leader waits for its members to connect
+    Seconds step_limit{0};  // for one step of a round
+    Deadline last_profile;  // how long it waits for a connected member's own checks
+    Deadline last_round;    // no round goes on beyond it
     Deadline end;
     std::shared_ptr<const Notary> notary;
     // A node's address, where its name does not resolve. Empty if there is none.
@@ -35,28 +35,41 @@ struct Agenda {
                       const std::string& nonce) const;
 };
 
-// Runs on the leader, which is member 0, once all who will come are in. Gives a ruling for each member. `absences`
-// gives findings on the nodes that never came or have left so far.
-using Chair = std::function<std::vector<Ruling>(Group& group, const std::function<Findings()>& absences)>;
+// A group of real nodes, as its leader sees it.
+class LiveGroup : public Group {
+  public:
+    // Findings on the nodes that never came, or have left so far.
+    virtual Findings absences() const = 0;
+    // Has each of these members store its share of the verdict, and waits briefly until they have.
+    virtual void have_stored(const std::map<size_t, Ruling>& drafts) = 0;
+};
+
+// Runs on the leader, which is member 0, once all who will come are in. Gives a ruling for each member.
+using Chair = std::function<std::vector<Ruling>(LiveGroup& group)>;
+
+// Runs on a member that is to store a verdict on which the leader has not acted yet.
+using DraftTaker = std::function<void(const Ruling& draft)>;
 
 class Meeting {
   public:
-    // A leader starts to let members in at once, while its own node is still being inspected.
-    Meeting(Agenda agenda, Chair chair);
+    // The node starts to lead, to join or to stand in at once, while it is still being inspected.
+    Meeting(Agenda agenda, const Chair& chair);
     Meeting(const Meeting&) = delete;
     Meeting& operator=(const Meeting&) = delete;
     ~Meeting();
 
-    // Takes part as a member, and as the stand-in if need be. What goes wrong comes back as an `unknown` finding.
-    Ruling attend(const Profile& profile, const Inspection& inspection);
+    // Takes part as a member, once. If no verdict comes, `failure` is an `unknown` finding that says why.
+    Result<Ruling> attend(const Profile& profile, const Inspection& inspection, const DraftTaker& take_draft);
+    const Finding& failure() const { return failure_; }
+    bool led() const { return led_; }
 
   private:
-    void start_leading();
+    struct Line;
 
     Agenda agenda_;
-    Chair chair_;
-    Result<Descriptor> own_line_ = Error{};
-    std::thread leader_;
+    std::unique_ptr<Line> line_;
+    Finding failure_;
+    bool led_ = false;
 };
 
 }  // namespace ibcheck

@@ -11,9 +11,9 @@ namespace ibcheck {
 
 inline constexpr size_t max_group_size = 128;
 
-// The group of `node`: its leader first, then the stand-in. Nodes are dealt in runs of 8, so that a group holds
-// neighbours and also spans the allocation. Empty if `node` is not among `nodes`.
-std::vector<std::string> group_of(const std::vector<std::string>& nodes, const std::string& node);
+// Each group has its leader first, then the stand-in. Nodes are dealt in runs of 8, so that a group holds neighbours
+// and also spans the allocation.
+std::vector<std::vector<std::string>> deal_into_groups(const std::vector<std::string>& nodes);
 
 // Ports that should all reach each other, like rail with like rail, in the order of their switches.
 struct Pool {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ibcheck/core/record.hpp"
+#include "ibcheck/core/standing.hpp"
 #include "ibcheck/core/trial.hpp"
 
 namespace ibcheck {
@@ -50,9 +51,8 @@ struct Profile {
     unsigned active_ports = 0;
     std::string stack;
     uint64_t memlock = 0;  // slurmd's hard limit, in bytes
-    // What it found alone, and has dealt with.
-    Findings findings;
-    bool stopped_job = false;
+    Findings findings;     // what it found alone
+    Standing standing;
 };
 using Profiles = std::vector<Profile>;
 
@@ -64,7 +64,7 @@ void fields(Visit& visit, Profile& profile) {
     visit("stack", profile.stack);
     visit("memlock", profile.memlock);
     visit("findings", profile.findings);
-    visit("stopped_job", profile.stopped_job);
+    visit("standing", profile.standing);
 }
 
 struct PortRef {

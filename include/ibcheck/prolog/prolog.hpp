@@ -3,12 +3,17 @@
 #include "ibcheck/core/config.hpp"
 #include "ibcheck/core/job.hpp"
 #include "ibcheck/core/slurm_conf.hpp"
-#include "ibcheck/node/inspect.hpp"
+#include "ibcheck/node/recorder.hpp"
 
 namespace ibcheck {
 
-// Checks this node, then its group, and acts. Nothing if the level is off.
-std::optional<Record> run_prolog(const Site& site, const Job& job, const Config& config, const Result<SlurmConf>& slurm,
-                                 Scheduler& scheduler);
+struct PrologResult {
+    std::optional<Record> record;  // nothing if the level is off
+    bool job_stopped = false;
+};
+
+// Checks this node, then its group, and acts.
+PrologResult run_prolog(const Site& site, const Job& job, const Config& config, const Result<SlurmConf>& slurm,
+                        Scheduler& scheduler, Recorder& recorder);
 
 }  // namespace ibcheck

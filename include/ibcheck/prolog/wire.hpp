@@ -1,8 +1,11 @@
 // What a leader and its members say to each other: JSON objects, each behind a four-byte length.
 //
-//     leader: Greeting    member: Proof, Profile    leader: Proof
+//     leader: Greeting    member: Proof    leader: Proof    member, after its own checks: Profile
 //     then for each round, and each of prepare, connect and run:    leader: Order    member: Response
+//     before Slurm is asked, to members with findings:    leader: an Order to store    member: Response
 //     leader: an Order to release
+//
+// A group's leader and the job's first node open the same way, and then the leader sends one GroupReport.
 //
 // Fields may be added freely. Any other change needs a new `protocol`, and members of different ones do not meet.
 #pragma once
@@ -15,7 +18,7 @@
 
 namespace ibcheck {
 
-inline constexpr int protocol = 1;
+inline constexpr int protocol = 2;
 
 // Before and after the other side has proven to be root.
 inline constexpr size_t max_strangers_frame = 4096;
@@ -44,9 +47,9 @@ void fields(Visit& visit, Proof& proof) {
     visit.sparse("nonce", proof.nonce);
 }
 
-enum class Step { Prepare, Connect, Run, Release };
+enum class Step { Prepare, Connect, Run, Store, Release };
 constexpr auto names(Step) {
-    return std::array{"prepare", "connect", "run", "release"};
+    return std::array{"prepare", "connect", "run", "store", "release"};
 }
 
 // One end of one pair. Every order of a round lists a member's tasks in the same order.
@@ -77,6 +80,7 @@ struct Ruling {
     Actions actions;
     unsigned exchanges = 0;
     bool watch_memlock = false;
+    Carryover carryover;
 };
 
 template <class Visit>
@@ -85,6 +89,7 @@ void fields(Visit& visit, Ruling& ruling) {
     visit.sparse("actions", ruling.actions);
     visit.sparse("exchanges", ruling.exchanges);
     visit.sparse("watch_memlock", ruling.watch_memlock);
+    visit.sparse("carryover", ruling.carryover);
 }
 
 struct Order {
@@ -115,6 +120,15 @@ void fields(Visit& visit, Response& answer) {
     visit("trials", answer.trials);
     visit.sparse("offers", answer.offers);
     visit.sparse("retransmitted", answer.retransmitted);
+}
+
+struct GroupReport {
+    bool stopped = false;  // the group has stopped the job
+};
+
+template <class Visit>
+void fields(Visit& visit, GroupReport& report) {
+    visit("stopped", report.stopped);
 }
 
 std::string frame(const Json::Value& message);

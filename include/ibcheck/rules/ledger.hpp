@@ -22,6 +22,9 @@ Findings judge_counters(Ledger& ledger, const std::vector<Port>& ports, const Se
 // Whether a link fell, during a job or not, since the counters were last judged.
 bool has_new_flap(const Ledger& ledger);
 
+// Whether a link fell during a job so lately that one more fall would add to it.
+bool has_job_flap(const Ledger& ledger);
+
 // Counters that can show nothing new, and those that cannot be read.
 Findings judge_blindness(const std::vector<Port>& ports);
 

@@ -8,6 +8,7 @@ namespace ibcheck {
 // Adds a check to the totals, which live in the state so that a short-lived process can keep counters.
 void count_check(State& state, const Record& record);
 
-std::string metrics_text(const State& state, const Record& last);
+// `blind` says that the state cannot be kept, so that neither error counters nor these totals are followed.
+std::string metrics_text(const State& state, const Record& last, bool blind);
 
 }  // namespace ibcheck

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "ibcheck/core/time.hpp"
+
+namespace ibcheck {
+
+// Calls `bark` on a thread of its own if this object still lives at the deadline.
+class Watchdog {
+  public:
+    Watchdog(Deadline deadline, std::function<void()> bark)
+        : thread_([this, deadline, bark = std::move(bark)] {
+              std::unique_lock lock(mutex_);
+              if (!changed_.wait_until(lock, deadline.at(), [this] { return released_; })) bark();
+          }) {}
+    Watchdog(const Watchdog&) = delete;
+    Watchdog& operator=(const Watchdog&) = delete;
+    ~Watchdog() {
+        {
+            const std::lock_guard lock(mutex_);
+            released_ = true;
+        }
+        changed_.notify_one();
+        thread_.join();
+    }
+
+  private:
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    bool released_ = false;
+    std::thread thread_;
+};
+
+}  // namespace ibcheck

@@ -1,0 +1,55 @@
+// What to do about a situation, as a pure function. docs/acting.md has the table that it follows.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "ibcheck/act/situation.hpp"
+
+namespace ibcheck {
+
+// What Slurm has said so far, and what has been tried. An answer is absent until it has been asked for.
+struct SlurmView {
+    template <class T>
+    using Answer = std::optional<Result<T>>;
+
+    Answer<JobStatus> job;
+    // The one node of a situation that has only one. That spares slurmctld the whole table when there is no drain.
+    Answer<NodeStatus> node;
+    Answer<std::vector<NodeStatus>> nodes;
+    Answer<std::string> partition;
+    Answer<std::vector<Reservation>> reservations;
+
+    // Slurm did not keep our AdminComment, so our own stops cannot be counted.
+    bool note_refused = false;
+    std::map<std::string, Action> drains_tried;  // by node
+    std::optional<Action> stop_tried;
+};
+
+// The last two matter only to an exclusion.
+enum class Question { Job, Node, Nodes, Partition, Reservations };
+
+struct Drain {
+    Action action;
+    Evidence evidence;
+    // False if the node's Comment is somebody else's.
+    bool with_comment = false;
+};
+
+// An action whose outcome is Done is to be carried out. Any other outcome says why it is not.
+struct Plan {
+    // The next thing that Slurm must be asked. Until it is answered, the rest is incomplete.
+    std::optional<Question> question;
+    Faults faults;
+    std::vector<Drain> drains;
+    std::optional<Action> stop, exclusion;
+
+    Actions actions() const;
+};
+
+Plan decide(const Situation& situation, const SlurmView& view);
+
+// Whether to lift the node's drain. Only a person can `force` that under maintenance.
+Action decide_resume(const NodeStatus& node, bool force);
+
+}  // namespace ibcheck

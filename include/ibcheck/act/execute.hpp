@@ -1,0 +1,17 @@
+// Carries out what `decide` plans: the job is stopped first, then nodes are drained, then excluded.
+#pragma once
+
+#include "ibcheck/act/decision.hpp"
+
+namespace ibcheck {
+
+// Asks Slurm only what the decision needs, and gives the plan with what came of each action. `view` is what the caller
+// knows already. A job that is failed here is told why through srun or salloc.
+Plan act(Scheduler& scheduler, const Situation& situation, SlurmView view = {});
+
+Action resume_node(Scheduler& scheduler, const std::string& node, bool force);
+
+// Adds findings to the AdminComment of a job that goes on, unless that comment is somebody else's.
+void annotate_job(Scheduler& scheduler, JobId job, const Findings& findings);
+
+}  // namespace ibcheck

@@ -1,0 +1,79 @@
+// What one check found, on one node or in a group, and how each fault in it stands before Slurm is asked.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibcheck/core/standing.hpp"
+
+namespace ibcheck {
+
+struct NodeCase {
+    std::string name;
+    Standing standing;
+    Findings findings;  // what it found alone
+    // Its ports that passed with another node, and those that failed and passed with none.
+    std::vector<std::string> passed, isolated;
+};
+
+struct JobCase {
+    JobId id = 0;
+    unsigned attempt = 0;
+    std::string nodes, partition;
+    // A one-node job that did not ask for the check, and so may not use the network at all.
+    bool spared = false;
+};
+
+struct Situation {
+    std::vector<NodeCase> nodes;
+    // From the tests between the nodes, graded by `grade_for_group`.
+    Findings between;
+    // The job that is about to start. After a job, and between jobs, there is none.
+    std::optional<JobCase> job;
+    // What a drain will say of when it was found, and in which job.
+    WallTime time;
+    JobId found_in = 0;
+
+    const NodeCase* node(const std::string& name) const;
+};
+
+// Only a proven fault drains a node. Only that and a broken path keep a job off a node.
+enum class Cause {
+    Proven,
+    Path,             // two ports cannot reach each other, and neither is convicted
+    Shared,           // most of the group has it, so it is the fabric's or the site's
+    NoSubnetManager,  // a port in INIT, and no peer's port on that rail was seen ACTIVE
+    Booting,          // a port that is not up yet
+    Maintenance,      // under a MAINT reservation, or due to reboot
+    Exempt,           // the site does not check the node, and a user asked
+};
+
+struct Fault {
+    Evidence evidence;
+    Cause cause = Cause::Proven;
+    // Of its node. A path has the weaker of its two ends' settings.
+    Mode mode = Mode::Observe;
+    unsigned max_requeues = 0;
+    bool pending = false;
+
+    const Finding& finding() const { return evidence.finding; }
+};
+using Faults = std::vector<Fault>;
+
+// Gives the findings of tests between nodes the severities that their own nodes' settings ask for. A mere difference
+// from the peers is at most a warning, because the user chose those peers.
+Findings grade_for_group(const std::vector<NodeCase>& nodes, Findings pair_findings, Findings differences);
+
+// Every fault, those left pending by earlier checks included. Slurm's view can still change a cause.
+Faults classify(const Situation& situation);
+
+// Whether a fault of this kind is to be expected while a node boots.
+bool comes_with_boot(const Finding& finding);
+
+Carryover carryover_of(const NodeCase& node, const Faults& faults);
+
+// Adds the node's pending fault to its findings, unless it is there already.
+void add_pending(Findings& findings, const std::string& node, const Faults& faults);
+
+}  // namespace ibcheck

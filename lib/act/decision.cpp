@@ -1,0 +1,232 @@
+#include "ibcheck/act/decision.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "exclude.hpp"
+#include "ibcheck/core/hostlist.hpp"
+
+namespace ibcheck {
+namespace {
+
+// Slurm leaves this restart count out of a prolog's environment, so the prolog takes it for the first attempt.
+constexpr unsigned unreported_attempt = 0xffff;
+
+Action action_of(Deed deed, const std::string& target, Outcome outcome, const std::string& detail = "") {
+    Action action;
+    action.deed = deed;
+    action.target = target;
+    action.outcome = outcome;
+    action.detail = detail;
+    return action;
+}
+
+const char* why_kept(Cause cause) {
+    switch (cause) {
+        case Cause::Shared:
+            return "most of a job's nodes had the same fault, so it is the fabric's or the site's";
+        case Cause::NoSubnetManager:
+            return "no other node's port on that rail was seen ACTIVE, so the subnet manager may be away";
+        case Cause::Booting:
+            return "it has only just booted";
+        default:
+            return "it is under maintenance, or due to reboot";
+    }
+}
+
+// A check that died before it could note its drain leaves the fault pending. The Comment outlives a resume.
+bool was_served(const Fault& fault, const NodeStatus& node) {
+    const std::optional<Evidence> earlier = parse_node_comment(node.comment);
+    return fault.pending && !node.drained && earlier && earlier->time == fault.evidence.time &&
+           earlier->job == fault.evidence.job && earlier->finding.key() == fault.finding().key();
+}
+
+// How often ibcheck has stopped the job before this attempt.
+unsigned earlier_stops(const JobStatus& job, bool note_refused) {
+    // A user can raise the restart count, so it stands in only when the AdminComment is not ours to keep.
+    const std::optional<JobNote> note = JobNote::parse(job.admin_comment);
+    if (!note || note_refused) return job.attempt;
+    return note->stops - (note->stops > 0 && note->attempt == job.attempt ? 1 : 0);
+}
+
+class Decision {
+  public:
+    Decision(const Situation& situation, const SlurmView& view) : situation_(situation), view_(view) {
+        plan_.faults = classify(situation);
+    }
+
+    Plan make() && {
+        for (const NodeCase& node : situation_.nodes) decide_node(node);
+        if (situation_.job && !plan_.question) decide_job(*situation_.job);
+        const bool requeued = plan_.stop && plan_.stop->deed == Deed::Requeue && plan_.stop->in_effect();
+        if (requeued && !plan_.question) plan_exclusion(situation_, view_, plan_);
+        return std::move(plan_);
+    }
+
+  private:
+    void ask(Question question) { plan_.question = plan_.question.value_or(question); }
+
+    // The node's proven fault, or else any of its own.
+    const Fault* worst_fault(const std::string& node) const {
+        const Fault* found = nullptr;
+        for (const Fault& fault : plan_.faults) {
+            if (fault.finding().node != node || !fault.finding().drains() || fault.cause == Cause::Exempt) continue;
+            if (fault.cause == Cause::Proven) return &fault;
+            if (found == nullptr) found = &fault;
+        }
+        return found;
+    }
+
+    SlurmView::Answer<NodeStatus> status_of(const std::string& name) const {
+        if (!view_.nodes) return view_.node;
+        if (!*view_.nodes) return view_.nodes->error();
+        for (const NodeStatus& node : **view_.nodes) {
+            if (node.name == name) return node;
+        }
+        return Error{"Slurm no longer lists it"};
+    }
+
+    void weigh_again(const NodeStatus& node) {
+        const auto is_own = [&](const Fault& fault) { return fault.finding().node == node.name; };
+        const auto served = [&](const Fault& fault) { return is_own(fault) && was_served(fault, node); };
+        plan_.faults.erase(std::remove_if(plan_.faults.begin(), plan_.faults.end(), served), plan_.faults.end());
+        for (Fault& fault : plan_.faults) {
+            if (!is_own(fault) || fault.cause != Cause::Proven) continue;
+            if (node.powering_up && comes_with_boot(fault.finding())) fault.cause = Cause::Booting;
+            if (node.maintenance) fault.cause = Cause::Maintenance;
+        }
+    }
+
+    void decide_node(const NodeCase& node) {
+        if (worst_fault(node.name) == nullptr) return;
+        const auto leave = [&](Outcome outcome, const std::string& detail) {
+            plan_.drains.emplace_back().action = action_of(Deed::Drain, node.name, outcome, detail);
+        };
+        const SlurmView::Answer<NodeStatus> status = status_of(node.name);
+        const NodeStatus seen = status && *status ? **status : NodeStatus();
+        weigh_again(seen);
+        const Fault* fault = worst_fault(node.name);
+        if (fault == nullptr) return leave(Outcome::Waived, "drained for this before, and resumed since");
+        if (const auto tried = view_.drains_tried.find(node.name); tried != view_.drains_tried.end()) {
+            if (tried->second.outcome == Outcome::Done) ++drained_;
+            return leave(tried->second.outcome, tried->second.detail);
+        }
+        if (held_by_us(seen)) return leave(Outcome::Already, "");
+        if (seen.drained || seen.down)
+            return leave(Outcome::Foreign, "already out of service: " + shorten(seen.reason, 100));
+        if (fault->cause != Cause::Proven) return leave(Outcome::Waived, why_kept(fault->cause));
+        if (fault->mode == Mode::Observe) return leave(Outcome::Observed, "Mode=observe");
+
+        // Reading the node table costs slurmctld its node lock. It is worth that whenever a job's fate depends on it.
+        const bool alone = situation_.nodes.size() == 1;
+        if (alone && node.standing.cap_reached && (!situation_.job || situation_.job->spared))
+            return leave(Outcome::Capped, "MaxDrained reached, as seen a few minutes ago");
+        if (!status) return ask(alone ? Question::Node : Question::Nodes);
+        if (!*status) return leave(Outcome::Failed, status->error().message);
+        if (seen.powering_up) return leave(Outcome::Failed, "it is powering up, and a drain would kill its jobs");
+        if (!view_.nodes) return ask(Question::Nodes);
+
+        const std::vector<NodeStatus>& all = **view_.nodes;
+        const size_t cap = node.standing.max_drained.of(all.size());
+        if (static_cast<size_t>(std::count_if(all.begin(), all.end(), held_by_us)) + drained_ >= cap)
+            return leave(Outcome::Capped, fmt::format("MaxDrained reached: ibcheck holds {}", count_of(cap, "node")));
+        ++drained_;
+        leave(Outcome::Done, "");
+        Drain& drain = plan_.drains.back();
+        drain.evidence = fault->evidence;
+        drain.evidence.cap = static_cast<unsigned>(cap);
+        drain.with_comment = seen.comment.empty() || is_ours(seen.comment);
+    }
+
+    // Failing a job helps its owner only if the next try cannot meet the same nodes.
+    std::optional<std::string> why_failing_cannot_help(const Faults& faults) const {
+        std::set<std::string> proven;
+        for (const Fault& fault : faults) {
+            if (fault.cause == Cause::Proven) proven.insert(fault.finding().node);
+        }
+        if (proven.empty()) return "it cannot be requeued, and no node is taken out for this";
+        std::vector<std::string> staying;
+        for (const Drain& drain : plan_.drains) {
+            const Action& action = drain.action;
+            const bool out =
+                action.in_effect() || action.outcome == Outcome::Foreign || action.outcome == Outcome::Observed;
+            if (!out && proven.count(action.target) > 0) staying.push_back(action.target);
+        }
+        if (staying.empty()) return std::nullopt;
+        return fmt::format("it cannot be requeued, and another try could meet {} again",
+                           shorten(compress_names(staying), 200));
+    }
+
+    // `faults` are those of the nodes with the strongest Mode.
+    Action stop_for(const JobCase& job, const JobStatus& status, const Faults& faults) const {
+        const auto stop = [&](Outcome outcome, const std::string& detail) {
+            return action_of(status.requeueable ? Deed::Requeue : Deed::Fail, std::to_string(job.id), outcome, detail);
+        };
+        if (status.state == JobStatus::State::Over) return stop(Outcome::Already, "it had ended");
+        const bool restarted = status.attempt != job.attempt && status.attempt != unreported_attempt;
+        if (status.state == JobStatus::State::Pending || restarted) return stop(Outcome::Already, "");
+        if (job.spared) return stop(Outcome::Waived, "a one-node job may not need the network");
+        if (status.requeueable) {
+            unsigned most = 0;
+            for (const Fault& fault : faults) most = std::max(most, fault.max_requeues);
+            if (earlier_stops(status, view_.note_refused) >= most)
+                return stop(Outcome::Capped, fmt::format("MaxRequeues={} reached", most));
+        } else if (const std::optional<std::string> why = why_failing_cannot_help(faults)) {
+            return stop(Outcome::Waived, *why);
+        }
+        const Mode mode = faults.front().mode;
+        return mode == Mode::Enforce ? stop(Outcome::Done, "") : stop(Outcome::Observed, "Mode=" + name_of(mode));
+    }
+
+    void decide_job(const JobCase& job) {
+        Faults faults;
+        for (const Fault& fault : plan_.faults) {
+            if (fault.cause == Cause::Exempt || (!faults.empty() && fault.mode < faults.front().mode)) continue;
+            if (!faults.empty() && fault.mode > faults.front().mode) faults.clear();
+            faults.push_back(fault);
+        }
+        if (faults.empty()) return;
+        if (!view_.job) return ask(Question::Job);
+        if (view_.stop_tried) {
+            plan_.stop = view_.stop_tried;
+        } else if (*view_.job) {
+            plan_.stop = stop_for(job, **view_.job, faults);
+        } else {
+            plan_.stop = action_of(Deed::Fail, std::to_string(job.id), Outcome::Failed, view_.job->error().message);
+        }
+    }
+
+    const Situation& situation_;
+    const SlurmView& view_;
+    Plan plan_;
+    size_t drained_ = 0;
+};
+
+}  // namespace
+
+Actions Plan::actions() const {
+    Actions all;
+    for (const Drain& drain : drains) all.push_back(drain.action);
+    if (stop) all.push_back(*stop);
+    if (exclusion) all.push_back(*exclusion);
+    return all;
+}
+
+Plan decide(const Situation& situation, const SlurmView& view) {
+    return Decision(situation, view).make();
+}
+
+Action decide_resume(const NodeStatus& node, bool force) {
+    const auto resume = [&](Outcome outcome, const std::string& detail) {
+        return action_of(Deed::Resume, node.name, outcome, detail);
+    };
+    if (!node.drained) return resume(Outcome::Already, "it was not drained");
+    if (!is_ours(node.reason)) return resume(Outcome::Foreign, "the drain is not ibcheck's: " + node.reason);
+    if (node.maintenance && !force)
+        return resume(Outcome::Foreign, "it is under maintenance, or due to reboot; --force overrides");
+    return resume(Outcome::Done, "");
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,246 @@
+#include "ibcheck/act/execute.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "ibcheck/act/account.hpp"
+#include "ibcheck/core/hostlist.hpp"
+#include "ibcheck/core/log.hpp"
+#include "ibcheck/core/random.hpp"
+
+namespace ibcheck {
+namespace {
+
+// The epilogs of one job end together. Spread out, most of them see the others' drains when they count.
+constexpr unsigned max_jitter_ms = 300;
+
+Action unless_refused(Action action, const Status& done) {
+    if (done) return action;
+    action.outcome = Outcome::Failed;
+    action.detail = done.error().message;
+    return action;
+}
+
+// False if the comment is not ours to write, or Slurm refuses it.
+bool write_note(Scheduler& scheduler, const JobStatus& job, const Findings& findings, const Action* stop) {
+    std::optional<JobNote> note = JobNote::parse(job.admin_comment);
+    if (!note) return false;
+    if (stop != nullptr && stop->outcome == Outcome::Done && (note->stops == 0 || note->attempt != job.attempt)) {
+        ++note->stops;
+        note->attempt = job.attempt;
+    }
+    for (size_t i = 0; i < std::min(findings.size(), findings_shown); ++i) note->lines.push_back(findings[i].line());
+    if (stop != nullptr && stop->outcome != Outcome::Already) note->lines.push_back(stop->sentence());
+    const Status done = scheduler.set_admin_comment(job.id, note->text());
+    if (!done) log_line(done.error().message);
+    return static_cast<bool>(done);
+}
+
+class Executor {
+  public:
+    Executor(Scheduler& scheduler, const Situation& situation, SlurmView view)
+        : scheduler_(scheduler), situation_(situation), view_(std::move(view)) {}
+
+    Plan run() && {
+        replan(Question::Nodes);
+        if (plan_.stop && *view_.job) stop_job();
+        while (drain_next()) continue;
+        // Nothing that Slurm says from here on reopens a drain.
+        for (const Drain& drain : plan_.drains) view_.drains_tried.try_emplace(drain.action.target, drain.action);
+        trim_to_cap();
+        write_comments();
+        replan(Question::Reservations);
+        if (plan_.exclusion && plan_.exclusion->outcome == Outcome::Done) exclude();
+        raise_alerts();
+        return std::move(plan_);
+    }
+
+  private:
+    // Answers the decision's questions, as far as `last`.
+    void replan(Question last) {
+        while ((plan_ = decide(situation_, view_)).question && *plan_.question <= last) {
+            switch (*plan_.question) {
+                case Question::Job:
+                    view_.job = scheduler_.job(situation_.job->id);
+                    break;
+                case Question::Node:
+                    view_.node = scheduler_.node(situation_.nodes.front().name);
+                    break;
+                case Question::Nodes:
+                    if (!situation_.job)
+                        sleep_until(Deadline::in(std::chrono::milliseconds(random_number() % max_jitter_ms)));
+                    view_.nodes = scheduler_.nodes();
+                    break;
+                case Question::Partition:
+                    view_.partition = scheduler_.partition_nodes(situation_.job->partition);
+                    break;
+                case Question::Reservations:
+                    view_.reservations = scheduler_.reservations();
+                    break;
+            }
+        }
+    }
+
+    bool is_due(Deed deed) const {
+        return plan_.stop && plan_.stop->deed == deed && plan_.stop->outcome == Outcome::Done;
+    }
+
+    // A job_submit plugin can also drop the comment and report success. That matters only once the restart count,
+    // which must then stand in, could end the requeues.
+    bool is_note_kept(const JobStatus& job) {
+        const auto could_end = [&](const Fault& fault) { return job.attempt >= fault.max_requeues; };
+        if (std::none_of(plan_.faults.begin(), plan_.faults.end(), could_end)) return true;
+        const Result<JobStatus> again = scheduler_.job(job.id);
+        const std::optional<JobNote> note = again ? JobNote::parse(again->admin_comment) : std::nullopt;
+        return note && note->stops > 0 && note->attempt == job.attempt;
+    }
+
+    void stop_job() {
+        // A job is failed only if its faulty nodes are taken out. The first drain shows whether Slurm allows that.
+        if (is_due(Deed::Fail)) drain_next();
+        const JobStatus job = **view_.job;
+        const Findings told = faults_to_tell(plan_.faults, false);
+        if (told.empty() || !plan_.stop) return;
+        const bool written = job.state != JobStatus::State::Over && write_note(scheduler_, job, told, &*plan_.stop);
+        if (is_due(Deed::Requeue) && !(written && is_note_kept(job))) {
+            view_.note_refused = true;
+            replan(Question::Nodes);
+        }
+        if (is_due(Deed::Requeue)) {
+            requeue(job);
+        } else if (is_due(Deed::Fail)) {
+            if (!job.batch) {
+                const std::vector<std::string> lines = account_for(told, plan_.actions());
+                (void)scheduler_.notify(job.whole, "ibcheck: " + join(lines, "\nibcheck: "));
+            }
+            view_.stop_tried = unless_refused(*plan_.stop, scheduler_.fail(job.whole));
+        }
+    }
+
+    void requeue(const JobStatus& job) {
+        const Result<bool> allowed = scheduler_.requeue(job.whole);
+        if (allowed && !*allowed) {
+            // Its owner has set Requeue=0 since it was read.
+            (*view_.job)->requeueable = false;
+            replan(Question::Nodes);
+            return stop_job();
+        }
+        view_.stop_tried = unless_refused(*plan_.stop, allowed ? Status{} : allowed.error());
+        if (!allowed) return;
+        // Slurm also reports success for a job that was cancelled meanwhile, which it leaves alone.
+        view_.job = scheduler_.job(job.id);
+        if (*view_.job && (*view_.job)->state == JobStatus::State::Over) {
+            view_.stop_tried->outcome = Outcome::Already;
+            view_.stop_tried->detail = "it had ended";
+        }
+    }
+
+    // False if there was none left to make.
+    bool drain_next() {
+        const auto due = std::find_if(plan_.drains.begin(), plan_.drains.end(), [&](const Drain& drain) {
+            return drain.action.outcome == Outcome::Done && view_.drains_tried.count(drain.action.target) == 0;
+        });
+        if (due == plan_.drains.end()) return false;
+        const std::string& node = due->action.target;
+        const Status done = scheduler_.drain(node, drain_reason(due->evidence));
+        view_.drains_tried[node] = unless_refused(due->action, done);
+        if (done) made_.push_back(*due);
+        if (done) return true;
+        // A refusal may change what is done with the job. It would also free a place under the cap for the next node,
+        // and so cost an RPC for every faulty one, so the drains that are still due share its outcome.
+        for (const Drain& drain : plan_.drains) {
+            if (drain.action.outcome == Outcome::Done || drain.action.outcome == Outcome::Capped)
+                view_.drains_tried.try_emplace(drain.action.target, unless_refused(drain.action, done));
+        }
+        replan(Question::Nodes);
+        return false;
+    }
+
+    // Slurm cannot count and drain in one step. Everybody who drained sorts the holdings the same way and lifts the
+    // excess, so the last to look leaves exactly the cap.
+    void trim_to_cap() {
+        if (made_.empty()) return;
+        const Result<std::vector<NodeStatus>> nodes = scheduler_.nodes();
+        if (!nodes) return;
+        std::vector<NodeStatus> held;
+        std::copy_if(nodes->begin(), nodes->end(), std::back_inserter(held), held_by_us);
+        std::sort(held.begin(), held.end(), [](const NodeStatus& a, const NodeStatus& b) {
+            return std::tie(a.reason_time, a.name) < std::tie(b.reason_time, b.name);
+        });
+        size_t cap = 0;
+        for (const Drain& drain : made_) cap = std::max<size_t>(cap, drain.evidence.cap);
+        std::set<std::string> kept;
+        for (size_t i = 0; i < held.size(); ++i) {
+            if (i < cap || !scheduler_.undrain(held[i].name)) kept.insert(held[i].name);
+        }
+        for (const Drain& drain : made_) {
+            if (kept.count(drain.action.target) > 0) continue;
+            Action& lifted = view_.drains_tried[drain.action.target];
+            lifted.outcome = Outcome::Capped;
+            lifted.detail = fmt::format("MaxDrained reached: ibcheck holds {}", count_of(cap, "node"));
+        }
+    }
+
+    void write_comments() {
+        for (const Drain& drain : made_) {
+            if (!drain.with_comment || view_.drains_tried[drain.action.target].outcome != Outcome::Done) continue;
+            const Status done = scheduler_.set_node_comment(drain.action.target, node_comment(drain.evidence));
+            if (!done) log_line(done.error().message);
+        }
+    }
+
+    // The list is read again, since the leader of another group may just have added to it.
+    void exclude() {
+        view_.job.reset();
+        replan(Question::Reservations);
+        if (!plan_.exclusion || plan_.exclusion->outcome != Outcome::Done) return;
+        const std::string& before = (*view_.job)->excluded;
+        const std::string list = before + (before.empty() ? "" : ",") + plan_.exclusion->target;
+        plan_.exclusion = unless_refused(*plan_.exclusion, scheduler_.set_excluded(situation_.job->id, list));
+    }
+
+    void raise_alerts() const {
+        std::map<std::string, std::vector<std::string>> by_cause;
+        for (const Drain& drain : plan_.drains) {
+            const Action& action = drain.action;
+            if (action.outcome == Outcome::Capped || action.outcome == Outcome::Failed)
+                by_cause[action.detail].push_back(action.target);
+        }
+        for (const auto& [cause, nodes] : by_cause) {
+            log_alert(
+                fmt::format("{} {} not drained ({})", compress_names(nodes), nodes.size() == 1 ? "is" : "are", cause));
+        }
+    }
+
+    Scheduler& scheduler_;
+    const Situation& situation_;
+    SlurmView view_;
+    Plan plan_;
+    std::vector<Drain> made_;
+};
+
+}  // namespace
+
+Plan act(Scheduler& scheduler, const Situation& situation, SlurmView view) {
+    return Executor(scheduler, situation, std::move(view)).run();
+}
+
+Action resume_node(Scheduler& scheduler, const std::string& node, bool force) {
+    const Result<NodeStatus> status = scheduler.node(node);
+    if (!status) return {Deed::Resume, node, Outcome::Failed, status.error().message};
+    Action action = decide_resume(*status, force);
+    if (action.outcome != Outcome::Done) return action;
+    const Status done = scheduler.undrain(node);
+    if (done && is_ours(status->comment)) (void)scheduler.set_node_comment(node, "");
+    return unless_refused(action, done);
+}
+
+void annotate_job(Scheduler& scheduler, JobId job, const Findings& findings) {
+    if (findings.empty()) return;
+    if (const Result<JobStatus> status = scheduler.job(job)) write_note(scheduler, *status, findings, nullptr);
+}
+
+}  // namespace ibcheck

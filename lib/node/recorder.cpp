@@ -1,0 +1,128 @@
+#include "ibcheck/node/recorder.hpp"
+
+#include <algorithm>
+
+#include "ibcheck/core/bounded.hpp"
+#include "ibcheck/core/log.hpp"
+#include "ibcheck/store/metrics.hpp"
+#include "judges.hpp"
+
+namespace ibcheck {
+namespace {
+
+// Gives `state` as it was last read, even if it could not be saved. False if another check held the lock throughout.
+template <class Change>
+Result<bool> change_state(const Store& store, const std::string& node, Deadline deadline, State& state, Change change) {
+    const Result<Descriptor> lock = store.lock(deadline);
+    if (lock && !*lock) return false;
+    const Result<State> stored = store.read();
+    if (stored && stored->node == node) state = *stored;
+    state.node = node;
+    change();
+    const Status written = !lock ? lock.error() : !stored ? stored.error() : store.write(state);
+    return written ? Result<bool>(true) : written.error();
+}
+
+// What a user found on a node that the site does not check is for that user alone.
+bool is_private(const Site& site, const Record& record) {
+    return record.event == Event::Prolog && site.settings.level == Level::Off;
+}
+
+}  // namespace
+
+Recorder::Recorder(Site site, Record draft) : site_(std::move(site)), store_(site_.store()), draft_(std::move(draft)) {}
+
+Record Recorder::stamp(Record record) const {
+    Findings& findings = record.findings;
+    const auto skipped = [](const Finding& finding) { return finding.code == code::check_skipped.name; };
+    findings.erase(std::remove_if(findings.begin(), findings.end(), skipped), findings.end());
+    finish_findings(findings, site_.node, Settings());
+    record.time = wall_now();
+    record.node = site_.node;
+    record.mode = site_.settings.mode;
+    record.verdict = verdict_of(findings);
+    record.took = std::chrono::round<std::chrono::milliseconds>(Deadline::Clock::now() - site_.start().at());
+    return record;
+}
+
+void Recorder::note(const Record& draft) {
+    const std::lock_guard lock(mutex_);
+    draft_ = draft;
+}
+
+void Recorder::store(const Record& draft, const std::optional<Carryover>& carryover) {
+    const std::lock_guard lock(mutex_);
+    if (finished_) return;
+    draft_ = draft;
+    const Record record = stamp(draft);
+    if (slot_) {
+        (void)store_.rewrite(*slot_, record);  // the earlier draft stands, and `finish` reports what goes wrong
+    } else if (Result<RecordSlot> slot = store_.reserve(record)) {
+        slot_ = std::move(*slot);
+    }
+    const auto own_fault = [&](const Finding& finding) { return finding.drains() && finding.node == site_.node; };
+    const bool faulty = std::any_of(record.findings.begin(), record.findings.end(), own_fault);
+    if (is_private(site_, record) || !(faulty || (carryover && carryover->acquitted))) return;
+    State state;
+    const Result<bool> saved = change_state(store_, site_.node, Deadline::in(site_.budget().lock_at_start), state, [&] {
+        if (faulty) note_fault(state, wall_now());
+        if (carryover) adopt(*carryover, state);
+    });
+    if (!saved) log_line("cannot save " + saved.error().message);
+}
+
+// Most checks have nothing to add to what their inspection stored.
+void Recorder::update_state(const Record& record) const {
+    const auto own = std::find_if(record.actions.rbegin(), record.actions.rend(), [&](const Action& action) {
+        return action.target == site_.node && (action.deed == Deed::Drain || action.deed == Deed::Resume);
+    });
+    const bool acted = own != record.actions.rend();
+    const std::string& metrics = site_.settings.metrics_file;
+    if (!acted && metrics.empty()) return;
+    // A job's start does not wait for the sake of a metric.
+    const Budget budget = site_.budget();
+    const Seconds wait = acted || record.event != Event::Prolog ? budget.lock_at_end : Seconds(0);
+    State state;
+    const Result<bool> saved = change_state(store_, site_.node, site_.at(budget.verdict).within(wait), state, [&] {
+        if (acted) note_action(state, *own, wall_now());
+        if (acted) note_cap(state, *own, site_.settings.max_drained);
+        if (!metrics.empty()) count_check(state, record);
+    });
+    if (!saved) log_line("cannot save " + saved.error().message);
+    if (saved && !*saved && acted) log_line("cannot save the state: another check holds it");
+    if (metrics.empty() || (saved && !*saved)) return;
+    const Status written =
+        call_on(metrics, Deadline::in(budget.file),
+                [metrics, text = metrics_text(state, record, !saved)] { return replace_shared_file(metrics, text); });
+    if (!written) log_error("cannot save " + written.error().message);
+}
+
+Record Recorder::finish_locked(const Record& unstamped) {
+    if (std::exchange(finished_, true)) return draft_;
+    const Record& record = draft_ = stamp(unstamped);
+    // A quiet health check every few minutes would push the jobs out of the file.
+    if (slot_ || record.event != Event::Health || record.verdict != Verdict::Ok || !record.actions.empty()) {
+        const Status stored = slot_ && store_.rewrite(*slot_, record) ? Status{} : store_.append(record);
+        if (!stored) log_line("cannot keep the record: " + stored.error().message);
+    }
+    if (is_private(site_, record)) return record;
+    update_state(record);
+    const bool acted = std::any_of(record.actions.begin(), record.actions.end(),
+                                   [&](const Action& action) { return action.target == site_.node; });
+    if (record.verdict != Verdict::Ok || acted) log_record(record);
+    return record;
+}
+
+Record Recorder::finish(const Record& record) {
+    const std::lock_guard lock(mutex_);
+    return finish_locked(record);
+}
+
+Record Recorder::cut_short(const Finding& why) {
+    const std::lock_guard lock(mutex_);
+    Record record = draft_;
+    record.findings.push_back(why);
+    return finish_locked(record);
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,177 @@
+#include "verdict.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ibcheck/act/account.hpp"
+#include "ibcheck/act/execute.hpp"
+#include "ibcheck/prolog/owner.hpp"
+
+namespace ibcheck {
+namespace {
+
+template <class Test>
+Findings findings_where(const Findings& findings, Test test) {
+    Findings kept;
+    std::copy_if(findings.begin(), findings.end(), std::back_inserter(kept), test);
+    return kept;
+}
+
+Situation situation_of(const JobCheck& check) {
+    Situation situation;
+    situation.time = wall_now();
+    situation.found_in = check.job.id;
+    JobCase& job = situation.job.emplace();
+    job.id = check.job.id;
+    job.attempt = check.job.attempt;
+    job.nodes = check.job.nodes;
+    job.partition = check.job.partition;
+    job.spared = check.job_size == 1 && !check.job.heterogeneous && !check.job.asked();
+    return situation;
+}
+
+std::vector<NodeCase> cases_of(const Profiles& profiles, const Examination& examination) {
+    std::vector<NodeCase> nodes(profiles.size());
+    for (size_t member = 0; member < profiles.size(); ++member) {
+        nodes[member].name = profiles[member].node;
+        nodes[member].standing = profiles[member].standing;
+        nodes[member].findings = profiles[member].findings;
+    }
+    for (const PortRef port : examination.working)
+        nodes[port.member].passed.push_back(terminal_of(profiles, port).name);
+    for (const PortRef port : examination.isolated)
+        nodes[port.member].isolated.push_back(terminal_of(profiles, port).name);
+    return nodes;
+}
+
+// The warnings on pairs that the site would have the job know of.
+Findings suspicious_pairs(const Situation& situation) {
+    const auto is_watched = [&](const std::string& name) {
+        const NodeCase* node = situation.node(name);
+        return node != nullptr && node->standing.mode != Mode::Observe && !node->standing.exempt;
+    };
+    return findings_where(situation.between, [&](const Finding& finding) {
+        return finding.severity == Severity::Warn && is_watched(finding.node) && is_watched(finding.peer);
+    });
+}
+
+std::vector<Ruling> share_out(const Situation& situation, const Faults& faults, const Actions& actions) {
+    std::vector<Ruling> rulings;
+    for (const NodeCase& node : situation.nodes) {
+        Ruling& ruling = rulings.emplace_back();
+        ruling.findings = concerning(node.name, situation.between);
+        add_pending(ruling.findings, node.name, faults);
+        std::copy_if(actions.begin(), actions.end(), std::back_inserter(ruling.actions),
+                     [&](const Action& action) { return action.deed != Deed::Drain || action.target == node.name; });
+        ruling.carryover = carryover_of(node, faults);
+    }
+    return rulings;
+}
+
+// Only the members with something to lose are asked, so a healthy group pays nothing for this.
+void store_before_acting(LiveGroup& group, const Situation& situation, bool asks_slurm) {
+    const std::vector<Ruling> drafts = share_out(situation, classify(situation), {});
+    std::map<size_t, Ruling> due;
+    for (size_t member = 0; member < drafts.size(); ++member) {
+        const bool has_findings = !drafts[member].findings.empty() || !situation.nodes[member].findings.empty();
+        if ((asks_slurm && has_findings) || drafts[member].carryover.acquitted) due[member] = drafts[member];
+    }
+    group.have_stored(due);
+}
+
+std::string summary(const Profiles& profiles, const Examination& examination, size_t job_size, Verdict verdict) {
+    size_t ports = 0;
+    unsigned ends = 0;
+    for (size_t member = 0; member < profiles.size(); ++member) {
+        ports += profiles[member].active_ports;
+        ends += examination.passed[member];
+    }
+    const std::string nodes = profiles.size() == job_size ? count_of(job_size, "node")
+                                                          : fmt::format("{} of {} nodes", profiles.size(), job_size);
+    if (ports == 0) return fmt::format("{}: no RDMA port to check on {}", name_of(verdict), nodes);
+    std::string text = fmt::format("{}: {}, {}, {} passed", name_of(verdict), nodes, count_of(ports, "port"),
+                                   count_of(ends / 2, "RC exchange"));
+    if (examination.gbps > 0)
+        text += fmt::format("; median {:.1f} us, {:.3g} Gb/s", examination.microseconds, examination.gbps);
+    return text;
+}
+
+// Said once, so on the node where the limit is likeliest to be low.
+void choose_memlock_watcher(const Profiles& profiles, std::vector<Ruling>& rulings) {
+    const auto tightest = std::min_element(profiles.begin(), profiles.end(), [](const Profile& a, const Profile& b) {
+        return std::pair(a.active_ports == 0, a.memlock) < std::pair(b.active_ports == 0, b.memlock);
+    });
+    rulings[static_cast<size_t>(tightest - profiles.begin())].watch_memlock = tightest->active_ports > 0;
+}
+
+}  // namespace
+
+std::vector<Ruling> rule_on_group(const JobCheck& check, LiveGroup& group) {
+    const Job& job = check.job;
+    const Profiles& profiles = group.profiles();
+    const Examination examination = examine(group, job.level(check.site.settings), job.id * 31 + job.attempt);
+    Situation situation = situation_of(check);
+    situation.nodes = cases_of(profiles, examination);
+    Findings tested = examination.findings;
+    append(tested, group.absences());
+    situation.between = grade_for_group(situation.nodes, tested, judge_peers(profiles));
+
+    const Findings suspicious = suspicious_pairs(situation);
+    store_before_acting(group, situation, !classify(situation).empty() || !suspicious.empty());
+    const Plan plan = act(check.scheduler, situation);
+    const Actions actions = plan.actions();
+
+    const Findings faults = faults_to_tell(plan.faults, job.asked());
+    if (faults_to_tell(plan.faults, false).empty()) annotate_job(check.scheduler, job.id, suspicious);
+    std::vector<std::string> lines =
+        account_for(faults.empty() ? suspicious : faults, faults.empty() ? Actions() : actions);
+    if (faults.empty() && job.asked()) {
+        Findings all = situation.between;
+        for (const Profile& profile : profiles) append(all, profile.findings);
+        sort_worst_first(all);
+        lines = account_for(all, {});
+        if (check.speaks) lines.insert(lines.begin(), summary(profiles, examination, check.job_size, verdict_of(all)));
+    }
+    if (!is_stopped(actions)) tell_owner(job, check.scheduler, lines);
+
+    std::vector<Ruling> rulings = share_out(situation, plan.faults, actions);
+    for (size_t member = 0; member < rulings.size(); ++member) rulings[member].exchanges = examination.passed[member];
+    if (check.speaks) choose_memlock_watcher(profiles, rulings);
+    return rulings;
+}
+
+void rule_alone(const JobCheck& check, const Inspection& inspection, const Standing& standing, Record& record,
+                Recorder& recorder) {
+    const Job& job = check.job;
+    Situation situation = situation_of(check);
+    NodeCase& node = situation.nodes.emplace_back();
+    node.name = check.site.node;
+    node.standing = standing;
+    node.findings = inspection.findings;
+    if (const Faults found = classify(situation); !found.empty()) {
+        Record draft = record;
+        add_pending(draft.findings, node.name, found);
+        recorder.store(draft);
+    }
+    const Plan plan = act(check.scheduler, situation);
+    add_pending(record.findings, node.name, plan.faults);
+    record.actions = plan.actions();
+    if (is_stopped(record.actions)) return;
+
+    const Findings faults = faults_to_tell(plan.faults, job.asked());
+    if (!faults.empty()) return tell_owner(job, check.scheduler, account_for(faults, record.actions));
+    if (!job.asked()) return;
+    Findings doubts = at_least(Severity::Warn, record.findings);
+    for (Finding& finding : doubts) finding.node = finding.node.empty() ? node.name : finding.node;
+    sort_worst_first(doubts);
+    std::vector<std::string> lines = account_for(doubts, {});
+    if (check.speaks) {
+        lines.insert(lines.begin(), fmt::format("{}: {} passed the loopback test on {}{}", name_of(verdict_of(doubts)),
+                                                count_of(inspection.endpoints.size(), "port"), node.name,
+                                                check.job_size > 1 ? "; each node was checked alone" : ""));
+    }
+    tell_owner(job, check.scheduler, lines);
+}
+
+}  // namespace ibcheck

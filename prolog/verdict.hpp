@@ -1,0 +1,27 @@
+// What a prolog does about findings: with the nodes, with the job, and for its owner.
+#pragma once
+
+#include "ibcheck/core/job.hpp"
+#include "ibcheck/node/recorder.hpp"
+#include "ibcheck/prolog/meeting.hpp"
+
+namespace ibcheck {
+
+struct JobCheck {
+    const Site& site;
+    const Job& job;
+    Scheduler& scheduler;
+    size_t job_size = 1;
+    // This node's group, or this node if it has none, gives the result when all is well.
+    bool speaks = false;
+};
+
+// The leader's part: tests the group, has the members store what was found, acts for them all, and gives each its
+// share.
+std::vector<Ruling> rule_on_group(const JobCheck& check, LiveGroup& group);
+
+// For a node that has no leader, or has lost it. It stores the record, acts, and adds what it did.
+void rule_alone(const JobCheck& check, const Inspection& inspection, const Standing& standing, Record& record,
+                Recorder& recorder);
+
+}  // namespace ibcheck

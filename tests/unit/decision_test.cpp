@@ -1,0 +1,303 @@
+#include "acting.hpp"
+
+namespace ibcheck {
+namespace {
+
+using namespace std::chrono_literals;
+
+class Deciding : public Acting {
+  protected:
+    std::string decided() {
+        SlurmView view;
+        view.job = slurm.the_job;
+        view.nodes = slurm.nodes();
+        view.partition = slurm.partition;
+        view.reservations = slurm.reserved;
+        const Plan plan = decide(situation, view);
+        EXPECT_FALSE(plan.question);
+        return words(plan.actions());
+    }
+
+    // The node's part of a row of the table, and then those of a job that can be requeued and of one that cannot.
+    void expect_row(const std::string& nodes, const std::string& requeueable, const std::string& other) {
+        const std::string before = nodes.empty() ? "" : nodes + ", ";
+        EXPECT_EQ(decided(), before + requeueable);
+        slurm.the_job.requeueable = false;
+        EXPECT_EQ(decided(), before + other);
+        slurm.the_job.requeueable = true;
+    }
+
+    std::optional<Question> first_question() const { return decide(situation, {}).question; }
+};
+
+TEST_F(Deciding, NoFaultNeedsNoSlurm) {
+    found(2, code::pcie_slow);
+    EXPECT_FALSE(first_question());
+    EXPECT_EQ(decided(), "");
+}
+
+TEST_F(Deciding, AProvenFaultAndTheNodeIsTakenOut) {
+    found(2, code::port_down);
+    expect_row("drain n2 done", "requeue 42 done", "fail 42 done");
+    slurm.hold("n2", "bad DIMM");
+    expect_row("drain n2 foreign", "requeue 42 done", "fail 42 done");
+    slurm.hold("n2", "ibcheck: x");
+    expect_row("drain n2 already", "requeue 42 done", "fail 42 done");
+}
+
+TEST_F(Deciding, AProvenFaultBeyondTheCap) {
+    found(2, code::port_down);
+    set_cap(1);
+    slurm.hold("n6", "bad DIMM");
+    EXPECT_EQ(decided(), "drain n2 done, requeue 42 done") << "only our own drains count";
+    slurm.hold("n6", "ibcheck: x");
+    expect_row("drain n2 capped", "requeue 42 done, exclude n2 done", "fail 42 waived");
+}
+
+TEST_F(Deciding, AJobIsNotFailedWhileOneOfItsFaultyNodesStaysIn) {
+    found(2, code::port_down);
+    found(3, code::loopback_failed);
+    set_cap(1);
+    expect_row("drain n2 done, drain n3 capped", "requeue 42 done, exclude n3 done", "fail 42 waived");
+}
+
+TEST_F(Deciding, MostOfAGroupHasTheSameFault) {
+    found(1, code::port_down);
+    found(2, code::port_down);
+    EXPECT_EQ(decided(), "drain n1 done, drain n2 done, requeue 42 done") << "half is not most";
+    found(3, code::port_down);
+    expect_row("drain n1 waived, drain n2 waived, drain n3 waived", "requeue 42 done", "fail 42 waived");
+    EXPECT_EQ(first_question(), Question::Job) << "the node table is not needed";
+    node(3).findings[0].port = "mlx5_1:1";
+    EXPECT_TRUE(starts_with(decided(), "drain n1 done")) << "another rail is another fault";
+}
+
+TEST_F(Deciding, TwoNodesAreNoMajority) {
+    resize(2);
+    found(1, code::port_down);
+    found(2, code::port_down);
+    EXPECT_EQ(decided(), "drain n1 done, drain n2 done, requeue 42 done");
+}
+
+TEST_F(Deciding, ANodesOwnFaultIsNotHiddenByASharedOne) {
+    for (const size_t number : {1U, 2U, 3U}) found(number, code::stack_mismatch);
+    found(2, code::loopback_failed);
+    expect_row("drain n1 waived, drain n2 done, drain n3 waived", "requeue 42 done", "fail 42 done");
+}
+
+TEST_F(Deciding, ASharedFaultIsRememberedUntilAHealthyPeerStandsBesideIt) {
+    for (const size_t number : {1U, 2U, 3U}) found(number, code::port_down);
+    const Carryover carryover = carryover_of(node(1), classify(situation));
+    for (const size_t nodes : {1U, 2U}) {
+        resize(nodes);
+        found(1, code::port_down);
+        adopt(carryover, node(1).standing);
+        EXPECT_TRUE(starts_with(decided(), nodes == 1 ? "drain n1 waived" : "drain n1 done")) << nodes;
+    }
+}
+
+TEST_F(Deciding, APortInInitNeedsAPeerThatIsActiveOnItsRail) {
+    resize(2);
+    found(1, code::port_init);
+    expect_row("drain n1 done", "requeue 42 done", "fail 42 done");
+    node(2).standing.active = {"mlx5_1:1"};
+    expect_row("drain n1 waived", "requeue 42 done", "fail 42 waived");
+}
+
+TEST_F(Deciding, TooFewPortsForWantOfASubnetManagerIsNoProofEither) {
+    resize(1);
+    found(1, code::port_init);
+    found(1, code::port_missing);
+    node(1).findings.back().port = "";
+    EXPECT_EQ(decided(), "drain n1 waived, requeue 42 done");
+}
+
+TEST_F(Deciding, APortThatIsNotUpYetAfterBoot) {
+    node(2).standing.booting = true;
+    for (const Code* kind : {&code::port_down, &code::port_init, &code::port_missing, &code::stack_modules}) {
+        node(2).findings.clear();
+        found(2, *kind);
+        expect_row("drain n2 waived", "requeue 42 done", "fail 42 waived");
+    }
+    found(2, code::port_slow);
+    expect_row("drain n2 done", "requeue 42 done", "fail 42 done");
+}
+
+TEST_F(Deciding, ANodeThatIsPoweringUpIsNeverDrained) {
+    slurm.all["n2"].powering_up = true;
+    found(2, code::port_down);
+    expect_row("drain n2 waived", "requeue 42 done", "fail 42 waived");
+    found(2, code::port_slow);
+    expect_row("drain n2 failed", "requeue 42 done, exclude n2 done", "fail 42 waived");
+}
+
+TEST_F(Deciding, Maintenance) {
+    NodeStatus& status = slurm.all["n2"];
+    status.maintenance = true;
+    found(2, code::port_down);
+    expect_row("drain n2 waived", "requeue 42 done", "fail 42 waived");
+    slurm.hold("n2", "Reboot ASAP");
+    expect_row("drain n2 foreign", "requeue 42 done", "fail 42 waived");
+    slurm.hold("n2", "ibcheck: x");
+    EXPECT_NE(decide_resume(status, false).outcome, Outcome::Done);
+    EXPECT_EQ(decide_resume(status, true).outcome, Outcome::Done);
+}
+
+TEST_F(Deciding, ANodeThatTheSiteDoesNotCheck) {
+    node(2).standing.exempt = true;
+    found(2, code::port_down);
+    broken(1, 2);
+    EXPECT_FALSE(first_question());
+    EXPECT_EQ(decided(), "");
+    found(3, code::loopback_failed);
+    expect_row("drain n3 done", "requeue 42 done", "fail 42 done");
+}
+
+TEST_F(Deciding, ADifferenceFromPeersIsNeverAFault) {
+    node(2).standing.severities["port.odd"] = Severity::Fault;
+    situation.between = grade_for_group(situation.nodes, {}, {on(2, code::port_odd)});
+    EXPECT_EQ(situation.between.at(0).severity, Severity::Warn);
+    EXPECT_EQ(decided(), "");
+}
+
+TEST_F(Deciding, EachNodesOwnSeveritiesGradeIt) {
+    node(1).standing.severities["pair.unreachable"] = Severity::Warn;
+    node(4).standing.severities["path.broken"] = Severity::Warn;
+    broken(3, 4);
+    situation.between.push_back(on(2, code::pair_unreachable));
+    situation.between = grade_for_group(situation.nodes, situation.between, {});
+    EXPECT_EQ(decided(), "drain n2 done, requeue 42 done");
+}
+
+TEST_F(Deciding, EachNodesOwnModeGovernsIt) {
+    situation.between = {on(3, code::pair_unreachable)};
+    node(3).standing.mode = Mode::Observe;
+    expect_row("drain n3 observed", "requeue 42 observed", "fail 42 observed");
+    node(3).standing.mode = Mode::Drain;
+    expect_row("drain n3 done", "requeue 42 observed", "fail 42 observed");
+    node(3).standing.mode = Mode::Enforce;
+    node(1).standing.mode = Mode::Observe;
+    found(1, code::port_down);
+    expect_row("drain n1 observed, drain n3 done", "requeue 42 done", "fail 42 done");
+}
+
+TEST_F(Deciding, ABrokenPathDrainsNobody) {
+    broken(1, 2);
+    expect_row("", "requeue 42 done, exclude n[1-2] done", "fail 42 waived");
+    node(2).standing.mode = Mode::Observe;
+    EXPECT_EQ(decided(), "requeue 42 observed");
+}
+
+TEST_F(Deciding, ARailThatIsCutEverywhereExcludesNobody) {
+    broken(1, 2);
+    broken(3, 4);
+    for (NodeCase& one : situation.nodes) one.isolated = {rail};
+    expect_row("", "requeue 42 done", "fail 42 waived");
+}
+
+TEST_F(Deciding, AOneNodeJobThatDidNotAskRuns) {
+    resize(1);
+    situation.job->spared = true;
+    found(1, code::port_down);
+    expect_row("drain n1 done", "requeue 42 waived", "fail 42 waived");
+}
+
+TEST_F(Deciding, OnlyOurOwnStopsCountTowardsMaxRequeues) {
+    found(2, code::port_down);
+    const auto stop = [&](unsigned attempt, const std::string& comment) {
+        situation.job->attempt = slurm.the_job.attempt = attempt;
+        slurm.the_job.admin_comment = comment;
+        return split(decided(), " ").back();
+    };
+    EXPECT_EQ(stop(50, ""), "done") << "its owner requeued it 50 times";
+    EXPECT_EQ(stop(51, "ibcheck: stops=2 attempt=51 | x"), "done") << "another group, in the same attempt";
+    EXPECT_EQ(stop(52, "ibcheck: stops=2 attempt=51 | x"), "capped");
+    EXPECT_EQ(stop(1, "billing"), "done");
+    EXPECT_EQ(stop(2, "billing"), "capped");
+}
+
+TEST_F(Deciding, ALaterAttemptIsLeftAloneButTheRestartCountThatSlurmOmitsIsNot) {
+    found(2, code::port_down);
+    slurm.the_job.attempt = 1;
+    EXPECT_EQ(decided(), "drain n2 done, requeue 42 already");
+    slurm.the_job.attempt = 65535;
+    EXPECT_EQ(decided(), "drain n2 done, requeue 42 done");
+}
+
+TEST_F(Deciding, APendingConvictionStandsUntilItsPortPasses) {
+    node(3).standing.pending = Evidence{format_version, wall_now() - 1h, 7, on(3, code::pair_unreachable)};
+    EXPECT_EQ(decided(), "drain n3 done, requeue 42 done");
+    node(3).passed = {"mlx5_1:1"};
+    EXPECT_EQ(decided(), "drain n3 done, requeue 42 done");
+    node(3).passed = {rail};
+    EXPECT_EQ(decided(), "");
+    EXPECT_TRUE(carryover_of(node(3), classify(situation)).acquitted);
+}
+
+TEST_F(Deciding, APendingFaultThatWasServedIsNotServedAgain) {
+    node(3).standing.pending = Evidence{format_version, wall_now() - 1h, 7, on(3, code::link_flap)};
+    slurm.all["n3"].comment = node_comment(*node(3).standing.pending);
+    EXPECT_EQ(decided(), "drain n3 waived");
+}
+
+TEST_F(Deciding, ARememberedCapSparesTheNodeTableUnlessAJobDependsOnIt) {
+    resize(1);
+    found(1, code::port_down);
+    node(1).standing.cap_reached = true;
+    EXPECT_EQ(decided(), "drain n1 done, requeue 42 done");
+    situation.job.reset();
+    EXPECT_FALSE(first_question());
+    EXPECT_EQ(words(decide(situation, {}).actions()), "drain n1 capped");
+}
+
+class Excluding : public Deciding {
+  protected:
+    Excluding() {
+        broken(1, 3);
+        broken(3, 2);
+        broken(3, 4);
+    }
+    std::string excluded() { return decided().substr(std::string("requeue 42 done, exclude ").size()); }
+};
+
+TEST_F(Excluding, OnlyAsManyAsThereAreSparesOfTheSameShape) {
+    EXPECT_EQ(excluded(), "n[1,3] done");
+    slurm.all["n6"].shape = "another kind";
+    EXPECT_EQ(excluded(), "n3 done");
+    slurm.the_job.required = "n3";
+    EXPECT_EQ(excluded(), "n1 done");
+    slurm.the_job.excluded = "n5";
+    EXPECT_EQ(excluded(), "n[1-4] waived");
+}
+
+TEST_F(Excluding, ASpareMustBeAbleToRunTheJob) {
+    slurm.partition = "n[1-5]";
+    for (bool NodeStatus::*flag :
+         {&NodeStatus::drained, &NodeStatus::down, &NodeStatus::silent, &NodeStatus::maintenance}) {
+        slurm.all["n5"].*flag = true;
+        EXPECT_EQ(excluded(), "n[1-4] waived");
+        slurm.all["n5"].*flag = false;
+    }
+    slurm.all["n5"].silent = slurm.all["n5"].powered_down = true;
+    EXPECT_EQ(excluded(), "n3 done");
+    slurm.the_job.contiguous = true;
+    EXPECT_EQ(excluded(), "n[1-4] waived");
+}
+
+TEST_F(Excluding, ReservationsCount) {
+    slurm.reserved = {{"theirs", "n[5-6]", wall_now() + 2h, wall_now() + 9h}};
+    EXPECT_EQ(excluded(), "n[1-4] waived");
+    slurm.the_job.time_limit = 1h;
+    EXPECT_EQ(excluded(), "n[1,3] done") << "it ends before the reservation starts";
+    slurm.reserved = {{"ours", "n[1-5]", wall_now() - 1h, wall_now() + 9h}};
+    slurm.the_job.reservation = "ours";
+    EXPECT_EQ(excluded(), "n3 done");
+}
+
+TEST_F(Excluding, ADrainedNodeTakesASpareToo) {
+    found(4, code::loopback_failed);
+    EXPECT_EQ(decided(), "drain n4 done, requeue 42 done, exclude n3 done");
+}
+
+}  // namespace
+}  // namespace ibcheck

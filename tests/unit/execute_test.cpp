@@ -1,0 +1,135 @@
+#include "ibcheck/act/execute.hpp"
+
+#include <algorithm>
+
+#include "acting.hpp"
+
+namespace ibcheck {
+namespace {
+
+class Executing : public Acting {
+  protected:
+    Executing() { found(2, code::port_down); }
+
+    std::string acted() { return words(act(slurm, situation).actions()); }
+    ptrdiff_t place_of(const std::string& call) const {
+        return std::find(slurm.calls.begin(), slurm.calls.end(), call) - slurm.calls.begin();
+    }
+    // How often the job is requeued when it meets the fault every time.
+    unsigned requeues() {
+        unsigned count = 0;
+        for (; count < 10 && contains(acted(), "requeue 42 done"); ++count) {
+            situation.job->attempt = ++slurm.the_job.attempt;
+            slurm.the_job.state = JobStatus::State::Running;
+        }
+        return count;
+    }
+};
+
+TEST_F(Executing, TheJobIsStoppedBeforeAnyDrain) {
+    EXPECT_EQ(acted(), "drain n2 done, requeue 42 done");
+    EXPECT_LT(place_of("requeue"), place_of("drain"));
+    EXPECT_EQ(slurm.all["n2"].reason, "ibcheck: port.down mlx5_0:1: seen (expected wanted), job 42");
+    EXPECT_EQ(parse_node_comment(slurm.all["n2"].comment)->cap, 2U);
+    EXPECT_EQ(JobNote::parse(slurm.the_job.admin_comment)->stops, 1U);
+}
+
+TEST_F(Executing, AFailedJobIsToldWhy) {
+    slurm.the_job.batch = slurm.the_job.requeueable = false;
+    found(3, code::loopback_failed);
+    EXPECT_EQ(acted(), "drain n2 done, drain n3 done, fail 42 done");
+    EXPECT_EQ(slurm.calls.at(static_cast<size_t>(place_of("fail")) + 1), "drain");
+    EXPECT_TRUE(
+        ends_with(slurm.told, "n[2-3] are drained; job 42 is stopped before it started. Please submit it again."))
+        << slurm.told;
+}
+
+TEST_F(Executing, ARefusedDrainFailsNoJob) {
+    slurm.refused = {"drain"};
+    EXPECT_EQ(acted(), "drain n2 failed, requeue 42 done, exclude n2 done");
+    slurm.the_job.state = JobStatus::State::Running;
+    slurm.the_job.requeueable = false;
+    EXPECT_EQ(acted(), "drain n2 failed, fail 42 waived");
+    EXPECT_EQ(slurm.the_job.state, JobStatus::State::Running);
+}
+
+TEST_F(Executing, AJobThatIsCancelledMeanwhileIsNotCalledRequeued) {
+    slurm.after["note"] = [&] { slurm.the_job.state = JobStatus::State::Over; };
+    set_cap(0);
+    EXPECT_EQ(acted(), "drain n2 capped, requeue 42 already");
+}
+
+TEST_F(Executing, TurningRequeueOffMeanwhileDoesNotDodgeTheStop) {
+    slurm.after["note"] = [&] { slurm.the_job.requeueable = false; };
+    EXPECT_EQ(acted(), "drain n2 done, fail 42 done");
+    EXPECT_EQ(slurm.the_job.state, JobStatus::State::Over);
+}
+
+TEST_F(Executing, RequeuesEnd) {
+    EXPECT_EQ(requeues(), 2U);
+}
+
+TEST_F(Executing, RequeuesEndWhenTheAdminCommentIsRefused) {
+    slurm.refused = {"note"};
+    EXPECT_EQ(requeues(), 2U);
+}
+
+TEST_F(Executing, RequeuesEndWhenTheAdminCommentIsSilentlyDropped) {
+    slurm.after["note"] = [&] { slurm.the_job.admin_comment = ""; };
+    EXPECT_EQ(requeues(), 2U);
+}
+
+TEST_F(Executing, WhatOthersWroteStays) {
+    slurm.the_job.admin_comment = "billing";
+    slurm.all["n2"].comment = "rack7";
+    EXPECT_EQ(requeues(), 2U);
+    EXPECT_EQ(slurm.the_job.admin_comment + slurm.all["n2"].comment, "billingrack7");
+}
+
+TEST_F(Executing, ObservingChangesNothing) {
+    node(2).standing.mode = Mode::Observe;
+    EXPECT_EQ(acted(), "drain n2 observed, requeue 42 observed");
+    EXPECT_EQ(slurm.calls, std::vector<std::string>{"job"});
+}
+
+TEST_F(Executing, WhoeverLosesARaceForTheCapStepsBack) {
+    node(2).findings.clear();
+    found(3, code::port_down);
+    slurm.add_nodes(9);
+    slurm.after["drain"] = [&] {
+        for (const char* name : {"n1", "n2", "n5"}) slurm.hold(name, "ibcheck: x");
+    };
+    EXPECT_EQ(acted(), "drain n3 capped, requeue 42 done, exclude n3 done");
+    EXPECT_TRUE(slurm.all["n1"].drained && slurm.all["n2"].drained && !slurm.all["n3"].drained &&
+                !slurm.all["n5"].drained);
+    EXPECT_EQ(slurm.all["n3"].comment, "");
+}
+
+TEST_F(Executing, AnotherGroupsExclusionIsKept) {
+    set_cap(0);
+    slurm.add_nodes(9);
+    slurm.after["reservations"] = [&] { slurm.the_job.excluded = "n4"; };
+    acted();
+    EXPECT_EQ(slurm.the_job.excluded, "n4,n2");
+}
+
+TEST_F(Executing, AFullGroupOfFaultyNodesCostsFewCalls) {
+    const std::array kinds{&code::port_down, &code::port_slow, &code::loopback_failed};
+    for (const size_t variety : {1U, 3U}) {
+        for (const bool refusing : {false, true}) {
+            slurm = FakeScheduler();
+            slurm.add_nodes(200);
+            if (refusing) slurm.refused = {"drain"};
+            resize(128);
+            for (size_t number = 1; number <= 128; ++number) found(number, *kinds.at(number % variety));
+            acted();
+            const auto held = [](const auto& entry) { return entry.second.drained; };
+            const auto drained = static_cast<size_t>(std::count_if(slurm.all.begin(), slurm.all.end(), held));
+            EXPECT_EQ(drained, variety == 1 || refusing ? 0U : 20U);
+            EXPECT_LE(slurm.calls.size(), 10 + 2 * drained) << variety << refusing;
+        }
+    }
+}
+
+}  // namespace
+}  // namespace ibcheck
