@@ -17,6 +17,11 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Nodes cannot reach each other, and no cable of theirs is at fault. Run: ibcheck report --records"
+      - alert: IbcheckBlindNode
+        expr: ibcheck_blind == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot keep its state, so its error counters are not followed. Run: ibcheck doctor"
       - alert: IbcheckCannotTell
         expr: >
           sum(increase(ibcheck_checks_total{event="prolog",verdict="unknown"}[1h]))

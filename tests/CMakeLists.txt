@@ -38,10 +38,13 @@ file(GLOB strict_sources CONFIGURE_DEPENDS fabric/strict_verbs/*.cpp)
 add_preload(strict_verbs ${strict_sources})
 add_preload(packet_log fabric/packet_log.cpp)
 add_preload(other_protocol fabric/other_protocol.cpp)
+add_preload(stalls fabric/stalls.cpp)
 add_preload(usage bench/usage.cpp)
 add_executable(least_verbs bench/least_verbs.cpp)
 target_link_libraries(least_verbs PRIVATE ibverbs::ibverbs)
-set_target_properties(least_verbs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+add_executable(submit_spank_variable fabric/submit_spank_variable.cpp)
+target_link_libraries(submit_spank_variable PRIVATE slurm::slurm)
+set_target_properties(least_verbs submit_spank_variable PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
 
 # The black-box tests. Further arguments are added to their environment.
 find_program(PYTEST NAMES pytest-3 pytest)
@@ -57,9 +60,9 @@ endfunction()
 add_pytest(quick command tests/command)
 add_pytest(lab guests tests/cluster/guests)
 add_pytest(lab namespaces tests/cluster/namespaces)
-# Debian 13's Slurm. The two files left out do not depend on its release.
+# Debian 13's Slurm. The files left out do not depend on its release, or need a program that is linked with 22.05.
 add_pytest(lab slurm-24.11 tests/cluster/namespaces IBCHECK_LAB_SUITE=trixie
-           "PYTEST_ADDOPTS=--ignore-glob=*/test_scale.py --ignore-glob=*/test_metrics.py")
+           "PYTEST_ADDOPTS=--ignore-glob=*/test_scale.py --ignore-glob=*/test_metrics.py --ignore-glob=*/test_job_submit.py")
 add_pytest(lab run-in-job tests/cluster/run_in_job IBCHECK_LAB_SUITE=trixie)
 
 add_test(NAME packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cluster/package/build ${PROJECT_BINARY_DIR}/packages)

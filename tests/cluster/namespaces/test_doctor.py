@@ -12,7 +12,10 @@ def test_a_sound_site_has_nothing_to_change(cluster):
 
 
 @pytest.mark.parametrize("file, old, new, topic, advice", [
-    ("slurm/slurm.conf", "Alloc,DeferBatch", "Contain,Serial", "PrologFlags", "PrologFlags=Alloc,DeferBatch,Contain"),
+    ("slurm/slurm.conf", "=Alloc", "=Contain,Serial", "PrologFlags", "PrologFlags=Alloc,Contain"),
+    ("slurm/slurm.conf", "=Alloc", "=Alloc,DeferBatch", "PrologFlags", "remove DeferBatch"),
+    ("slurm/slurm.conf", "=Alloc", "=Alloc,DeferBatch", "controller", "other PrologFlags (Alloc)"),
+    ("slurm/slurm.conf", "Mpi", "HealthCheckProgram=/bin/true\nMpi", "health check", "HealthCheckInterval=300"),
     ("slurm/slurm.conf", "MpiDefault", "PrologEpilogTimeout=10\nMpiDefault", "time-outs", "PrologEpilogTimeout=40"),
     ("slurm/slurm.conf", "munge.sock", "none", "MUNGE", "run munged"),
     ("slurm/plugstack.conf", "optional", "#", "plugin", "plugstack.conf: optional /usr/lib"),
@@ -36,6 +39,13 @@ def test_a_plugin_for_another_slurm(cluster):
     newer = "mkdir -p other; echo 'echo slurm 26.05.1' >other/slurmd; chmod +x other/slurmd; PATH=/tmp/other:$PATH"
     status, output = cluster.attempt(f"{newer} ibcheck doctor", on="n1")
     assert status == 2 and "install an ibcheck that was built for Slurm 26.05" in output
+
+
+def test_a_slurmd_that_started_without_the_plugin(cluster):
+    cluster.sh("mv /run/ibcheck/slurmd /run/stamp", on="n1")
+    found = complaints(cluster)
+    cluster.sh("mv /run/stamp /run/ibcheck/slurmd", on="n1")
+    assert "restart slurmd" in found["plugin"]
 
 
 def test_roce_ports_that_nobody_checks(cluster):

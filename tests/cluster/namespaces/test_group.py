@@ -3,7 +3,7 @@ import pytest
 
 
 def before(cluster, node, command):
-    (cluster.lab.etc / "ibcheck/before").write_text(f"[[ $HOSTNAME == {node} && $1 == prolog ]] && {command}\n")
+    cluster.before(f"[[ $HOSTNAME == {node} && $1 == prolog ]] && {command}")
 
 
 def test_the_second_node_stands_in_for_an_absent_leader(cluster):
@@ -21,11 +21,10 @@ def test_an_absent_member_is_unknown_and_the_rest_are_tested(cluster):
     assert cluster.codes("n1") == {"peer.absent"} and cluster.records("n4", "prolog")[0]["exchanges"] == 2
 
 
-@pytest.mark.parametrize("flags, why", [("Alloc", "lacks PrologFlags=Alloc,DeferBatch"),
-                                        ("Alloc,DeferBatch,Serial", "PrologFlags=Serial")])
+@pytest.mark.parametrize("flags, why", [("DeferBatch", "lacks PrologFlags=Alloc"), ("Alloc,Serial", "Flags=Serial")])
 def test_without_the_prolog_flags_each_node_is_checked_alone(cluster, flags, why):
     conf = cluster.lab.etc / "slurm/slurm.conf"
-    conf.write_text(conf.read_text().replace("Alloc,DeferBatch", flags))
+    conf.write_text(conf.read_text().replace("Flags=Alloc", f"Flags={flags}"))
     cluster.sh("srun -N2 true")
     assert why in cluster.log("n2") and cluster.records("n2", "prolog")[0]["level"] == "local"
 
@@ -42,6 +41,6 @@ def test_a_member_of_another_protocol_gives_unknown(cluster):
     """Its program is this one, with the protocol number in its leader's greeting changed on the way in."""
     before(cluster, "n3", "LD_PRELOAD+=:/usr/local/lib/other_protocol.so")
     assert cluster.sh("srun -N4 true") == ""
-    assert "it speaks protocol 2, and this node 1" in cluster.log("n3")
+    assert "it speaks protocol 3, and this node 2" in cluster.log("n3")
     assert cluster.codes("n3") == cluster.codes("n1") == {"peer.absent"}
     assert cluster.records("n2", "prolog")[0]["exchanges"] == 2 and cluster.drained() == {}

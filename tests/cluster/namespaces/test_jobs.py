@@ -1,8 +1,7 @@
 """Every kind of job, on a cluster where n2's cable is dead."""
 import pytest
 from cluster import wait_for
-
-DEAD = {"fault": "dead"}
+from sysfs import DEAD
 
 
 def test_overlapping_jobs_share_nodes_and_even_a_tcp_port(cluster):

@@ -2,10 +2,7 @@ import json
 
 import pytest
 from cluster import wait_for
-from sysfs import DOWN, UP
-
-SLOW = {"rate": "100 Gb/sec (4X EDR)"}
-FAST = {"rate": "200 Gb/sec (4X HDR)"}
+from sysfs import DOWN, FAST, SLOW, UP
 
 
 def job_with(cluster, node, **counters):
@@ -152,7 +149,7 @@ def test_with_slurmctld_silent_the_fault_waits_for_the_next_chance(cluster):
 def test_an_unusable_state_folder_stops_no_job(cluster, damage):
     cluster.sh(f"mkdir /var/lib/ibcheck; {damage}", on="n2")
     try:
-        assert "ibcheck: ok: 2 nodes" in cluster.sh("srun -N2 --ib-check=pairs true")
+        assert "ibcheck: unknown: 2 nodes" in cluster.sh("srun -N2 --ib-check=pairs true")
         cluster.settle()
         assert "cannot keep the record" in cluster.log("n2") and cluster.drained() == {}
     finally:

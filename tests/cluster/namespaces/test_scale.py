@@ -9,13 +9,23 @@ PATIENT = "Timeout=150"
 def test_two_groups_of_eight_rails_convict_one_port(cluster):
     cluster.configure(PATIENT)
     cluster.set_port("n137", {"fault": "dead"}, "mlx5_5")
-    status, output = cluster.attempt("srun -N200 true")
+    job = cluster.submit("-N200", "touch /tmp/began")
+    wait_for("the requeue", lambda: cluster.job(job)["Restarts"] == "1")
     cluster.settle()
-    assert status != 0 and "n137 mlx5_5:1: cannot reach" in output
+    assert "n137 pair.unreachable mlx5_5:1" in cluster.job(job)["AdminComment"]
+    assert not (cluster.lab.tmp / "began").exists(), "n137 is in the second group, and n1 must wait for it"
     assert list(cluster.drained()) == ["n137"]
     records = [cluster.records(node, "prolog")[0] for node in cluster.nodes]
     assert [record["node"] for record in records if record["verdict"] != "ok"] == ["n137"]
     assert min(record["exchanges"] for record in records) >= 14
+
+
+def test_a_whole_group_of_faulty_nodes_makes_few_rpcs(cluster):
+    cluster.configure(PATIENT, "Rate=400")
+    rpcs = cluster.rpcs_of(lambda: cluster.sh("sbatch -W -N128 --no-requeue -o /dev/null --wrap true"))
+    wait_for("the epilogs", lambda: all(cluster.records(node, "epilog") for node in cluster.nodes[:128]))
+    ours = ("REQUEST_NODE_INFO", "REQUEST_NODE_INFO_SINGLE", "REQUEST_UPDATE_NODE", "REQUEST_UPDATE_JOB")
+    assert [rpcs.get(kind, 0) for kind in ours] == [0, 0, 0, 1] and cluster.drained() == {}
 
 
 def test_when_64_epilogs_find_a_fault_at_once_only_the_cap_stays_drained(cluster):

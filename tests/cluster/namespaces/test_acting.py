@@ -1,0 +1,136 @@
+"""The rows of docs/acting.md on real Slurm. The decision itself has its unit tests; these show what it is given."""
+import pytest
+from cluster import wait_for
+from sysfs import DEAD, DOWN, INIT, SLOW, UP
+
+QUICK = "Timeout=6"  # a port that is not up is then given 2 s
+
+
+def outcomes(cluster, node):
+    return [(action["action"], action["outcome"]) for action in cluster.records(node, "prolog")[-1]["actions"]]
+
+
+def test_a_node_beyond_the_cap_kills_no_srun_and_loses_its_batch_jobs(cluster, syslog):
+    cluster.configure("MaxDrained=0 Rate=200")
+    cluster.set_port("n1", SLOW)
+    output = cluster.sh("srun -N2 echo ran", user="alice")
+    assert output.count("ran\n") == 2 and "[port.slow]" in output and "submit it again" not in output
+    assert any("n1 is not drained (MaxDrained reached" in line for line in syslog())
+    cluster.settle()
+    job = cluster.await_state(cluster.submit("-N2", "true"), "COMPLETED")
+    assert (job["ExcNodeList"], job["Restarts"]) == ("n1", "1")
+
+
+def test_a_reached_cap_is_remembered_except_by_a_person(cluster):
+    cluster.configure("MaxDrained=1 Rate=200")
+    cluster.sh("scontrol update nodename=n6 state=drain reason='ibcheck: port.down'")
+    cluster.set_port("n1", SLOW)
+    periodic = "SLURMD_NODENAME=n1 ibcheck health"
+    assert cluster.rpcs_of(lambda: cluster.attempt(periodic, on="n1"))["REQUEST_NODE_INFO"] == 1
+    assert cluster.rpcs_of(lambda: cluster.attempt(periodic, on="n1")) == {}
+    cluster.sh("scontrol update nodename=n6 state=resume")
+    cluster.attempt("ibcheck health", on="n1")
+    assert list(cluster.drained()) == ["n1"]
+
+
+@pytest.mark.parametrize("change, nodes", [(INIT, 2), (DOWN, 4)], ids=["no-subnet-manager", "leaf-down"])
+def test_a_fault_of_the_fabric_drains_nobody_in_any_later_check(cluster, change, nodes):
+    cluster.configure(QUICK, "MinPorts=1")
+    for node in cluster.nodes[:nodes]:
+        cluster.set_port(node, change)
+    assert "is not stopped" in cluster.sh(f"srun -N{nodes} true", user="alice")
+    cluster.settle()
+    assert cluster.json("ibcheck health", on="n2")["verdict"] == "fault"
+    assert cluster.drained() == {}
+
+    # Once a peer is well again, the fault is the node's own.
+    cluster.set_port("n1", UP)
+    assert cluster.attempt("srun -w n[1-2] true")[0] != 0
+    assert list(cluster.drained()) == ["n2"]
+
+
+def test_a_member_is_treated_by_its_own_mode_and_not_its_leaders(cluster):
+    cluster.configure("Rate=200 Mode=observe", "NodeName=n2 Mode=enforce")
+    cluster.set_port("n3", SLOW)
+    assert cluster.sh("srun -N4 true") == ""
+    assert outcomes(cluster, "n3") == [("drain", "observed"), ("fail", "observed")]
+    cluster.settle()
+    cluster.set_port("n2", SLOW)
+    assert cluster.attempt("srun -N4 true")[0] != 0
+    assert list(cluster.drained()) == ["n2"]
+
+
+def test_on_a_node_that_the_site_does_not_check_only_the_user_is_told(cluster, syslog):
+    cluster.configure("Rate=200", "NodeName=n[2-3] Level=off")
+    cluster.set_port("n2", SLOW)
+    assert "[port.slow]" in cluster.sh("srun -w n[2-3] --ib-check true", user="alice")
+    cluster.settle()
+    assert (cluster.drained(), cluster.job(cluster.last_job())["AdminComment"], syslog()) == ({}, "", [])
+    assert cluster.records("n2", "epilog") == []
+
+
+def test_maintenance_keeps_a_node_as_it_is(cluster):
+    cluster.configure("Rate=200 QuietTime=1")
+    cluster.set_port("n3", SLOW)
+    cluster.attempt("ibcheck health", on="n3")
+    cluster.sh("scontrol create reservation=work nodes=n[2-3] users=root starttime=now duration=60"
+               " flags=maint,ignore_jobs")
+    try:
+        wait_for("the reservation", lambda: "maint" in cluster.sh("sinfo -h -n n2 -o %T"))
+        cluster.set_port("n2", SLOW)
+        cluster.set_port("n3", UP | {"rate": "200 Gb/sec (4X HDR)"})
+        assert "under maintenance" in cluster.attempt("ibcheck health", on="n2")[1]
+        assert "under maintenance" in cluster.sh("ibcheck health", on="n3")
+        assert cluster.attempt("ibcheck resume", on="n3")[0] == 3
+        assert "ibcheck" not in cluster.reason("n2") and "ibcheck" in cluster.reason("n3")
+    finally:
+        cluster.sh("scontrol delete reservation=work")
+    wait_for("the return", lambda: cluster.json("ibcheck health", on="n3").get("actions"))
+
+
+def test_an_exclusion_does_not_count_on_reserved_nodes(cluster):
+    cluster.configure("MaxDrained=0 Rate=200 MaxRequeues=1")
+    cluster.set_port("n2", SLOW)
+    cluster.sh("scontrol create reservation=theirs nodes=n[3-6] users=root starttime=now duration=infinite")
+    try:
+        job = cluster.await_state(cluster.submit("-N2", "true", user="alice"), "COMPLETED")
+    finally:
+        cluster.sh("scontrol delete reservation=theirs")
+    assert (job["ExcNodeList"], job["Restarts"]) == ("(null)", "1")
+
+
+def test_a_job_cancelled_just_before_its_requeue_stays_cancelled(cluster):
+    cluster.configure("Rate=200 Timeout=60")
+    cluster.set_port("n2", SLOW)
+    cluster.stall_rpc(4)  # after the node table, the job and its AdminComment
+    job = cluster.submit("-N2", "true", user="alice")
+    cluster.await_stall()
+    assert "is requeued" in cluster.job(job)["AdminComment"] and cluster.job(job)["Restarts"] == "0"
+    cluster.sh(f"scancel {job}")
+    cluster.end_stall()
+    cluster.settle()
+    assert (cluster.job(job)["JobState"], cluster.job(job)["Restarts"]) == ("CANCELLED", "0")
+    assert outcomes(cluster, "n2") == [("drain", "done"), ("requeue", "already")]
+
+
+def test_a_node_with_no_leader_acts_for_itself(cluster):
+    cluster.configure("Rate=200", QUICK)
+    cluster.before("[[ $HOSTNAME == n[12] ]] && exit")
+    cluster.set_port("n3", SLOW)
+    assert cluster.attempt("srun -N3 true")[0] != 0
+    assert list(cluster.drained()) == ["n3"]
+
+
+@pytest.mark.parametrize("first", ["", "NodeName=n1 Level=off"], ids=["it-leads", "it-is-in-no-group"])
+def test_the_first_node_holds_the_script_back_until_the_verdict(cluster, first):
+    cluster.configure("MaxDrained=0", first)
+    cluster.set_port("n3", DEAD)
+    jobs = [cluster.submit("-w n[1-4]", "touch /tmp/began.$SLURM_JOB_ID") for _ in range(6)]
+    for job in jobs:
+        wait_for("the requeue", lambda: cluster.job(job)["Restarts"] != "0")
+    cluster.clear_queue()
+    assert list(cluster.lab.tmp.glob("began.*")) == []
+
+
+def test_health_makes_no_rpc_for_a_node_in_service_that_passes(cluster):
+    assert cluster.rpcs_of(lambda: cluster.sh("ibcheck health; ibcheck health", on="n2")) == {}
