@@ -85,8 +85,9 @@ class Namespaces:
         (layer / "usr/bin/ibcheck").rename(layer / "usr/bin/ibcheck.real")
         write(layer, "usr/bin/ibcheck", WRAPPER, 0o755)
         shutil.copytree(BUILD / "tests/lib", layer / "usr/local/lib")
+        # With these weights a job gets the free nodes with the lowest numbers, and not the longest row of free nodes.
         lines = [f"NodeName={node} NodeHostname={layout.host(node)} NodeAddr={layout.address(node)} CPUs=64"
-                 for node in self.nodes]
+                 f" Weight={node[1:]}" for node in self.nodes]
         lines += ["CommunicationParameters=EnableIPv6,DisableIPv4"] if layout.ipv6 else []
         lines += ["CommunicationParameters=NoInAddrAny"] if layout.one_network else []
         lines += ["SlurmctldParameters=enable_configless"] if layout.configless else []
