@@ -10,7 +10,7 @@ namespace ibcheck {
 Exit health_command(const Options& options) {
     if (geteuid() != 0) return Error{"health must run as root; `ibcheck check` need not"};
     const Result<Config> config = load_config(options);
-    const Result<Site> site = config ? own_site(options, *config) : config.error();
+    Result<Site> site = config ? own_site(options, *config) : config.error();
     if (!site) {
         // Under HealthCheckProgram, nobody reads stderr.
         log_error(site.error().message);
@@ -20,6 +20,7 @@ Exit health_command(const Options& options) {
     HealthOptions health;
     health.periodic = !variable("SLURMD_NODENAME").empty();
     if (config->incomplete()) {
+        site->keeps_state = false;
         health.settings_unknown = code::check_error(*config->incomplete());
         health.settings_unknown->action = "start ibcheck from a script that exports SLURM_CONF, or give it --config";
     }

@@ -78,7 +78,8 @@ Record run_health(const Site& site, Scheduler& scheduler, const HealthOptions& o
     SlurmView view;
     if (!options.settings_unknown && must_ask_slurm(site)) view.node = scheduler.node(site.node);
     Request request;
-    request.occasion = Occasion::Health;
+    request.occasion = site.keeps_state ? Occasion::Health : Occasion::Look;
+    request.slurm_silent = view.node && !*view.node;
     request.out_of_service = out_of_service(view.node);
     const Inspection inspection = inspect(site, request);
     Record record = record_of(inspection, Event::Health);

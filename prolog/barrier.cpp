@@ -29,17 +29,21 @@ Agenda barrier_agenda(Agenda agenda, const std::string& first_node,
     return agenda;
 }
 
-BarrierResult await_groups(const Agenda& agenda, std::vector<std::vector<std::string>> groups) {
+BarrierResult await_groups(const Agenda& agenda, Groups groups, Deadline last_call) {
     BarrierResult result;
+    last_call = agenda.end.within(last_call.left());
     // With a narrow PortRange, this node's own group may still have the only port.
     Result<Descriptor> listener = listen_for(agenda);
-    for (; !listener && !agenda.last_round.passed(); listener = listen_for(agenda)) sleep_until(Deadline::in(20ms));
+    for (; !listener && !last_call.passed(); listener = listen_for(agenda)) sleep_until(Deadline::in(20ms));
     if (!listener) return {false, {code::check_error("cannot hear the other groups: " + listener.error().message)}};
 
     Acceptor acceptor(agenda, std::move(*listener));
-    while (!groups.empty() && !result.stopped && !agenda.end.passed()) {
-        acceptor.wait(agenda.end);
-        acceptor.take<GroupReport>([&](const std::string& node, const Channel&, const GroupReport& report) {
+    while (!result.stopped && !(groups.empty() && acceptor.proven.empty())) {
+        const Deadline limit = acceptor.proven.empty() ? last_call : agenda.end;
+        if (limit.passed()) break;
+        acceptor.wait(limit);
+        acceptor.take<GroupReport>([&](const std::string& node, Channel&& channel, const GroupReport& report) {
+            channel.close("reported");
             result.stopped = result.stopped || report.stopped;
             const auto led = [&](const std::vector<std::string>& group) { return contains(group, node); };
             groups.erase(std::remove_if(groups.begin(), groups.end(), led), groups.end());
@@ -53,13 +57,16 @@ BarrierResult await_groups(const Agenda& agenda, std::vector<std::vector<std::st
     return result;
 }
 
-Status report_to_first_node(const Agenda& agenda, bool stopped) {
-    // The first node has listened since its prolog began, unless it has heard of a stop and left.
-    const Seconds patience = std::max((agenda.start + agenda.window).left(), agenda.window / 3);
-    const Deadline limit = agenda.end.within(stopped ? agenda.window / 3 : patience);
-    Joining joining = call_node(agenda, agenda.nodes.front(), limit);
+Status report_to_first_node(const Agenda& agenda, const std::shared_future<bool>& stopped) {
+    Joining joining;
+    // The first node may be late, and it listens for a stand-in only once it has missed that node in its own group.
+    for (bool last = false; !joining.channel.open() && !last;) {
+        const bool done = stopped.wait_for(0s) == std::future_status::ready;
+        joining = call_node(agenda, agenda.nodes.front(), agenda.end.within(agenda.window / 3));
+        last = joining.hopeless || agenda.end.passed() || (done && (agenda.start + agenda.window).passed());
+    }
     if (!joining.channel.open()) return Error{joining.trouble};
-    joining.channel.send(GroupReport{stopped});
+    joining.channel.send(GroupReport{stopped.get()});
     // The first node closes the connection once it has read the report.
     (void)joining.channel.await<GroupReport>(agenda.end.within(agenda.window / 3));
     return {};

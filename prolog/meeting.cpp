@@ -46,6 +46,7 @@ std::string Agenda::claim(const std::string& role, const std::string& from, cons
 struct Meeting::Line {
     std::thread leader;
     std::future<Joining> joining;
+    std::function<void()> on_leading;
 
     Joining start_leading(const Agenda& agenda, const Chair& chair) {
         Joining own;
@@ -58,6 +59,7 @@ struct Meeting::Line {
         }
         own.channel = Channel(std::move(ends->first));
         own.channel.trust();
+        on_leading();
         leader = std::thread(lead, agenda, chair, std::move(*listener), std::move(ends->second));
         return own;
     }
@@ -70,7 +72,9 @@ struct Meeting::Line {
     }
 };
 
-Meeting::Meeting(Agenda agenda, const Chair& chair) : agenda_(std::move(agenda)), line_(std::make_unique<Line>()) {
+Meeting::Meeting(Agenda agenda, const Chair& chair, const std::function<void()>& on_leading)
+    : agenda_(std::move(agenda)), line_(std::make_unique<Line>()) {
+    line_->on_leading = on_leading;
     if (agenda_.self == agenda_.nodes.front()) {
         std::promise<Joining> own;
         own.set_value(line_->start_leading(agenda_, chair));
@@ -94,7 +98,6 @@ Result<Ruling> Meeting::attend(const Profile& profile, const Inspection& inspect
         failure_ = (leads ? code::check_error : code::peer_absent)(joining.trouble);
         return Error{failure_.observed};
     }
-    led_ = leads;
     joining.channel.send(profile);
     if (std::optional<Ruling> ruling = serve(joining.channel, profile, inspection, agenda_.end, take_draft))
         return *ruling;

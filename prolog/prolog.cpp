@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+
 #include "barrier.hpp"
 #include "ibcheck/act/account.hpp"
 #include "ibcheck/core/bounded.hpp"
@@ -32,7 +34,8 @@ Result<Agenda> agenda_of(const Site& site, const Job& job, const Result<SlurmCon
     agenda.last_round = site.at(budget.last_round);
     agenda.end = site.at(budget.verdict);
     agenda.notary = std::move(*notary);
-    agenda.address_of = [&scheduler](const std::string& node) {
+    agenda.address_of = [&scheduler, &slurm](const std::string& node) {
+        if (std::string address = slurm->address_of(node); !address.empty()) return address;
         const Result<NodeStatus> status = scheduler.node(node);
         return status ? status->address : "";
     };
@@ -103,27 +106,43 @@ PrologResult run_prolog(const Site& site, const Job& job, const Config& config, 
 
     const bool meets = agenda && !group.empty();
     const JobCheck check{site, job, scheduler, roster.job_size, meets ? group == roster.groups.front() : is_first};
+    const Agenda barrier = agenda ? barrier_agenda(*agenda, roster.first_node, roster.groups) : Agenda();
+    std::future<Status> reporting;
+    std::promise<bool> stopped;
+    std::atomic<bool> met_stand_in{false};
     std::optional<Meeting> meeting;
     if (meets) {
         agenda->nodes = group;
-        meeting.emplace(*agenda, [&check](LiveGroup& members) { return rule_on_group(check, members); });
+        const auto chair = [&](LiveGroup& members) {
+            met_stand_in = members.profiles().size() > 1 && members.profiles()[1].node == group[1];
+            return rule_on_group(check, members);
+        };
+        meeting.emplace(*agenda, chair, [&] {
+            if (!is_first)
+                reporting = std::async(std::launch::async, report_to_first_node, barrier, stopped.get_future().share());
+        });
     }
-    const auto barrier = [&] { return barrier_agenda(*agenda, roster.first_node, roster.other_groups()); };
+    // A stand-in begins to lead when one window has closed.
+    const Deadline last_call = barrier.start + barrier.window * 2;
     std::future<BarrierResult> other_groups;
     if (agenda && awaits_groups)
-        other_groups = std::async(std::launch::async, await_groups, barrier(), roster.other_groups());
+        other_groups = std::async(std::launch::async, await_groups, barrier, roster.other_groups(), last_call);
 
     PrologResult result;
     if (level != Level::Off) result.record = check_node(check, meeting, recorder);
     result.job_stopped = result.record && is_stopped(result.record->actions);
-    if (meeting && meeting->led() && group.front() != roster.first_node) {
-        if (const Status told = report_to_first_node(barrier(), result.job_stopped); !told)
-            log_line("the job's first node was not told of this group's verdict: " + told.error().message);
-    }
+    stopped.set_value(result.job_stopped);
+    if (const Status told = reporting.valid() ? reporting.get() : Status{}; !told && !result.job_stopped)
+        log_line("the job's first node was not told of this group's verdict: " + told.error().message);
     if (other_groups.valid()) {
         const BarrierResult heard = other_groups.get();
         if (result.record && !result.job_stopped) append(result.record->findings, heard.findings);
         result.job_stopped = result.job_stopped || heard.stopped;
+    }
+    // If this node came late, its stand-in may be leading the rest of its group.
+    if (is_first && meets && !met_stand_in && !result.job_stopped) {
+        const Deadline soon = Deadline::in((barrier.start + barrier.window).left() + barrier.window / 3);
+        result.job_stopped = await_groups(barrier, {group}, soon).stopped;
     }
     if (!result.record) return result;
 

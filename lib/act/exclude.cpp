@@ -68,42 +68,63 @@ class Reach {
     std::vector<HostList> required_, barred_;
 };
 
-// A node is given up only where one of the same shape can take its place.
-std::vector<std::string> choose(const std::vector<std::string>& failing, const Situation& situation,
-                                const SlurmView& view, const Plan& plan) {
+// By shape, how many more nodes the job could have than it needs.
+std::map<std::string, int> count_spares(const Situation& situation, const SlurmView& view, const Plan& plan) {
     const JobStatus& job = **view.job;
     const Reach reach(job, **view.partition, **view.reservations, situation.time);
     const HostList allocated = list_or_empty(situation.job->nodes);
     const HostList excluded = list_or_empty(job.excluded);
-    const HostList required = list_or_empty(job.required);
     const std::set<std::string> out = nodes_taken_out(plan);
-    std::map<std::string, int> spares;  // by shape
-    std::map<std::string, std::string> shapes;
+    std::map<std::string, int> spares;
     for (const NodeStatus& node : **view.nodes) {
         const bool usable = !node.drained && !node.down && out.count(node.name) == 0 && !excluded.contains(node.name);
         if (allocated.contains(node.name)) {
-            shapes[node.name] = node.shape;
             if (!usable) --spares[node.shape];
         } else if (usable && (!node.silent || node.powered_down) && !node.maintenance && reach.contains(node.name)) {
             ++spares[node.shape];
         }
     }
+    return spares;
+}
+
+// A node is given up only where one of the same shape can take its place.
+std::vector<std::string> choose(const std::vector<std::string>& failing, std::map<std::string, int> spares,
+                                const SlurmView& view) {
+    const JobStatus& job = **view.job;
     std::vector<std::string> chosen;
+    // Whether a row of nodes is left for a job that asked for one is more than a count can tell.
+    if (job.contiguous) return chosen;
+    const HostList fixed = list_or_empty(job.excluded + "," + job.required);
     for (const std::string& name : failing) {
-        if (shapes.count(name) == 0 || excluded.contains(name) || required.contains(name)) continue;
-        if (spares[shapes[name]]-- > 0) chosen.push_back(name);
+        const auto node = std::find_if((*view.nodes)->begin(), (*view.nodes)->end(),
+                                       [&](const NodeStatus& one) { return one.name == name; });
+        if (node != (*view.nodes)->end() && !fixed.contains(name) && spares[node->shape]-- > 0) chosen.push_back(name);
     }
     return chosen;
+}
+
+std::string extended(const std::string& list, const std::string& more) {
+    return list.empty() ? more : list + "," + more;
+}
+
+std::string without(const std::string& list, const std::string& some) {
+    std::vector<std::string> names = list_or_empty(list).expand();
+    const HostList dropped = list_or_empty(some);
+    names.erase(std::remove_if(names.begin(), names.end(), [&](const auto& name) { return dropped.contains(name); }),
+                names.end());
+    return compress_names(names);
 }
 
 }  // namespace
 
 void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& plan) {
+    const JobStatus job = *view.job ? **view.job : JobStatus();
+    const std::string ours = JobNote::parse(job.admin_comment).value_or(JobNote()).excluded;
     const std::vector<std::string> failing = failing_nodes(plan);
-    if (failing.empty() || (*view.job && (*view.job)->state == JobStatus::State::Over)) return;
+    if ((failing.empty() && ours.empty()) || (*view.job && job.state == JobStatus::State::Over)) return;
     Action action;
     action.deed = Deed::Exclude;
-    action.target = compress_names(failing);
+    action.target = failing.empty() ? ours : compress_names(failing);
     const auto lacks = [&](const auto& answer, Question question) {
         if (!answer) plan.question = question;
         if (answer && !*answer) plan.exclusion.emplace(action).detail = answer->error().message;
@@ -113,13 +134,23 @@ void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& pla
         lacks(view.partition, Question::Partition) || lacks(view.reservations, Question::Reservations)) {
         return;
     }
-    // Whether a row of nodes is left for a job that asked for one is more than a count can tell.
-    const std::vector<std::string> chosen =
-        (*view.job)->contiguous ? std::vector<std::string>() : choose(failing, situation, view, plan);
-    action.outcome = chosen.empty() ? Outcome::Waived : Outcome::Done;
-    action.detail = chosen.empty() ? "it could not run without" : "";
-    if (!chosen.empty()) action.target = compress_names(chosen);
-    plan.exclusion = action;
+    const std::map<std::string, int> spares = count_spares(situation, view, plan);
+    const bool stranded = std::any_of(spares.begin(), spares.end(), [](const auto& shape) { return shape.second < 0; });
+    const std::vector<std::string> chosen = choose(failing, spares, view);
+    action.outcome = Outcome::Waived;
+    action.detail = "it could not run without";
+    if (stranded && !ours.empty()) {
+        // Nodes have been drained since an earlier attempt's exclusion.
+        action.target = ours;
+        plan.exclude_list = without(job.excluded, ours);
+    } else if (!chosen.empty()) {
+        action.outcome = Outcome::Done;
+        action.detail = "";
+        action.target = compress_names(chosen);
+        plan.exclude_list = extended(job.excluded, action.target);
+        plan.our_exclusions = extended(ours, action.target);
+    }
+    if (!failing.empty() || plan.exclude_list) plan.exclusion = action;
 }
 
 }  // namespace ibcheck

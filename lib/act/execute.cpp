@@ -53,7 +53,7 @@ class Executor {
         trim_to_cap();
         write_comments();
         replan(Question::Reservations);
-        if (plan_.exclusion && plan_.exclusion->outcome == Outcome::Done) exclude();
+        if (plan_.exclude_list) exclude();
         raise_alerts();
         return std::move(plan_);
     }
@@ -196,10 +196,13 @@ class Executor {
     void exclude() {
         view_.job.reset();
         replan(Question::Reservations);
-        if (!plan_.exclusion || plan_.exclusion->outcome != Outcome::Done) return;
-        const std::string& before = (*view_.job)->excluded;
-        const std::string list = before + (before.empty() ? "" : ",") + plan_.exclusion->target;
-        plan_.exclusion = unless_refused(*plan_.exclusion, scheduler_.set_excluded(situation_.job->id, list));
+        if (!plan_.exclude_list) return;
+        const Status done = scheduler_.set_excluded(situation_.job->id, *plan_.exclude_list);
+        plan_.exclusion = unless_refused(*plan_.exclusion, done);
+        std::optional<JobNote> note = JobNote::parse((*view_.job)->admin_comment);
+        if (!done || !note) return;
+        note->excluded = plan_.our_exclusions;
+        (void)scheduler_.set_admin_comment(situation_.job->id, note->text());  // without it, the exclusion only stays
     }
 
     void raise_alerts() const {

@@ -92,7 +92,8 @@ Evidence evidence_of(const NodeStatus& node) {
 
 std::string JobNote::text() const {
     const std::string head =
-        std::string(prefix) + (stops == 0 ? "" : fmt::format("stops={} attempt={} | ", stops, attempt));
+        std::string(prefix) + (stops == 0 ? "" : fmt::format("stops={} attempt={} | ", stops, attempt)) +
+        (excluded.empty() || excluded.size() > max_comment / 3 ? "" : "excluded=" + excluded + " | ");
     std::vector<std::string> kept;
     for (std::string line : lines) {
         std::replace(line.begin(), line.end(), '|', '/');
@@ -112,6 +113,8 @@ std::optional<JobNote> JobNote::parse(std::string_view comment) {
         if (words.size() == 4 && words[0] == "stops" && words[2] == "attempt") {
             note.stops = static_cast<unsigned>(parse_unsigned(words[1]).value_or(0));
             note.attempt = static_cast<unsigned>(parse_unsigned(words[3]).value_or(0));
+        } else if (words.size() == 2 && words[0] == "excluded") {
+            note.excluded = words[1];
         } else if (!words.empty()) {
             note.lines.emplace_back(trim(piece));
         }

@@ -5,6 +5,7 @@
 
 #include "ibcheck/core/environment.hpp"
 #include "ibcheck/core/file.hpp"
+#include "ibcheck/core/hostlist.hpp"
 #include "ibcheck/core/text.hpp"
 
 namespace ibcheck {
@@ -89,7 +90,9 @@ Status SlurmConf::read(const std::string& path, int depth) {
     const Result<std::string> text = read_file(path, max_file_size);
     if (!text) return text.error();
     for (const std::string& line : logical_lines(*text)) {
-        if (same_word(line.substr(0, 8), "NodeName") || same_word(line.substr(0, 13), "PartitionName")) continue;
+        const bool of_nodes = same_word(line.substr(0, 8), "NodeName");
+        if (of_nodes) node_lines_.push_back(line);
+        if (of_nodes || same_word(line.substr(0, 13), "PartitionName")) continue;
         const std::vector<std::string> words = words_of(line);
         if (words.size() == 2 && same_word(words[0], "include")) {
             std::string included = words[1];
@@ -129,6 +132,22 @@ std::string SlurmConf::munge_socket() const {
     for (const std::string& option : split(value("AuthInfo"), ",")) {
         if (starts_with(option, "socket=")) return option.substr(7);
         if (starts_with(option, "/")) return option;  // the old form
+    }
+    return "";
+}
+
+std::string SlurmConf::address_of(const std::string& node) const {
+    for (const std::string& line : node_lines_) {
+        std::map<std::string, std::string> keys;
+        for (const std::string& word : words_of(line))
+            keys[lower(word.substr(0, word.find('=')))] = word.substr(word.find('=') + 1);
+        const Result<HostList> names = HostList::parse(keys["nodename"]);
+        if (!names || !names->contains(node) || same_word(keys["state"], "CLOUD")) continue;
+        const Result<HostList> addresses =
+            HostList::parse(keys[keys.count("nodeaddr") > 0 ? "nodeaddr" : "nodehostname"]);
+        if (!addresses || addresses->size() != names->size()) return "";
+        const std::vector<std::string> all = names->expand();
+        return addresses->expand().at(static_cast<size_t>(std::find(all.begin(), all.end(), node) - all.begin()));
     }
     return "";
 }

@@ -167,7 +167,8 @@ class Inspector {
         if (resumed || is(Occasion::Retest)) state_.fabric.clear();
         if (resumed) start_afresh(state_);
         state_.held = request_.out_of_service.value_or(state_.held);
-        if (request_.out_of_service) state_.unanswered = false;
+        // root can also run a prolog on a drained node, so the next health check makes sure.
+        if (request_.out_of_service || resumed || request_.slurm_silent) state_.unanswered = !request_.out_of_service;
         if (!observe("the counters", observe_counters)) return false;
         const Findings notes = look_at_far_ends(snapshot_.ports, state_.fabric, site_, ask_far_ends);
         for (const Finding& note : is(Occasion::Look) ? Findings() : notes) log_line(note.line());
@@ -192,7 +193,7 @@ class Inspector {
         add_samples(ledger, snapshot_);
         // Somebody may have mended it without our ever seeing the node drained.
         const bool handled = rebooted || reloaded || (!is(Occasion::JobEnd) && has_new_flap(ledger));
-        if (state_.pending && (handled || wall_now() - state_.last_trouble > pending_lifetime)) state_.pending.reset();
+        if (state_.pending && (handled || wall_now() - state_.pending->time > pending_lifetime)) state_.pending.reset();
         if (has_new_flap(ledger)) state_.last_trouble = wall_now();
         if (starts_job()) open_job(ledger, request_.job);
         if (is(Occasion::JobEnd)) {
@@ -292,7 +293,12 @@ State recall_state(const Site& site) {
 }
 
 bool must_ask_slurm(const Site& site) {
-    return must_ask_slurm(recall_state(site), read_uptime(Tree()).value_or(0s));
+    const Result<State> state = site.store().read();
+    if (!state) return false;
+    if (state->node == site.node) return must_ask_slurm(*state);
+    // The state may have been lost while the node was drained, as it is at each boot of a diskless node. Only a node
+    // that has been up for long and has no StateDir has surely never been checked.
+    return read_uptime(Tree()).value_or(0s) < 1h || may_exist(site.settings.state_dir);
 }
 
 Inspection inspect(const Site& site, const Request& request) {

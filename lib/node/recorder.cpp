@@ -62,7 +62,7 @@ void Recorder::store(const Record& draft, const std::optional<Carryover>& carryo
     }
     const auto own_fault = [&](const Finding& finding) { return finding.drains() && finding.node == site_.node; };
     const bool faulty = std::any_of(record.findings.begin(), record.findings.end(), own_fault);
-    if (is_private(site_, record) || !(faulty || (carryover && carryover->acquitted))) return;
+    if (is_private(site_, record) || !site_.keeps_state || !(faulty || (carryover && carryover->acquitted))) return;
     State state;
     const Result<bool> saved = change_state(store_, site_.node, Deadline::in(site_.budget().lock_at_start), state, [&] {
         if (faulty) note_fault(state, wall_now());
@@ -106,7 +106,7 @@ Record Recorder::finish_locked(const Record& unstamped) {
         if (!stored) log_line("cannot keep the record: " + stored.error().message);
     }
     if (is_private(site_, record)) return record;
-    update_state(record);
+    if (site_.keeps_state) update_state(record);
     const bool acted = std::any_of(record.actions.begin(), record.actions.end(),
                                    [&](const Action& action) { return action.target == site_.node; });
     if (record.verdict != Verdict::Ok || acted) log_record(record);

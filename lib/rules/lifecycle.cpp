@@ -13,8 +13,6 @@ constexpr size_t max_drains_kept = 16;
 // Both clocks are read to the second, and not at the same instant.
 constexpr std::chrono::seconds clock_noise(2);
 constexpr Seconds cap_memory = std::chrono::minutes(10);
-// A diskless node loses its state at each boot. Its first health check comes well within this time.
-constexpr Seconds stateless_boot = std::chrono::hours(1);
 
 }  // namespace
 
@@ -38,6 +36,7 @@ void follow_clock(State& state, const Snapshot& snapshot, WallTime now) {
     const std::chrono::seconds step = comparable ? booted - state.booted : std::chrono::seconds(0);
     state.booted = booted;
     for (WallTime& time : state.drains) time = std::min(time + step, now);
+    if (state.pending) state.pending->time += step;
     if (state.last_trouble != WallTime()) state.last_trouble = std::min(state.last_trouble + step, now);
     // No clock spans a reboot for certain, so the quiet time starts again.
     if (rebooted && state.held) state.last_trouble = std::max(state.last_trouble, booted);
@@ -61,10 +60,9 @@ bool cap_still_reached(const State& state, const DrainCap& cap) {
     return age >= Seconds(0) && age < cap_memory;
 }
 
-bool must_ask_slurm(const State& state, Seconds uptime) {
+bool must_ask_slurm(const State& state) {
     // After a flap during a job, somebody may have drained the node to change the cable. That flap must then not count.
-    return state.held || state.unanswered || has_job_flap(state.ledger) ||
-           (state.node.empty() && uptime < stateless_boot);
+    return state.held || state.unanswered || has_job_flap(state.ledger);
 }
 
 void note_action(State& state, const Action& action, WallTime now) {

@@ -199,6 +199,16 @@ TEST(SlurmConf, PrologMayRepeatAndBeAPattern) {
     EXPECT_EQ(SlurmConf::load(scratch.put("slurm.conf", text))->scripts("Prolog"), scripts);
 }
 
+TEST(SlurmConf, GivesANodesAddress) {
+    const Scratch scratch;
+    const Result<SlurmConf> conf = SlurmConf::load(scratch.put(
+        "slurm.conf",
+        "NodeName=a[8-10] NodeHostname=h[1-3] NodeAddr=192.0.2.[5-7]\nnodename=b nodehostname=hb\nNodeName=c CPUs=2\n"
+        "NodeName=d NodeAddr=stale State=CLOUD\n"));
+    const std::map<std::string, std::string> wanted{{"a10", "192.0.2.7"}, {"b", "hb"}, {"c", ""}, {"d", ""}, {"e", ""}};
+    for (const auto& [node, address] : wanted) EXPECT_EQ(conf->address_of(node), address);
+}
+
 TEST(SlurmConf, FollowsIncludesToTheFlagsAndThePlugin) {
     const Scratch scratch;
     scratch.put("lab.conf", "prologflags = x,\\\nnohold # not Serial\nAuthInfo=cred_expire=5,socket=/run/m\n");

@@ -113,6 +113,23 @@ TEST_F(Executing, AnotherGroupsExclusionIsKept) {
     EXPECT_EQ(slurm.the_job.excluded, "n4,n2");
 }
 
+TEST_F(Executing, OurExclusionsAreTakenBackWhenADrainLeavesTheJobNowhereToRun) {
+    resize(2);
+    broken(1, 2);
+    slurm.the_job.excluded = "n[5-6]";
+    EXPECT_EQ(acted(), "requeue 42 done, exclude n[1-2] done");
+
+    resize(4);
+    situation.nodes.erase(situation.nodes.begin(), situation.nodes.begin() + 2);
+    situation.nodes[0].findings = {on(3, code::port_down)};
+    situation.between.clear();
+    situation.job->nodes = "n[3-4]";
+    situation.job->attempt = slurm.the_job.attempt = 1;
+    slurm.the_job.state = JobStatus::State::Running;
+    EXPECT_EQ(acted(), "drain n3 done, requeue 42 done, exclude n[1-2] waived");
+    EXPECT_EQ(slurm.the_job.excluded, "n[5-6]") << "the owner's own exclusions stay";
+}
+
 TEST_F(Executing, AFullGroupOfFaultyNodesCostsFewCalls) {
     const std::array kinds{&code::port_down, &code::port_slow, &code::loopback_failed};
     for (const size_t variety : {1U, 3U}) {
@@ -126,7 +143,7 @@ TEST_F(Executing, AFullGroupOfFaultyNodesCostsFewCalls) {
             const auto held = [](const auto& entry) { return entry.second.drained; };
             const auto drained = static_cast<size_t>(std::count_if(slurm.all.begin(), slurm.all.end(), held));
             EXPECT_EQ(drained, variety == 1 || refusing ? 0U : 20U);
-            EXPECT_LE(slurm.calls.size(), 10 + 2 * drained) << variety << refusing;
+            EXPECT_LE(slurm.calls.size(), 12 + 2 * drained) << variety << refusing;
         }
     }
 }

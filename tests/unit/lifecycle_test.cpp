@@ -79,17 +79,14 @@ TEST(Cap, IsRememberedForTenMinutesAndDoesNotRenewItself) {
 
 TEST(Health, AsksSlurmOnlyWhereTheNodeMayBeDrained) {
     State state;
-    EXPECT_TRUE(must_ask_slurm(state, 1min)) << "a diskless node has forgotten its drain";
-    EXPECT_FALSE(must_ask_slurm(state, 24h));
-    state.node = "n1";
-    EXPECT_FALSE(must_ask_slurm(state, 1min));
+    EXPECT_FALSE(must_ask_slurm(state));
     note_fault(state, wall_now());
     note_action(state, {Deed::Drain, "n1", Outcome::Failed, ""}, wall_now());
-    EXPECT_TRUE(must_ask_slurm(state, 24h)) << "a call that timed out may still have arrived";
+    EXPECT_TRUE(must_ask_slurm(state)) << "a call that timed out may still have arrived";
     note_action(state, {Deed::Drain, "n1", Outcome::Waived, ""}, wall_now());
-    EXPECT_FALSE(must_ask_slurm(state, 24h));
+    EXPECT_FALSE(must_ask_slurm(state));
     note_action(state, {Deed::Drain, "n1", Outcome::Done, ""}, wall_now());
-    EXPECT_TRUE(must_ask_slurm(state, 24h));
+    EXPECT_TRUE(must_ask_slurm(state));
 }
 
 }  // namespace

@@ -43,6 +43,9 @@ struct Plan {
     Faults faults;
     std::vector<Drain> drains;
     std::optional<Action> stop, exclusion;
+    // The job's whole exclude list, if it is to change, and ibcheck's part of it.
+    std::optional<std::string> exclude_list;
+    std::string our_exclusions;
 
     Actions actions() const;
 };

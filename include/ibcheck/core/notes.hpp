@@ -44,6 +44,8 @@ struct JobNote {
     // How often ibcheck has stopped the job, and the restart count of the last attempt that it stopped.
     unsigned stops = 0, attempt = 0;
     std::vector<std::string> lines;
+    // The part of the job's exclude list that ibcheck added, as a host list.
+    std::string excluded;
 
     // Repeats are dropped, and then the oldest lines, to stay within 1 KiB.
     std::string text() const;

@@ -33,6 +33,9 @@ class SlurmConf {
     bool has_flag(std::string_view key, std::string_view flag) const;
     std::string munge_socket() const;  // empty for MUNGE's default
 
+    // A node's NodeAddr, else its NodeHostname. Empty if the file has neither, or the node gets them when it boots.
+    std::string address_of(const std::string& node) const;
+
     // Whether PrologFlags has Alloc, or a flag that implies it.
     bool implies_alloc() const;
     // Why the nodes of a job cannot be tested against each other under these PrologFlags; nothing if they can.
@@ -47,6 +50,7 @@ class SlurmConf {
 
     std::string path_;
     std::map<std::string, std::vector<std::string>> values_;
+    std::vector<std::string> node_lines_;  // parsed only when an address is needed
 };
 
 }  // namespace ibcheck

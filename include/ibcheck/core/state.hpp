@@ -155,7 +155,7 @@ struct State {
     std::optional<Seconds> passed_at;
     // The node was out of service when last seen, so its next job means that it was resumed.
     bool held = false;
-    // Slurm was about to be told of a fault, and no answer has been seen, so the node may be drained.
+    // The node may be drained, and Slurm has not yet said whether it is.
     bool unanswered = false;
     // A fault in the counters, or a conviction, that Slurm has not been told of yet.
     std::optional<Evidence> pending;

@@ -23,6 +23,8 @@ struct Site {
     std::string node;
     Settings settings;
     Deadline deadline;
+    // False for a check that must leave the state as it is for those that have the site's settings.
+    bool keeps_state = true;
 
     Deadline start() const { return deadline - settings.timeout; }
     Budget budget() const { return {settings.timeout}; }
@@ -44,6 +46,7 @@ struct Request {
     JobId job = 0;
     // Whether the node is drained, down or under maintenance, where Slurm was asked.
     std::optional<bool> out_of_service;
+    bool slurm_silent = false;  // it was asked, and did not answer
     // Drop the node's memory of its ports first.
     bool forget = false;
     // Since boot, for a job whose prolog could not open it in the log.

@@ -53,7 +53,9 @@ using DraftTaker = std::function<void(const Ruling& draft)>;
 class Meeting {
   public:
     // The node starts to lead, to join or to stand in at once, while it is still being inspected.
-    Meeting(Agenda agenda, const Chair& chair);
+    // `on_leading` is called when it begins to lead, perhaps on another thread.
+    Meeting(
+        Agenda agenda, const Chair& chair, const std::function<void()>& on_leading = [] {});
     Meeting(const Meeting&) = delete;
     Meeting& operator=(const Meeting&) = delete;
     ~Meeting();
@@ -61,7 +63,6 @@ class Meeting {
     // Takes part as a member, once. If no verdict comes, `failure` is an `unknown` finding that says why.
     Result<Ruling> attend(const Profile& profile, const Inspection& inspection, const DraftTaker& take_draft);
     const Finding& failure() const { return failure_; }
-    bool led() const { return led_; }
 
   private:
     struct Line;
@@ -69,7 +70,6 @@ class Meeting {
     Agenda agenda_;
     std::unique_ptr<Line> line_;
     Finding failure_;
-    bool led_ = false;
 };
 
 }  // namespace ibcheck

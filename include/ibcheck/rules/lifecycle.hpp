@@ -22,7 +22,7 @@ void note_cap(State& state, const Action& action, const DrainCap& cap);
 bool cap_still_reached(const State& state, const DrainCap& cap);
 
 // Whether only Slurm can tell a health check what to do, even if the node passes.
-bool must_ask_slurm(const State& state, Seconds uptime);
+bool must_ask_slurm(const State& state);
 
 // Why the port that a drain names cannot be called mended, though no rule objects to it. A reboot can take the node's
 // memory, and a back-off the far end's word, while the fault stays.

@@ -132,5 +132,17 @@ def test_the_first_node_holds_the_script_back_until_the_verdict(cluster, first):
     assert list(cluster.lab.tmp.glob("began.*")) == []
 
 
+def test_a_late_first_node_waits_for_its_stand_in(cluster):
+    cluster.configure("MaxDrained=0")
+    cluster.set_port("n4", DEAD)
+    cluster.before("[[ $1 == prolog && $HOSTNAME == n1 ]] && until [[ -e /tmp/gate ]]; do sleep 0.02; done")
+    job = cluster.submit("-N5", "touch /tmp/began")
+    wait_for("the stand-in to test", lambda: cluster.sh("ss -Htn state established 'sport < 1024'", on="n2"))
+    (cluster.lab.tmp / "gate").touch()
+    wait_for("the requeue", lambda: cluster.job(job)["Restarts"] != "0")
+    cluster.clear_queue()
+    assert not (cluster.lab.tmp / "began").exists()
+
+
 def test_health_makes_no_rpc_for_a_node_in_service_that_passes(cluster):
     assert cluster.rpcs_of(lambda: cluster.sh("ibcheck health; ibcheck health", on="n2")) == {}

@@ -26,6 +26,7 @@ def test_health_only_observes_when_it_cannot_find_the_plugins_line(cluster):
     record = cluster.json("SLURM_CONF=/opt/none/slurm.conf ibcheck health", on="n2")
     assert (record["mode"], record["actions"][0]["outcome"]) == ("observe", "observed")
     assert "settings cannot be found" in record["findings"][1]["observed"]
+    assert not cluster.lab.path("n2", "var/lib/ibcheck/state.json").exists(), "the state is for checks that can act"
 
 
 @pytest.mark.parametrize("script", ["kill -KILL $$", "[[ $HOSTNAME != n1 ]] && exit"], ids=["crash", "no-peers"])

@@ -54,6 +54,30 @@ def test_a_conviction_that_is_still_pending_is_dropped_when_the_port_passes(clus
     assert run_unharmed(cluster, "-N4") == ""
 
 
+def test_a_pending_fault_ends_after_a_day_however_often_it_met_the_cap(cluster):
+    cluster.configure("MaxDrained=0")
+    cluster.sh("ibcheck health", on="n2")
+    cluster.set_counter("n2", "symbol_error", 5000)
+    assert [cluster.json("ibcheck health", on="n2")["verdict"] for _ in range(2)] == ["fault", "fault"]
+    cluster.edit_state("n2", lambda state: state["pending"].update(time="2020-01-01T00:00:00Z"))
+    cluster.sh("ibcheck health", on="n2")
+
+
+@pytest.mark.parametrize("event", [
+    "SLURM_JOB_ID=4294901761 SLURMD_NODENAME=n2 ibcheck prolog",
+    "echo garbage >/var/lib/ibcheck/state.json",
+    "rm /var/lib/ibcheck/state.json; (cat /etc/slurm/slurm.conf; echo Bad=1) >bad; ! SLURM_CONF=bad ibcheck health",
+], ids=["prolog-without-allocation", "damaged-state", "lost-state-and-no-answer"])
+def test_a_drained_node_still_returns_after(cluster, event):
+    cluster.configure("Rate=200 QuietTime=1")
+    cluster.set_port("n2", SLOW)
+    cluster.attempt("ibcheck health", on="n2")
+    cluster.set_port("n2", FAST)
+    cluster.sh(event, on="n2")
+    wait_for("the return", lambda: cluster.json("ibcheck health", on="n2").get("actions"), 20)
+    assert cluster.drained() == {}
+
+
 def test_a_libslurm_that_exits(cluster):
     cluster.configure("Rate=200")
     cluster.set_port("n2", SLOW)
@@ -101,7 +125,7 @@ def test_a_name_service_that_never_answers(cluster):
     cluster.configure("Timeout=6")
     cluster.before("LD_PRELOAD+=:/usr/local/lib/stalls.so; export STALL_DNS=1")
     run_unharmed(cluster, "-N3")
-    assert all(cluster.codes(node) == {"peer.absent"} for node in ("n1", "n2", "n3"))
+    assert [cluster.records(node, "prolog")[0]["exchanges"] for node in ("n1", "n2", "n3")] == [2, 2, 2]
 
 
 def test_a_hang_that_nothing_else_bounds_ends_with_a_record_of_what_was_found(cluster):
