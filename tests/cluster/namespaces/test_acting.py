@@ -50,14 +50,14 @@ def test_a_fault_of_the_fabric_drains_nobody_in_any_later_check(cluster, change,
 
 
 def test_a_member_is_treated_by_its_own_mode_and_not_its_leaders(cluster):
-    cluster.configure("Rate=200 Mode=observe", "NodeName=n2 Mode=enforce")
-    cluster.set_port("n3", SLOW)
+    cluster.set_port("n3", DEAD)
+    cluster.configure("NodeName=n3 Mode=observe")
     assert cluster.sh("srun -N4 true") == ""
     assert outcomes(cluster, "n3") == [("drain", "observed"), ("fail", "observed")]
     cluster.settle()
-    cluster.set_port("n2", SLOW)
+    cluster.configure("Mode=observe", "NodeName=n3 Mode=enforce")
     assert cluster.attempt("srun -N4 true")[0] != 0
-    assert list(cluster.drained()) == ["n2"]
+    assert list(cluster.drained()) == ["n3"]
 
 
 def test_on_a_node_that_the_site_does_not_check_only_the_user_is_told(cluster, syslog):
