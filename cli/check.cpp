@@ -1,6 +1,6 @@
-#include "ibcheck/report/node.hpp"
-#include "ibcheck/sysfs/tree.hpp"
-#include "look.hpp"
+#include "ibcheck/report/write/node.hpp"
+#include "ibcheck/observe/sysfs/tree.hpp"
+#include "read_only.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {

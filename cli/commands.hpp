@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/core/result.hpp"
+#include "ibcheck/base/result.hpp"
 
 namespace ibcheck {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "ibcheck/core/json.hpp"
-#include "ibcheck/report/table.hpp"
+#include "ibcheck/base/json.hpp"
+#include "ibcheck/report/write/terminal.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {

@@ -1,8 +1,8 @@
 // The parts of `ibcheck doctor`, which finds what makes the check silently do less.
 #pragma once
 
-#include "ibcheck/core/slurm_conf.hpp"
-#include "ibcheck/node/inspect.hpp"
+#include "ibcheck/slurm/conf.hpp"
+#include "ibcheck/node/check.hpp"
 
 namespace ibcheck {
 

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "doctor.hpp"
-#include "ibcheck/core/file.hpp"
-#include "ibcheck/prolog/doors.hpp"
-#include "ibcheck/prolog/notary.hpp"
-#include "ibcheck/store/store.hpp"
+#include "ibcheck/base/file.hpp"
+#include "ibcheck/group/tcp_ports.hpp"
+#include "ibcheck/group/authenticator.hpp"
+#include "ibcheck/node/store.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "doctor.hpp"
-#include "ibcheck/core/file.hpp"
+#include "ibcheck/base/file.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {

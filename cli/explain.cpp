@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "ibcheck/core/log.hpp"
-#include "ibcheck/core/text.hpp"
-#include "ibcheck/report/table.hpp"
+#include "ibcheck/base/log.hpp"
+#include "ibcheck/base/text.hpp"
+#include "ibcheck/report/write/terminal.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {

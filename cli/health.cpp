@@ -1,7 +1,7 @@
 #include <unistd.h>
 
-#include "ibcheck/core/environment.hpp"
-#include "ibcheck/core/log.hpp"
+#include "ibcheck/base/environment.hpp"
+#include "ibcheck/base/log.hpp"
 #include "ibcheck/epilog/epilog.hpp"
 #include "setup.hpp"
 

@@ -6,12 +6,12 @@
 #include <csignal>
 #include <cstdio>
 
-#include "ibcheck/core/bounded.hpp"
-#include "ibcheck/core/file.hpp"
-#include "ibcheck/core/json.hpp"
-#include "ibcheck/core/log.hpp"
+#include "ibcheck/base/bounded.hpp"
+#include "ibcheck/base/file.hpp"
+#include "ibcheck/base/json.hpp"
+#include "ibcheck/base/log.hpp"
 #include "ibcheck/epilog/epilog.hpp"
-#include "ibcheck/prolog/owner.hpp"
+#include "ibcheck/act/owner.hpp"
 #include "ibcheck/prolog/prolog.hpp"
 #include "setup.hpp"
 #include "watchdog.hpp"

@@ -1,4 +1,4 @@
-#include "ibcheck/report/inquiry.hpp"
+#include "ibcheck/report/job/job_report.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {

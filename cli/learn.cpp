@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "ibcheck/core/json.hpp"
-#include "ibcheck/core/log.hpp"
-#include "look.hpp"
+#include "ibcheck/base/json.hpp"
+#include "ibcheck/base/log.hpp"
+#include "read_only.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {

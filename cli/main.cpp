@@ -6,8 +6,8 @@
 #include <cstdio>
 
 #include "commands.hpp"
-#include "ibcheck/core/bounded.hpp"
-#include "ibcheck/core/log.hpp"
+#include "ibcheck/base/bounded.hpp"
+#include "ibcheck/base/log.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {

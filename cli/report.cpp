@@ -1,6 +1,6 @@
-#include "ibcheck/report/report.hpp"
+#include "ibcheck/report/write/report.hpp"
 
-#include "ibcheck/report/chronicle.hpp"
+#include "ibcheck/report/history/builder.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "ibcheck/core/json.hpp"
-#include "ibcheck/report/node.hpp"
-#include "ibcheck/verbs/endpoint.hpp"
-#include "look.hpp"
+#include "ibcheck/base/json.hpp"
+#include "ibcheck/report/write/node.hpp"
+#include "ibcheck/observe/verbs/endpoint.hpp"
+#include "read_only.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {

@@ -8,12 +8,12 @@
 #include <climits>
 #include <cstdio>
 
-#include "ibcheck/core/bounded.hpp"
-#include "ibcheck/core/environment.hpp"
-#include "ibcheck/core/file.hpp"
-#include "ibcheck/core/json.hpp"
-#include "ibcheck/core/slurm_conf.hpp"
-#include "ibcheck/report/node.hpp"
+#include "ibcheck/base/bounded.hpp"
+#include "ibcheck/base/environment.hpp"
+#include "ibcheck/base/file.hpp"
+#include "ibcheck/base/json.hpp"
+#include "ibcheck/slurm/conf.hpp"
+#include "ibcheck/report/write/node.hpp"
 
 namespace ibcheck {
 namespace {

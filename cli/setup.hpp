@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "commands.hpp"
-#include "ibcheck/core/config.hpp"
-#include "ibcheck/node/inspect.hpp"
+#include "ibcheck/config/config.hpp"
+#include "ibcheck/node/check.hpp"
 
 namespace ibcheck {
 

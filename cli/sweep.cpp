@@ -1,15 +1,15 @@
-#include "ibcheck/prolog/sweep.hpp"
+#include "ibcheck/pairtest/sweep.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "ibcheck/core/environment.hpp"
-#include "ibcheck/core/log.hpp"
-#include "ibcheck/core/slurm_conf.hpp"
-#include "ibcheck/report/node.hpp"
-#include "ibcheck/report/sweep.hpp"
+#include "ibcheck/base/environment.hpp"
+#include "ibcheck/base/log.hpp"
+#include "ibcheck/slurm/conf.hpp"
+#include "ibcheck/report/write/node.hpp"
+#include "ibcheck/report/write/sweep.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {

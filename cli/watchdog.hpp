@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "ibcheck/core/time.hpp"
+#include "ibcheck/base/time.hpp"
 
 namespace ibcheck {
 

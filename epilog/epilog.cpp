@@ -1,7 +1,7 @@
 #include "ibcheck/epilog/epilog.hpp"
 
 #include "ibcheck/act/execute.hpp"
-#include "ibcheck/core/log.hpp"
+#include "ibcheck/base/log.hpp"
 
 namespace ibcheck {
 namespace {

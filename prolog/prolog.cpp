@@ -4,11 +4,11 @@
 
 #include <atomic>
 
-#include "barrier.hpp"
+#include "ibcheck/group/barrier.hpp"
 #include "ibcheck/act/account.hpp"
-#include "ibcheck/core/bounded.hpp"
-#include "ibcheck/core/log.hpp"
-#include "ibcheck/prolog/owner.hpp"
+#include "ibcheck/base/bounded.hpp"
+#include "ibcheck/base/log.hpp"
+#include "ibcheck/act/owner.hpp"
 #include "roster.hpp"
 #include "verdict.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ibcheck/prolog/plan.hpp"
+#include "ibcheck/pairtest/plan.hpp"
 
 namespace ibcheck {
 

@@ -1,8 +1,8 @@
 // Who does what in one job's check. Every node works it out alone, and all come to the same result.
 #pragma once
 
-#include "ibcheck/core/config.hpp"
-#include "ibcheck/core/job.hpp"
+#include "ibcheck/config/config.hpp"
+#include "ibcheck/slurm/job.hpp"
 
 namespace ibcheck {
 

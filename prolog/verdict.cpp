@@ -6,7 +6,7 @@
 
 #include "ibcheck/act/account.hpp"
 #include "ibcheck/act/execute.hpp"
-#include "ibcheck/prolog/owner.hpp"
+#include "ibcheck/act/owner.hpp"
 
 namespace ibcheck {
 namespace {

@@ -1,9 +1,9 @@
 // What a prolog does about findings: with the nodes, with the job, and for its owner.
 #pragma once
 
-#include "ibcheck/core/job.hpp"
+#include "ibcheck/slurm/job.hpp"
 #include "ibcheck/node/recorder.hpp"
-#include "ibcheck/prolog/meeting.hpp"
+#include "ibcheck/group/session.hpp"
 
 namespace ibcheck {
 

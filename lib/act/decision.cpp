@@ -6,7 +6,7 @@
 #include <set>
 
 #include "exclude.hpp"
-#include "ibcheck/core/hostlist.hpp"
+#include "ibcheck/base/hostlist.hpp"
 
 namespace ibcheck {
 namespace {

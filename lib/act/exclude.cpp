@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "ibcheck/core/hostlist.hpp"
+#include "ibcheck/base/hostlist.hpp"
 
 namespace ibcheck {
 namespace {

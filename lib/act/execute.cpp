@@ -7,9 +7,9 @@
 #include <tuple>
 
 #include "ibcheck/act/account.hpp"
-#include "ibcheck/core/hostlist.hpp"
-#include "ibcheck/core/log.hpp"
-#include "ibcheck/core/random.hpp"
+#include "ibcheck/base/hostlist.hpp"
+#include "ibcheck/base/log.hpp"
+#include "ibcheck/base/random.hpp"
 
 namespace ibcheck {
 namespace {

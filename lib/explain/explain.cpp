@@ -6,11 +6,11 @@
 
 #include <cerrno>
 
-#include "conclude.hpp"
-#include "fold.hpp"
-#include "ibcheck/core/file.hpp"
-#include "ibcheck/core/text.hpp"
-#include "reader.hpp"
+#include "explain/suspects/summary.hpp"
+#include "explain/scan/fold.hpp"
+#include "ibcheck/base/file.hpp"
+#include "ibcheck/base/text.hpp"
+#include "explain/scan/reader.hpp"
 
 namespace ibcheck::explain {
 namespace {

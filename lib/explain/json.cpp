@@ -1,4 +1,4 @@
-#include "ibcheck/core/json.hpp"
+#include "ibcheck/base/json.hpp"
 
 #include "ibcheck/explain/explain.hpp"
 

@@ -1,7 +1,7 @@
-#include "ibcheck/core/bounded.hpp"
-#include "ibcheck/core/file.hpp"
-#include "ibcheck/sysfs/observe.hpp"
-#include "ibcheck/verbs/endpoint.hpp"
+#include "ibcheck/base/bounded.hpp"
+#include "ibcheck/base/file.hpp"
+#include "ibcheck/observe/sysfs/observe.hpp"
+#include "ibcheck/observe/verbs/endpoint.hpp"
 #include "judges.hpp"
 
 namespace ibcheck {

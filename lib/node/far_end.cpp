@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "ibcheck/core/bounded.hpp"
-#include "ibcheck/core/file.hpp"
-#include "ibcheck/mad/survey.hpp"
+#include "ibcheck/base/bounded.hpp"
+#include "ibcheck/base/file.hpp"
+#include "ibcheck/observe/mad/survey.hpp"
 
 namespace ibcheck {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ibcheck/node/inspect.hpp"
+#include "ibcheck/node/check.hpp"
 
 namespace ibcheck {
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "ibcheck/node/inspect.hpp"
-#include "ibcheck/rules/ledger.hpp"
-#include "ibcheck/rules/lifecycle.hpp"
-#include "ibcheck/rules/ports.hpp"
-#include "ibcheck/rules/stack.hpp"
+#include "ibcheck/node/check.hpp"
+#include "ibcheck/judge/counter_history.hpp"
+#include "ibcheck/judge/drain_life.hpp"
+#include "ibcheck/judge/ports.hpp"
+#include "ibcheck/judge/stack.hpp"
 
 namespace ibcheck {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "ibcheck/core/bounded.hpp"
-#include "ibcheck/core/log.hpp"
-#include "ibcheck/store/metrics.hpp"
+#include "ibcheck/base/bounded.hpp"
+#include "ibcheck/base/log.hpp"
+#include "metrics.hpp"
 #include "judges.hpp"
 
 namespace ibcheck {

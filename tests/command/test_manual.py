@@ -13,12 +13,12 @@ def found(pattern, file):
 
 
 def test_finding_codes():
-    codes = found(r'"([a-z]+\.[a-z]+)"', "lib/core/codes.cpp")
+    codes = found(r'"([a-z]+\.[a-z]+)"', "lib/model/codes.cpp")
     assert len(codes) > 20 and found(r"^\| `([a-z]+\.[a-z]+)` \|", "docs/findings.md") == codes
 
 
 def test_configuration_keys():
-    keys = found(r'^ +\{"(\w+)",\s+(?:nullptr|"\w+"),', "lib/core/config_keys.cpp")
+    keys = found(r'^ +\{"(\w+)",\s+(?:nullptr|"\w+"),', "lib/config/keys.cpp")
     assert len(keys) > 20 and found(r"^\| `([A-Z]\w+)` \|", "docs/configuration.md") == keys
     assert found(r"^\.BI (\w+)=", "docs/man/ibcheck.conf.5") == keys
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/core/standing.hpp"
+#include "ibcheck/model/node_facts.hpp"
 
 namespace ibcheck {
 

@@ -1,7 +1,7 @@
 // The checks that come after and between jobs.
 #pragma once
 
-#include "ibcheck/core/job.hpp"
+#include "ibcheck/slurm/job.hpp"
 #include "ibcheck/node/recorder.hpp"
 
 namespace ibcheck {

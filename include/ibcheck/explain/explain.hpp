@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "ibcheck/core/result.hpp"
+#include "ibcheck/base/result.hpp"
 #include "ibcheck/explain/event.hpp"
 
 namespace ibcheck::explain {

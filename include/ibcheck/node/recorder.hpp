@@ -3,8 +3,8 @@
 #include <mutex>
 #include <optional>
 
-#include "ibcheck/node/inspect.hpp"
-#include "ibcheck/store/store.hpp"
+#include "ibcheck/node/check.hpp"
+#include "ibcheck/node/store.hpp"
 
 namespace ibcheck {
 

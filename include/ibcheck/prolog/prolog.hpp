@@ -1,8 +1,8 @@
 #pragma once
 
-#include "ibcheck/core/config.hpp"
-#include "ibcheck/core/job.hpp"
-#include "ibcheck/core/slurm_conf.hpp"
+#include "ibcheck/config/config.hpp"
+#include "ibcheck/slurm/job.hpp"
+#include "ibcheck/slurm/conf.hpp"
 #include "ibcheck/node/recorder.hpp"
 
 namespace ibcheck {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "commands.hpp"
+#include "ibcheck/node/check.hpp"
+
+namespace ibcheck {
+
+// Judges this node, or the capture that --root names, and changes nothing.
+Result<std::pair<Site, Inspection>> look(const Options& options);
+
+}  // namespace ibcheck

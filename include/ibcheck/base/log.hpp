@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "ibcheck/model/record.hpp"
+
+namespace ibcheck {
+
+// One line on stderr, which the plugin copies to slurmd's log.
+void log_line(const std::string& text);
+
+// The same, and to syslog, for what an administrator must see even where stderr goes nowhere.
+void log_error(const std::string& text);
+void log_alert(const std::string& text);
+
+// To syslog as one line of JSON.
+void log_record(const Record& record);
+
+}  // namespace ibcheck

@@ -1,0 +1,85 @@
+// The configuration as it applies to one node in one partition.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibcheck/model/counters.hpp"
+#include "ibcheck/model/finding.hpp"
+#include "ibcheck/base/time.hpp"
+
+namespace ibcheck {
+
+enum class Mode { Observe, Drain, Enforce };
+constexpr auto names(Mode) {
+    return std::array{"observe", "drain", "enforce"};
+}
+
+enum class Level { Off, Local, Pairs, Full };
+constexpr auto names(Level) {
+    return std::array{"off", "local", "pairs", "full"};
+}
+
+struct DrainCap {
+    double amount = 10;
+    bool percent = true;
+
+    // How many nodes ibcheck may hold drained in a cluster of this size. A percentage gives at least 2.
+    size_t of(size_t nodes) const;
+    bool operator==(const DrainCap& other) const { return amount == other.amount && percent == other.percent; }
+};
+
+template <class Visit>
+void fields(Visit& visit, DrainCap& cap) {
+    visit("amount", cap.amount);
+    visit("percent", cap.percent);
+}
+
+// One `Ports=` line.
+struct PortSet {
+    std::vector<std::string> ports;  // each with its number
+    std::string fabric;
+    std::optional<double> rate;  // only beside `Fabric=`; otherwise Rate= is for the whole node
+};
+
+struct PortRange {
+    unsigned first = 960, last = 991;
+
+    // All but 988, where Lustre listens and logs every other caller.
+    std::vector<unsigned> usable() const;
+};
+
+struct Settings {
+    Mode mode = Mode::Enforce;
+    Level level = Level::Pairs;
+    Seconds timeout{15};
+    DrainCap max_drained;
+    unsigned max_requeues = 2;
+    bool auto_resume = true;
+    Seconds quiet_time{600};
+    bool allow_off = false;
+    std::vector<LinkLayer> link_layers{LinkLayer::InfiniBand};
+    PortRange port_range;
+    std::string state_dir = "/var/lib/ibcheck";
+    bool management_packets = true;
+    std::string node_name_map;  // empty: where infiniband-diags keeps it
+    std::string metrics_file;
+
+    std::vector<PortSet> port_sets;
+    unsigned min_ports = 0;
+    std::optional<double> rate;
+    std::map<std::string, Limits> counter_limits;
+    std::map<std::string, Severity> severities;
+
+    bool counts(LinkLayer layer) const;
+    // The `Ports=` line that names this port, if any.
+    const PortSet* set_of(const std::string& port) const;
+    std::optional<double> rate_of(const std::string& port) const;
+    Limits limits_of(const CounterRule& rule) const;
+    // Applies the `Finding=` lines.
+    void grade(Findings& findings) const;
+};
+
+}  // namespace ibcheck

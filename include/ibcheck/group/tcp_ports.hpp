@@ -1,0 +1,15 @@
+// Whether a group could meet, for `ibcheck doctor`.
+#pragma once
+
+#include "ibcheck/base/result.hpp"
+#include "ibcheck/config/settings.hpp"
+
+namespace ibcheck {
+
+// Fails if no port of the range is free on this node.
+Status can_listen(const PortRange& ports);
+
+// A refusal is as good as a greeting, since nobody listens between jobs. Silence, or "no route", is a firewall.
+Status can_call(const std::string& host, const PortRange& ports, Deadline deadline);
+
+}  // namespace ibcheck

@@ -1,0 +1,36 @@
+// How drains and resumes change what a node remembers.
+#pragma once
+
+#include "ibcheck/model/snapshot.hpp"
+#include "ibcheck/model/state.hpp"
+
+namespace ibcheck {
+
+// After any resume: neither old errors nor the reseat count.
+void start_afresh(State& state);
+
+// Keeps the state's times true when the wall clock has been stepped. It comes before the snapshot's samples are added.
+void follow_clock(State& state, const Snapshot& snapshot, WallTime now);
+
+// Slurm is about to be told of a fault on this node.
+void note_fault(State& state, WallTime now);
+
+// `action` is a drain or a resume of this node, whatever came of it.
+void note_action(State& state, const Action& action, WallTime now);
+void note_cap(State& state, const Action& action, const DrainCap& cap);
+// Whether this cap was found reached so lately, at the last sample, that Slurm's node table need not be read again.
+bool cap_still_reached(const State& state, const DrainCap& cap);
+
+// Whether only Slurm can tell a health check what to do, even if the node passes.
+bool must_ask_slurm(const State& state);
+
+// Why the port that a drain names cannot be called mended, though no rule objects to it. A reboot can take the node's
+// memory, and a back-off the far end's word, while the fault stays.
+std::optional<std::string> why_unproven(const Finding& cause, const std::vector<Port>& ports, const Settings& settings);
+
+// Why a node that ibcheck holds on this evidence, and that has just passed its re-test, stays out. Nothing if it
+// returns.
+std::optional<std::string> why_held(const State& state, const Evidence& evidence, const Settings& settings,
+                                    WallTime now);
+
+}  // namespace ibcheck

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ibcheck/config/settings.hpp"
+#include "ibcheck/model/snapshot.hpp"
+#include "ibcheck/model/state.hpp"
+
+namespace ibcheck {
+
+// Decides which ports count, and says of each other one why not. Comes before any counter is read, because reading
+// those of some devices fills the kernel log.
+void select_ports(std::vector<Port>& ports, const Settings& settings);
+
+// The port.* and pcie.slow rules.
+Findings judge_ports(const Snapshot& snapshot, const Settings& settings, const Memory& memory);
+
+// Adds the active ports, and drops those that have moved or no longer count.
+void remember(Memory& memory, const Snapshot& snapshot);
+
+}  // namespace ibcheck

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ibcheck/config/settings.hpp"
+#include "ibcheck/model/snapshot.hpp"
+
+namespace ibcheck {
+
+// stack.modules and stack.provider: can a program reach each adapter?
+Findings judge_drivers(const Snapshot& snapshot, const Settings& settings);
+
+// stack.mismatch and stack.skew: do userland and modules come from one release?
+Findings judge_release(const Snapshot& snapshot);
+
+// "MLNX_OFED_LINUX-5.8-4.1.5.0 on vendor modules 5.8-4.1.5", for people and for comparing nodes.
+std::string describe_stack(const Snapshot& snapshot);
+
+}  // namespace ibcheck

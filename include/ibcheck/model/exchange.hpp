@@ -1,0 +1,85 @@
+// What two ports tell each other to exchange data, and how it went.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ibcheck/base/names.hpp"
+
+namespace ibcheck {
+
+// How a port is reached.
+struct Address {
+    unsigned lid = 0;  // 0 on RoCE
+    std::string gid;   // in IPv6 notation
+    bool needs_grh = false;
+    unsigned mtu = 0;  // in bytes
+    // The partitions of which it is a full member, without the membership bit. Two limited members cannot talk.
+    std::vector<unsigned> pkeys;
+    // On RoCE, the IP subnet, if the GID comes from an address that has one.
+    std::string subnet;
+    bool roce = false;
+};
+
+template <class Visit>
+void fields(Visit& visit, Address& address) {
+    visit.sparse("lid", address.lid);
+    visit("gid", address.gid);
+    visit.sparse("needs_grh", address.needs_grh);
+    visit("mtu", address.mtu);
+    visit.sparse("pkeys", address.pkeys);
+    visit.sparse("subnet", address.subnet);
+    visit.sparse("roce", address.roce);
+}
+
+// One fresh queue pair and its test buffer.
+struct Offer {
+    uint32_t qpn = 0, psn = 0, rkey = 0;
+    uint64_t buffer = 0;
+};
+
+template <class Visit>
+void fields(Visit& visit, Offer& offer) {
+    visit("qpn", offer.qpn);
+    visit("psn", offer.psn);
+    visit("rkey", offer.rkey);
+    visit("buffer", offer.buffer);
+}
+
+// What an exchange is for, which sets how much it sends.
+enum class Load { Loopback, Check, Burst, Measure };
+constexpr auto names(Load) {
+    return std::array{"loopback", "check", "burst", "measure"};
+}
+
+// In rising order of what it explains: when the two ends disagree, the later one is the cause.
+enum class Ending {
+    Passed,
+    Stalled,      // no completion came in time
+    Unreachable,  // retry exceeded, or no answer to a RoCE address resolution
+    Corrupt,      // a wrong payload arrived
+    Software,     // any other failed completion, such as 13 or 2
+    Aborted,      // it says nothing of the fabric: a resource error, or an end that was not ready or did not report
+};
+constexpr auto names(Ending) {
+    return std::array{"passed", "stalled", "unreachable", "corrupt", "software", "aborted"};
+}
+
+struct Trial {
+    Ending ending = Ending::Aborted;
+    std::string detail;
+    // Only under Load::Measure.
+    double microseconds = 0, gbps = 0;
+};
+
+template <class Visit>
+void fields(Visit& visit, Trial& trial) {
+    visit("ending", trial.ending);
+    visit.sparse("detail", trial.detail);
+    visit.sparse("microseconds", trial.microseconds);
+    visit.sparse("gbps", trial.gbps);
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ibcheck/base/names.hpp"
+#include "ibcheck/model/port.hpp"
+
+namespace ibcheck {
+
+// Both in order of rank.
+enum class Severity { Info, Warn, Unknown, Fault };
+constexpr auto names(Severity) {
+    return std::array{"info", "warn", "unknown", "fault"};
+}
+
+enum class Verdict { Ok, Warn, Unknown, Fault };
+constexpr auto names(Verdict) {
+    return std::array{"ok", "warn", "unknown", "fault"};
+}
+
+enum class Blame { Unknown, Node, Fabric, Site, Job };
+constexpr auto names(Blame) {
+    return std::array{"unknown", "node", "fabric", "site", "job"};
+}
+
+// What a technician needs to find a cable and to open a ticket on it.
+struct Cable {
+    std::string guid, pci, model, firmware;
+    unsigned lid = 0;
+    std::string switch_name, switch_guid;
+    int switch_port = 0;
+
+    static Cable of(const Port& port);
+    std::string far_end() const;  // leaf1:3, or empty
+};
+
+template <class Visit>
+void fields(Visit& visit, Cable& cable) {
+    visit.sparse("guid", cable.guid);
+    visit.sparse("pci", cable.pci);
+    visit.sparse("model", cable.model);
+    visit.sparse("firmware", cable.firmware);
+    visit.sparse("lid", cable.lid);
+    visit.sparse("switch", cable.switch_name);
+    visit.sparse("switch_guid", cable.switch_guid);
+    visit.sparse("switch_port", cable.switch_port);
+}
+
+struct Finding {
+    std::string code;
+    Severity severity = Severity::Info;
+    Blame blame = Blame::Unknown;
+    std::string node, port;
+    std::string observed, expected, action;
+    Cable cable;
+    // For a finding on a pair: the other end.
+    std::string peer, peer_port;
+
+    // A fault that belongs to one node. A broken path belongs to none.
+    bool drains() const;
+    // A port failed against witnesses, which only a test between nodes can show.
+    bool convicts() const;
+    // "port.down mlx5_0:1". Findings with one key are the same fault, on whichever node.
+    std::string key() const { return code + " " + port; }
+    // "rxe0:1 <-> leaf1:3: observed (expected ...)"
+    std::string detail() const;
+    // "n2 pair.unreachable " and the detail, safe for a terminal.
+    std::string line() const;
+};
+using Findings = std::vector<Finding>;
+
+template <class Visit>
+void fields(Visit& visit, Finding& finding) {
+    visit("code", finding.code);
+    visit("severity", finding.severity);
+    visit("blame", finding.blame);
+    visit.sparse("node", finding.node);
+    visit.sparse("port", finding.port);
+    visit("observed", finding.observed);
+    visit("expected", finding.expected);
+    visit("action", finding.action);
+    visit.sparse("cable", finding.cable);
+    visit.sparse("peer", finding.peer);
+    visit.sparse("peer_port", finding.peer_port);
+}
+
+Verdict verdict_of(const Findings& findings);
+Findings at_least(Severity severity, const Findings& findings);
+// Those on the node, or on a pair that it is an end of.
+Findings concerning(const std::string& node, const Findings& findings);
+void sort_worst_first(Findings& findings);
+void append(Findings& findings, const Findings& more);
+
+// A kind of finding, with what it says unless its judge knows better.
+struct Code {
+    // The highest severity that `Finding=` may give it. Where that is Unknown, it cannot be configured.
+    using Ceiling = Severity;
+
+    std::string_view name;
+    Severity severity;
+    Ceiling ceiling;
+    Blame blame;
+    std::string_view action;
+
+    Finding operator()(std::string observed, std::string expected = "") const;
+    Finding operator()(const Port& port, std::string observed, std::string expected = "") const;
+};
+
+const std::vector<const Code*>& all_codes();
+const Code* find_code(std::string_view name);
+
+namespace code {
+extern const Code port_down, port_slow, port_init, port_missing, port_odd, pcie_slow, loopback_failed;
+extern const Code stack_modules, stack_provider, stack_mismatch, stack_skew, stack_odd;
+extern const Code link_flap, link_errors, fabric_errors, counter_saturated;
+extern const Code pair_unreachable, pair_corrupt, path_broken, pair_flaky, pair_software, pair_slow;
+extern const Code peer_absent, check_timeout, check_error, check_skipped;
+}  // namespace code
+
+}  // namespace ibcheck

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+
+#include "ibcheck/pairtest/rounds.hpp"
+
+namespace ibcheck {
+
+// How often a pair must fail in round two, and pass never, to count as failing.
+inline constexpr unsigned repeats = 3;
+
+struct Score {
+    unsigned passed = 0, failed = 0, corrupt = 0, stalled = 0;
+};
+
+// All that is known of one pair of ports.
+struct Link {
+    Pair pair;
+    Score first, second;
+    std::string detail;  // of the last failure
+    std::optional<std::string> software, aborted;
+
+    bool troubled() const { return first.failed + first.stalled > 0; }
+    bool keeps_failing() const { return second.failed >= repeats && first.passed + second.passed == 0; }
+    bool solid() const { return second.passed >= repeats && first.failed + second.failed + second.stalled == 0; }
+    PortRef other(PortRef port) const { return port == pair.a ? pair.b : pair.a; }
+};
+
+// The results of all rounds, by pair and by port.
+class Tally {
+  public:
+    void add(const Pairs& pairs, const Round& round, Score Link::*which);
+
+    const std::map<std::pair<PortRef, PortRef>, Link>& links() const { return links_; }
+    const Link* link(PortRef a, PortRef b) const;
+    const std::vector<const Link*>& links_of(PortRef port) const;
+    unsigned passes(PortRef port) const;
+    // It had trouble in round one, and has passed with nobody.
+    bool suspect(PortRef port) const;
+    std::vector<PortRef> suspects() const;
+
+    std::set<PortRef> retransmitted;  // in round one, and again when that was repeated
+
+  private:
+    std::map<std::pair<PortRef, PortRef>, Link> links_;
+    std::map<PortRef, std::vector<const Link*>> by_port_;
+};
+
+}  // namespace ibcheck

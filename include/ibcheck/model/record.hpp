@@ -1,0 +1,110 @@
+// What one check on one node found and did: a line of records.jsonl, and of syslog.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ibcheck/model/finding.hpp"
+#include "ibcheck/slurm/scheduler.hpp"
+#include "ibcheck/config/settings.hpp"
+
+namespace ibcheck {
+
+// Of records, state, evidence and every --json output. Adding a field does not change it.
+inline constexpr int format_version = 1;
+
+enum class Deed { Drain, Resume, Requeue, Fail, Exclude };
+constexpr auto names(Deed) {
+    return std::array{"drain", "resume", "requeue", "fail", "exclude"};
+}
+
+enum class Outcome {
+    Done,
+    Already,   // ibcheck had done it before
+    Observed,  // Mode forbade it
+    Capped,    // MaxDrained or MaxRequeues forbade it
+    Foreign,   // somebody else holds the node
+    Waived,    // the policy leaves this be
+    Failed,
+};
+constexpr auto names(Outcome) {
+    return std::array{"done", "already", "observed", "capped", "foreign", "waived", "failed"};
+}
+
+struct Action {
+    Deed deed = Deed::Drain;
+    std::string target;  // a node, a host list or a job
+    Outcome outcome = Outcome::Failed;
+    std::string detail;
+
+    bool in_effect() const { return outcome == Outcome::Done || outcome == Outcome::Already; }
+    // "n2 is drained", "job 42 would be requeued (Mode=observe)"
+    std::string sentence() const;
+};
+using Actions = std::vector<Action>;
+
+template <class Visit>
+void fields(Visit& visit, Action& action) {
+    visit("action", action.deed);
+    visit("target", action.target);
+    visit("outcome", action.outcome);
+    visit.sparse("detail", action.detail);
+}
+
+// How far the counters at one end of one cable rose during a job. With no counts, they were read and did not rise.
+struct Change {
+    std::string port;
+    End end = End::Host;
+    Counts counts;
+};
+
+template <class Visit>
+void fields(Visit& visit, Change& change) {
+    visit("port", change.port);
+    visit("end", change.end);
+    visit.sparse("counts", change.counts);
+}
+
+enum class Event { Prolog, Epilog, Health, Resume };
+constexpr auto names(Event) {
+    return std::array{"prolog", "epilog", "health", "resume"};
+}
+
+struct Record {
+    int format = format_version;
+    WallTime time;
+    std::string node;
+    Event event = Event::Prolog;
+    JobId job = 0;
+    unsigned attempt = 0;
+    Mode mode = Mode::Enforce;
+    Level level = Level::Local;
+    Verdict verdict = Verdict::Ok;
+    Findings findings;
+    Actions actions;
+    std::vector<Change> changes;
+    unsigned ports = 0;      // that count
+    unsigned exchanges = 0;  // with other nodes, that passed
+    Seconds took{0};
+};
+
+template <class Visit>
+void fields(Visit& visit, Record& record) {
+    visit("format", record.format);
+    visit("time", record.time);
+    visit("node", record.node);
+    visit("event", record.event);
+    visit.sparse("job", record.job);
+    visit.sparse("attempt", record.attempt);
+    visit("mode", record.mode);
+    visit("level", record.level);
+    visit("verdict", record.verdict);
+    visit("findings", record.findings);
+    visit.sparse("actions", record.actions);
+    visit.sparse("changes", record.changes);
+    visit("ports", record.ports);
+    visit.sparse("exchanges", record.exchanges);
+    visit("seconds", record.took);
+}
+
+}  // namespace ibcheck

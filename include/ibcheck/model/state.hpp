@@ -1,0 +1,192 @@
+// What a node remembers from one check to the next.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibcheck/slurm/notes.hpp"
+#include "ibcheck/model/port.hpp"
+
+namespace ibcheck {
+
+// A port that has been seen active, at the best rate seen.
+struct KnownPort {
+    std::string name, adapter_guid;
+    int number = 1;
+    LinkLayer link_layer = LinkLayer::InfiniBand;
+    std::optional<Rate> rate;
+};
+using Memory = std::map<std::string, KnownPort>;  // by Port::key()
+
+template <class Visit>
+void fields(Visit& visit, KnownPort& port) {
+    visit("name", port.name);
+    visit("adapter_guid", port.adapter_guid);
+    visit("number", port.number);
+    visit("link_layer", port.link_layer);
+    visit.sparse("rate", port.rate);
+}
+
+// The time between two samples in which a counter rose. Times are since boot.
+struct Rise {
+    Seconds from{0}, to{0};
+    Counts counts;
+    std::vector<std::string> hit_ceiling;
+    bool during_job = false;
+    bool switch_restarted = false;
+    bool judged = false;
+};
+
+template <class Visit>
+void fields(Visit& visit, Rise& rise) {
+    visit("from", rise.from);
+    visit("to", rise.to);
+    visit("counts", rise.counts);
+    visit.sparse("hit_ceiling", rise.hit_ceiling);
+    visit.sparse("during_job", rise.during_job);
+    visit.sparse("switch_restarted", rise.switch_restarted);
+    visit.sparse("judged", rise.judged);
+}
+
+// The samples from one source.
+struct Series {
+    Sample last;
+    Seconds first_at{0}, last_at{0};
+    std::vector<Rise> rises;
+};
+
+template <class Visit>
+void fields(Visit& visit, Series& series) {
+    visit("last", series.last);
+    visit("first_at", series.first_at);
+    visit("last_at", series.last_at);
+    visit.sparse("rises", series.rises);
+}
+
+struct PortLog {
+    std::string adapter_guid;
+    uint64_t generation = 0;
+    std::map<std::string, Series> series;  // by Sample::source
+};
+
+template <class Visit>
+void fields(Visit& visit, PortLog& log) {
+    visit("adapter_guid", log.adapter_guid);
+    visit("generation", log.generation);
+    visit("series", log.series);
+}
+
+// The node's one log of samples, which all its jobs share.
+struct Ledger {
+    std::string boot_id;
+    Seconds sampled_at{0};
+    std::map<std::string, PortLog> ports;  // by Port::key()
+    std::map<std::string, Seconds> jobs;   // the start of each job whose epilog is still to come
+};
+
+template <class Visit>
+void fields(Visit& visit, Ledger& ledger) {
+    visit("boot_id", ledger.boot_id);
+    visit("sampled_at", ledger.sampled_at);
+    visit("ports", ledger.ports);
+    visit("jobs", ledger.jobs);
+}
+
+// When to send a kind of management packet again, after it went unanswered.
+struct Backoff {
+    WallTime until;
+    unsigned failures = 0;
+};
+
+template <class Visit>
+void fields(Visit& visit, Backoff& backoff) {
+    visit.sparse("until", backoff.until);
+    visit.sparse("failures", backoff.failures);
+}
+
+// Answers to management packets that need not be asked for again while the port keeps its place in the subnet.
+struct FabricCache {
+    unsigned lid = 0, sm_lid = 0;
+    std::string subnet_manager;
+    std::string neighbour_guid;
+    int neighbour_port = 0;
+    bool neighbour_is_switch = false;
+    std::optional<std::string> description;
+    std::optional<bool> host_wide, far_wide;  // whether that end advertises 64-bit error counters
+    std::map<std::string, Backoff> backoffs;  // by what was asked
+};
+
+template <class Visit>
+void fields(Visit& visit, FabricCache& cache) {
+    visit("lid", cache.lid);
+    visit("sm_lid", cache.sm_lid);
+    visit.sparse("subnet_manager", cache.subnet_manager);
+    visit.sparse("neighbour_guid", cache.neighbour_guid);
+    visit.sparse("neighbour_port", cache.neighbour_port);
+    visit.sparse("neighbour_is_switch", cache.neighbour_is_switch);
+    visit.sparse("description", cache.description);
+    visit.sparse("host_wide", cache.host_wide);
+    visit.sparse("far_wide", cache.far_wide);
+    visit.sparse("backoffs", cache.backoffs);
+}
+
+// When Slurm's node table last showed that MaxDrained was reached.
+struct CapSighting {
+    Seconds at{0};  // since boot
+    DrainCap cap;
+};
+
+template <class Visit>
+void fields(Visit& visit, CapSighting& sighting) {
+    visit("at", sighting.at);
+    visit("cap", sighting.cap);
+}
+
+struct State {
+    int format = format_version;
+    std::string node, hostname;
+    Memory memory;
+    Ledger ledger;
+    std::map<std::string, FabricCache> fabric;  // by Port::key()
+
+    // When the last loopback test passed, since boot.
+    std::optional<Seconds> passed_at;
+    // The node was out of service when last seen, so its next job means that it was resumed.
+    bool held = false;
+    // The node may be drained, and Slurm has not yet said whether it is.
+    bool unanswered = false;
+    // A fault in the counters, or a conviction, that Slurm has not been told of yet.
+    std::optional<Evidence> pending;
+    // The faults, by Finding::key(), that most of the node's last group had too. Each is kept for as long as it lasts.
+    std::vector<std::string> shared;
+    std::optional<CapSighting> cap_reached;
+    // The boot's time by the wall clock. When that changes, the clock was stepped, and the times below move with it.
+    WallTime booted;
+    WallTime last_trouble;
+    std::vector<WallTime> drains;  // of the last week
+    Counts totals;                 // by metric, under MetricsFile=
+};
+
+template <class Visit>
+void fields(Visit& visit, State& state) {
+    visit("format", state.format);
+    visit("node", state.node);
+    visit("hostname", state.hostname);
+    visit("memory", state.memory);
+    visit("ledger", state.ledger);
+    visit.sparse("fabric", state.fabric);
+    visit.sparse("passed_at", state.passed_at);
+    visit.sparse("held", state.held);
+    visit.sparse("unanswered", state.unanswered);
+    visit.sparse("pending", state.pending);
+    visit.sparse("shared", state.shared);
+    visit.sparse("cap_reached", state.cap_reached);
+    visit.sparse("booted", state.booted);
+    visit.sparse("last_trouble", state.last_trouble);
+    visit.sparse("drains", state.drains);
+    visit.sparse("totals", state.totals);
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,52 @@
+// What a sweep of every pair found.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ibcheck/model/finding.hpp"
+#include "ibcheck/model/exchange.hpp"
+
+namespace ibcheck {
+
+// Ports that were all tested against each other.
+struct Rail {
+    struct Cell {
+        unsigned a = 0, b = 0;  // places in `ports`
+        Trial trial;
+    };
+
+    std::vector<std::string> ports;  // n2 mlx5_0:1
+    std::vector<Cell> pairs;
+};
+
+template <class Visit>
+void fields(Visit& visit, Rail::Cell& cell) {
+    visit("a", cell.a);
+    visit("b", cell.b);
+    fields(visit, cell.trial);
+}
+
+template <class Visit>
+void fields(Visit& visit, Rail& rail) {
+    visit("ports", rail.ports);
+    visit("pairs", rail.pairs);
+}
+
+struct Sweep {
+    std::string nodes;  // a host list of those that took part
+    std::vector<Rail> rails;
+    Findings findings;
+    double microseconds = 0, gbps = 0;  // the medians over ports
+};
+
+template <class Visit>
+void fields(Visit& visit, Sweep& sweep) {
+    visit("nodes", sweep.nodes);
+    visit("rails", sweep.rails);
+    visit("findings", sweep.findings);
+    visit("microseconds", sweep.microseconds);
+    visit("gbps", sweep.gbps);
+}
+
+}  // namespace ibcheck

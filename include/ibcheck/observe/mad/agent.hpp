@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+
+#include "ibcheck/model/port.hpp"
+#include "ibcheck/base/result.hpp"
+
+namespace ibcheck {
+
+// A Get. Nothing here ever sends a Set, so no counter is cleared.
+struct Query {
+    enum class Route {
+        Own,          // a subnet management packet to this port
+        OneHop,       // a directed one to the other end of the cable
+        Lid,          // one routed by LID
+        Performance,  // to the performance agent at a LID
+    };
+    Route route = Route::Own;
+    uint16_t attribute = 0;
+    int port = 0;  // which port of the target is meant
+    unsigned lid = 0;
+};
+
+struct Reply {
+    enum class Kind { Answered, Refused, Unanswered } kind = Kind::Unanswered;
+    std::array<uint8_t, 192> data{};
+};
+
+// Sends management packets from one port.
+class Agent {
+  public:
+    virtual ~Agent() = default;
+    // Exactly one packet, with no retry, and one short wait.
+    virtual Reply get(const Query& query) = 0;
+};
+
+// Fails without ib_umad or without root.
+Result<std::unique_ptr<Agent>> open_agent(const Port& port);
+
+}  // namespace ibcheck

@@ -1,0 +1,27 @@
+// The other end of each cable, through management packets. All of it is optional: a refusal is never a fault.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "ibcheck/model/state.hpp"
+#include "ibcheck/observe/mad/agent.hpp"
+
+namespace ibcheck {
+
+inline constexpr int max_packets_per_port = 10;
+
+using AgentOpener = std::function<Result<std::unique_ptr<Agent>>(const Port&)>;
+
+// Adds neighbour, subnet manager and counter samples to the InfiniBand ports that count, and returns a note for each
+// kind of packet that has just begun to fail. The first packet that goes unanswered is the last one sent.
+Findings survey(std::vector<Port>& ports, std::map<std::string, FabricCache>& caches, WallTime now,
+                const AgentOpener& open);
+
+// Gives the ports the neighbour and subnet manager that they last had, and sends nothing.
+void recall_fabric(std::vector<Port>& ports, const std::map<std::string, FabricCache>& caches);
+
+// Renames the neighbours that an ib-node-name-map lists: lines of `0x0002c90300f9bfa0 "name"`.
+void apply_name_map(std::vector<Port>& ports, const std::string& map);
+
+}  // namespace ibcheck

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ibcheck/base/result.hpp"
+
+namespace ibcheck {
+
+// A node's files: the live ones below "/", or a capture. Paths are relative to the root.
+class Tree {
+  public:
+    explicit Tree(std::string root = "/");
+
+    bool live() const { return live_; }
+
+    // Trimmed. Nothing if it is absent or cannot be read, which sysfs makes ordinary.
+    std::optional<std::string> read(const std::string& path, size_t limit = 1U << 20U) const;
+    std::string text(const std::string& path) const { return read(path).value_or(""); }
+    std::optional<uint64_t> number(const std::string& path, int base = 10) const;
+    Result<std::vector<std::string>> list(const std::string& path) const;
+    // As `list`, where an error can pass for an empty folder.
+    std::vector<std::string> entries(const std::string& path) const;
+    // The last part of a link's target, or empty.
+    std::string link_name(const std::string& path) const;
+    bool exists(const std::string& path) const;
+    uint64_t inode(const std::string& path) const;
+
+    // From now on, also writes whatever is looked at below `folder`, so that a capture holds all that a check reads.
+    void copy_to(std::string folder) { copy_ = std::move(folder); }
+    // The first failure to write the copy.
+    const Status& copied() const { return copied_; }
+    // Whether a read failed for want of memory or descriptors, so that what was seen cannot be trusted.
+    bool starved() const { return starved_; }
+
+  private:
+    std::string full(const std::string& path) const { return root_ + path; }
+    void note_error() const;
+    void keep(const std::string& path, const std::optional<std::string>& content) const;
+
+    std::string root_;
+    bool live_;
+    std::string copy_;
+    mutable Status copied_;
+    mutable bool starved_ = false;
+};
+
+}  // namespace ibcheck

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ibcheck/model/port.hpp"
+#include "ibcheck/base/result.hpp"
+#include "ibcheck/model/exchange.hpp"
+#include "ibcheck/observe/verbs/handle.hpp"
+
+namespace ibcheck {
+
+// The devices for which libibverbs has a provider. Fails rather than give a list from which a shortage may have cut one
+// of these ports.
+Result<std::vector<std::string>> verbs_devices(const std::vector<Port>& ports);
+
+// An open port, with its address as it is now: P_Key indexes and GID slots move.
+struct Endpoint {
+    // `denied` is set when the cause is a lack of permission.
+    static Result<std::shared_ptr<const Endpoint>> open(const Port& port, bool& denied);
+
+    Handle<ibv_context, ibv_close_device> context;
+    uint8_t port = 1;
+    uint8_t gid_index = 0;
+    std::map<unsigned, uint16_t> pkey_indexes;
+    Address address;
+};
+
+}  // namespace ibcheck

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "ibcheck/base/time.hpp"
+#include "ibcheck/observe/verbs/endpoint.hpp"
+
+namespace ibcheck {
+
+// One end of a test between two RC queue pairs: each end WRITEs, READs and SENDs, and checks what arrives.
+// Both ends must be connected before either runs, and neither may be destroyed until both have run.
+class Exchange {
+  public:
+    static Result<std::shared_ptr<Exchange>> create(std::shared_ptr<const Endpoint> endpoint, unsigned pkey, Load load);
+
+    const Offer& offer() const { return offer_; }
+    // Passed means ready. On RoCE this blocks while the peer's address is resolved.
+    Trial connect(const Address& address, const Offer& peer);
+    // Runs them all at once, on this thread.
+    static std::vector<Trial> run(const std::vector<std::shared_ptr<Exchange>>& exchanges, Deadline deadline);
+
+  private:
+    // The parts of the buffer.
+    enum Part : size_t { Source, Received, Written, Fetched, Parts };
+
+    Exchange() = default;
+    uint32_t* part(Part which) { return buffer_.data() + which * part_words_; }
+    int post(ibv_wr_opcode opcode, uint32_t length);
+    std::optional<Trial> start();
+    // Nothing while completions are still due.
+    std::optional<Trial> collect();
+    Trial check_payloads();
+    // The time that `count` operations take together, or nothing if they do not all complete.
+    std::optional<Seconds> time(ibv_wr_opcode opcode, uint32_t length, int count, Deadline deadline);
+    void measure(Trial& trial, Deadline deadline);
+
+    size_t part_words_ = 0;
+    Load load_ = Load::Check;
+    Offer offer_, peer_;
+    uint32_t length_ = 0, peer_part_bytes_ = 0;
+    int due_ = 0;
+    bool flushed_ = false;
+
+    std::shared_ptr<const Endpoint> endpoint_;
+    std::vector<uint32_t> buffer_;
+    Handle<ibv_pd, ibv_dealloc_pd> domain_;
+    Handle<ibv_mr, ibv_dereg_mr> region_;
+    Handle<ibv_cq, ibv_destroy_cq> queue_;
+    Handle<ibv_qp, ibv_destroy_qp> pair_;
+};
+
+// Two queue pairs of one port against each other.
+Trial loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline);
+
+}  // namespace ibcheck

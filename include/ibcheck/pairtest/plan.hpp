@@ -1,0 +1,42 @@
+// Who is tested against whom. All of it is a pure function of the profiles and a seed.
+#pragma once
+
+#include <random>
+#include <string>
+#include <vector>
+
+#include "ibcheck/model/node_info.hpp"
+
+namespace ibcheck {
+
+inline constexpr size_t max_group_size = 128;
+
+// Each group has its leader first, then the stand-in. Nodes are dealt in runs of 8, so that a group holds neighbours
+// and also spans the allocation.
+std::vector<std::vector<std::string>> deal_into_groups(const std::vector<std::string>& nodes);
+
+// Ports that should all reach each other, like rail with like rail, in the order of their switches.
+struct Pool {
+    std::vector<PortRef> ports;
+    unsigned pkey = 0;
+};
+using Pools = std::vector<Pool>;
+
+Pools form_pools(const Profiles& profiles);
+
+struct Pair {
+    PortRef a, b;
+    unsigned pkey = 0;
+    Load load = Load::Check;
+};
+using Pairs = std::vector<Pair>;
+
+using Dice = std::minstd_rand;
+
+// A near partner for every port, and `far_partners` far ones.
+Pairs plan_round_one(const Profiles& profiles, const Pools& pools, int far_partners, Dice& dice);
+
+// Random pairs in which no port stands twice.
+Pairs plan_matching(const Pools& pools, Load load, Dice& dice);
+
+}  // namespace ibcheck

@@ -1,0 +1,28 @@
+// One node's ports and findings, as `ibcheck check` shows them.
+#pragma once
+
+#include <json/value.h>
+
+#include "ibcheck/model/record.hpp"
+#include "ibcheck/model/snapshot.hpp"
+#include "ibcheck/report/write/terminal.hpp"
+
+namespace ibcheck {
+
+struct NodeView {
+    std::string node, stack;
+    std::vector<Port> ports;
+    Findings findings;
+    std::vector<Change> changes;
+};
+
+std::string node_text(const NodeView& view, const Screen& screen);
+Json::Value node_json(const NodeView& view);
+
+// Each finding with what was seen, what was expected and what to do.
+std::string findings_text(const Findings& findings, const Screen& screen, bool name_nodes = false);
+
+// "symbol_error +12, link_downed +1"
+std::string counts_text(const Counts& counts);
+
+}  // namespace ibcheck

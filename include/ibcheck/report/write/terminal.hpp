@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ibcheck/model/finding.hpp"
+
+namespace ibcheck {
+
+// Where text is going.
+struct Screen {
+    size_t width = 100;
+    bool colour = false;
+
+    // Colour only on a terminal, and not under NO_COLOR. COLUMNS sets the width.
+    static Screen of_stdout();
+    std::string paint(const std::string& text, Severity severity) const;
+};
+
+// Columns as wide as their widest cell. Cells are made safe for a terminal.
+std::string table(const std::vector<std::vector<std::string>>& rows);
+
+// `label`, then the text folded to the screen, its later lines indented as far. The text is made safe for a terminal.
+std::string paragraph(const std::string& label, const std::string& text, const Screen& screen);
+
+}  // namespace ibcheck

@@ -1,0 +1,56 @@
+// The few things that ibcheck reads from Slurm's own files. Asking libslurm would cost an RPC, or a full parse that
+// takes 0.4 s on a large cluster and exits on an error.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibcheck/base/result.hpp"
+
+namespace ibcheck {
+
+struct PluginLine {
+    std::string file, path;
+    bool required = false;
+    std::string config, program;         // its config= and program= arguments
+    std::vector<std::string> arguments;  // the others
+};
+
+class SlurmConf {
+  public:
+    // $SLURM_CONF, else /etc/slurm, else a configless node's cache.
+    static Result<SlurmConf> load();
+    static Result<SlurmConf> load(const std::string& path);
+
+    const std::string& path() const { return path_; }
+    // The last value given, or empty.
+    std::string value(std::string_view key) const;
+    // The files that Prolog= or Epilog= names. The key may stand several times, and its value may be a pattern.
+    std::vector<std::string> scripts(std::string_view key) const;
+    // Whether a comma-separated value has this word.
+    bool has_flag(std::string_view key, std::string_view flag) const;
+    std::string munge_socket() const;  // empty for MUNGE's default
+
+    // A node's NodeAddr, else its NodeHostname. Empty if the file has neither, or the node gets them when it boots.
+    std::string address_of(const std::string& node) const;
+
+    // Whether PrologFlags has Alloc, or a flag that implies it.
+    bool implies_alloc() const;
+    // Why the nodes of a job cannot be tested against each other under these PrologFlags; nothing if they can.
+    std::optional<std::string> pairs_obstacle() const;
+
+    std::string plugstack_path() const;
+    // The line that loads spank_ibcheck.so, if there is one. Fails if a file is there and cannot be read.
+    Result<std::optional<PluginLine>> plugin() const;
+
+  private:
+    Status read(const std::string& path, int depth);
+
+    std::string path_;
+    std::map<std::string, std::vector<std::string>> values_;
+    std::vector<std::string> node_lines_;  // parsed only when an address is needed
+};
+
+}  // namespace ibcheck

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibcheck/base/result.hpp"
+#include "ibcheck/base/time.hpp"
+
+namespace ibcheck {
+
+using JobId = uint32_t;
+
+struct NodeStatus {
+    std::string name, host, address;
+    bool drained = false;      // or draining
+    bool down = false;         // or failing
+    bool maintenance = false;  // under a MAINT reservation, or due to reboot
+    bool powering_up = false, powered_down = false;
+    bool silent = false;  // not responding
+    std::string reason, comment;
+    WallTime reason_time;
+    // Its processors, memory, features and generic resources. Nodes of one shape can stand in for each other.
+    std::string shape;
+};
+
+struct JobStatus {
+    JobId id = 0;
+    // What a requeue is addressed to: the whole of a heterogeneous job, else the job itself.
+    JobId whole = 0;
+    enum class State { Pending, Running, Over } state = State::Over;
+    bool batch = false;
+    bool requeueable = false;
+    bool contiguous = false;
+    unsigned attempt = 0;
+    std::optional<Seconds> time_limit;
+    std::string reservation;
+    // Host lists.
+    std::string required, excluded;
+    std::string admin_comment;
+};
+
+struct Reservation {
+    std::string name;
+    std::string nodes;  // a host list
+    WallTime start, end;
+};
+
+// The workload manager. Each call is one RPC, made only when there is something to say or do, and its error is fit
+// for the log. A call on one task of an array touches only that task.
+class Scheduler {
+  public:
+    virtual ~Scheduler() = default;
+
+    virtual Result<NodeStatus> node(const std::string& name) = 0;
+    virtual Result<std::vector<NodeStatus>> nodes() = 0;
+    // Overwrites whatever reason is there.
+    virtual Status drain(const std::string& node, const std::string& reason) = 0;
+    // Lifts a drain and nothing else: a node that is down or due to reboot stays so.
+    virtual Status undrain(const std::string& node) = 0;
+    virtual Status set_node_comment(const std::string& node, const std::string& comment) = 0;
+
+    virtual Result<JobStatus> job(JobId id) = 0;
+    // The partition's host list.
+    virtual Result<std::string> partition_nodes(const std::string& partition) = 0;
+    virtual Result<std::vector<Reservation>> reservations() = 0;
+    // Those of the running controller that bear on ibcheck, as slurm.conf spells them.
+    virtual Result<std::string> prolog_flags() = 0;
+    virtual Status set_admin_comment(JobId id, const std::string& comment) = 0;
+    // Does not hold the job, and leaves alone one that no longer runs. False if the job may not be requeued.
+    virtual Result<bool> requeue(JobId id) = 0;
+    // Replaces the exclude list. Works only on a pending job.
+    virtual Status set_excluded(JobId id, const std::string& nodes) = 0;
+    // Ends the job as FAILED, and drains nothing.
+    virtual Status fail(JobId id) = 0;
+    // Reaches srun and salloc, never a batch job's output.
+    virtual Status notify(JobId id, const std::string& message) = 0;
+};
+
+// Slurm, through a child process that `command` starts at the first call. No call takes more than half of the time that
+// there is, or outlasts the deadline. It may be used from several threads.
+std::unique_ptr<Scheduler> open_scheduler(std::vector<std::string> command, Deadline deadline);
+
+// What that child runs: answers calls on its standard input through the module at this path, until its parent leaves.
+[[noreturn]] void serve_scheduler(const std::string& module);
+
+// What the module exports. The number changes with `Scheduler`, so that a module of another release is refused.
+extern "C" Scheduler* ibcheck_slurm_scheduler_2();
+
+}  // namespace ibcheck

@@ -1,0 +1,138 @@
+#include "ibcheck/config/config.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "keys.hpp"
+#include "syntax.hpp"
+#include "ibcheck/base/file.hpp"
+
+namespace ibcheck {
+namespace {
+
+constexpr size_t max_file_size = 1U << 20U;
+
+void apply(const Config::Statement& statement, Settings& settings) {
+    for (const Config::Assignment& assignment : statement) {
+        (void)find_key(assignment.key)->apply(settings, assignment.value, statement);  // checked when it was read
+    }
+}
+
+Status spell_keys(Config::Statement& statement, const std::string& file) {
+    for (Config::Assignment& assignment : statement) {
+        const auto wrong = [&](const std::string& message) { return mistake(file, assignment.line, message); };
+        const Key* key = find_key(assignment.key);
+        if (key == nullptr) {
+            return wrong(fmt::format("unknown key '{}'; did you mean {}?", shorten(assignment.key, 60),
+                                     nearest(assignment.key, config_keys())));
+        }
+        assignment.key = key->name;
+        if (assignment.value.empty()) return wrong(fmt::format("{0} has no value; write {0}=VALUE", key->name));
+        if (find_assignment(statement, key->name) != &assignment) {
+            return wrong(fmt::format("{} stands twice on one line", key->name));
+        }
+    }
+    return {};
+}
+
+// Absent for the words that mean every name.
+Status read_selector(const std::string& value, std::optional<HostList>& selector) {
+    if (value == "ALL" || value == "DEFAULT") return {};
+    if (value.find_first_of("*?") != std::string::npos)
+        return Error{"expected a list such as gpu[01-16], not a wildcard"};
+    const Result<HostList> list = HostList::parse(value);
+    if (!list) return list.error();
+    selector = *list;
+    return {};
+}
+
+}  // namespace
+
+Result<Config::Line> Config::check(Statement statement, const std::string& file) {
+    if (const Status spelt = spell_keys(statement, file); !spelt) return spelt.error();
+    Line line;
+    Settings scratch;
+    for (const auto& [name, value, number] : statement) {
+        const Key& key = *find_key(name);
+        if (key.needs != nullptr && find_assignment(statement, key.needs) == nullptr) {
+            return mistake(file, number, fmt::format("{}= needs {}= on the same line", name, key.needs));
+        }
+        const Status read = name == "NodeName"        ? read_selector(value, line.nodes)
+                            : name == "PartitionName" ? read_selector(value, line.partitions)
+                                                      : key.apply(scratch, value, statement);
+        if (!read)
+            return mistake(file, number, fmt::format("{}={}: {}", name, shorten(value, 60), read.error().message));
+    }
+    // Keys that wrapped onto the next line would otherwise apply to the whole cluster.
+    if (statement.size() == 1 && (line.nodes || line.partitions)) {
+        return mistake(
+            file, statement[0].line,
+            fmt::format("{}= sets nothing; to go on in the next line, end this one with \\", statement[0].key));
+    }
+    line.statement = std::move(statement);
+    return line;
+}
+
+Result<Config> Config::parse(std::string_view text, const std::string& file) {
+    auto statements = read_statements(text, file);
+    if (!statements) return statements.error();
+    Config config;
+    for (Statement& statement : *statements) {
+        Result<Line> line = check(std::move(statement), file);
+        if (!line) return line.error();
+        config.lines_.push_back(std::move(*line));
+    }
+    return config;
+}
+
+Result<Config> Config::load(const std::string& path) {
+    if (path.empty()) return may_exist(default_config_path) ? load(default_config_path) : Config();
+    const Result<std::string> text = read_file(path, max_file_size);
+    return text ? parse(*text, path) : text.error();
+}
+
+Status Config::add_arguments(const std::vector<std::string>& words) {
+    const std::string file = "plugstack.conf";
+    auto statements = read_statements(join(words, " "), file);
+    if (!statements) return statements.error();
+    for (Statement& statement : *statements) {
+        for (Assignment& assignment : statement) assignment.line = 0;
+        const Result<Line> line = check(std::move(statement), file);
+        if (!line) return line.error();
+        if (line->nodes || line->partitions)
+            return mistake(file, 0, "NodeName and PartitionName belong in ibcheck.conf");
+        arguments_.push_back(line->statement);
+    }
+    return {};
+}
+
+Settings Config::resolve(std::string_view node, std::string_view partition) const {
+    Settings settings;
+    const auto matches = [&](const Line& line) {
+        return (!line.nodes || line.nodes->contains(node)) &&
+               (!line.partitions || line.partitions->contains(partition));
+    };
+    std::map<std::string, bool> set_for_this_node;
+    for (const Line& line : lines_) {
+        if (!matches(line)) continue;
+        apply(line.statement, settings);
+        for (const Assignment& assignment : line.statement)
+            set_for_this_node[assignment.key] = line.nodes || line.partitions;
+    }
+    for (const Statement& statement : arguments_) {
+        for (const Assignment& assignment : statement) {
+            if (!set_for_this_node[assignment.key])
+                (void)find_key(assignment.key)->apply(settings, assignment.value, statement);
+        }
+    }
+    if (incomplete_) settings.mode = Mode::Observe;
+    return settings;
+}
+
+bool Config::varies_by_node(std::string_view key) const {
+    return std::any_of(lines_.begin(), lines_.end(),
+                       [&](const Line& line) { return line.nodes && find_assignment(line.statement, key) != nullptr; });
+}
+
+}  // namespace ibcheck

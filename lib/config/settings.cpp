@@ -1,0 +1,49 @@
+#include "ibcheck/config/settings.hpp"
+
+#include <algorithm>
+
+namespace ibcheck {
+
+size_t DrainCap::of(size_t nodes) const {
+    if (!percent || amount == 0) return static_cast<size_t>(amount);
+    return std::max<size_t>(2, static_cast<size_t>(static_cast<double>(nodes) * amount / 100));
+}
+
+std::vector<unsigned> PortRange::usable() const {
+    constexpr unsigned lustre = 988;
+    std::vector<unsigned> ports;
+    for (unsigned port = first; port <= last; ++port) {
+        if (port != lustre) ports.push_back(port);
+    }
+    return ports;
+}
+
+bool Settings::counts(LinkLayer layer) const {
+    return std::count(link_layers.begin(), link_layers.end(), layer) > 0;
+}
+
+const PortSet* Settings::set_of(const std::string& port) const {
+    for (auto set = port_sets.rbegin(); set != port_sets.rend(); ++set) {
+        if (std::count(set->ports.begin(), set->ports.end(), port) > 0) return &*set;
+    }
+    return nullptr;
+}
+
+std::optional<double> Settings::rate_of(const std::string& port) const {
+    const PortSet* set = set_of(port);
+    return set != nullptr && set->rate ? set->rate : rate;
+}
+
+Limits Settings::limits_of(const CounterRule& rule) const {
+    const auto found = counter_limits.find(std::string(rule.name));
+    return found == counter_limits.end() ? rule.limits : found->second;
+}
+
+void Settings::grade(Findings& findings) const {
+    for (Finding& finding : findings) {
+        if (const auto found = severities.find(finding.code); found != severities.end())
+            finding.severity = found->second;
+    }
+}
+
+}  // namespace ibcheck

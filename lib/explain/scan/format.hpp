@@ -1,0 +1,70 @@
+// How one kind of message is recognised: an anchor to search for, and patterns that reach out from it.
+#pragma once
+
+#include <utility>
+
+#include "explain/formats/codes.hpp"
+#include "pattern.hpp"
+
+namespace ibcheck::explain {
+
+struct Clause {
+    enum class Need { optional, required, forbidden };
+
+    Pattern pattern;
+    Need need = Need::optional;
+};
+
+// The text that ends at the anchor, and the text that starts after it.
+inline Clause before(std::string_view notation) {
+    return {Pattern(notation, Direction::backward)};
+}
+inline Clause after(std::string_view notation) {
+    return {Pattern(notation, Direction::forward)};
+}
+inline Clause needs(Clause clause) {
+    return {std::move(clause.pattern), Clause::Need::required};
+}
+inline Clause unless(Clause clause) {
+    return {std::move(clause.pattern), Clause::Need::forbidden};
+}
+
+enum Trait : unsigned {
+    // A help text of many lines, between which other messages may stand.
+    block = 1U << 0U,
+    // The anchor also occurs within other messages, and there it does not count.
+    inner = 1U << 1U,
+    // It says more about the same process's last error, if there was one.
+    sequel = 1U << 2U,
+    // A library above usually reports the same error with its peer.
+    echo = 1U << 3U,
+    // Only a notice once Open MPI has said that it leaves openib unused.
+    excusable = 1U << 4U,
+};
+
+struct Format {
+    // For what patterns cannot say. It is given the text after the anchor, and returns how much of that it read.
+    using Refine = size_t (*)(const Fields&, std::string_view, Event&);
+
+    std::string_view source;
+    std::string_view anchor;  // four bytes or more
+    std::vector<Clause> clauses;
+    const Cause* cause = nullptr;              // where no status, syndrome, event or {reason} gives one
+    Vocabulary vocabulary = Vocabulary::none;  // of {reason}
+    unsigned traits = 0;
+    Refine refine = nullptr;
+
+    bool is(Trait trait) const { return (traits & trait) != 0; }
+};
+
+using Formats = std::vector<Format>;
+
+// Among formats with one anchor, the first that fits is taken.
+Formats mpi_formats();
+Formats ucx_formats();
+Formats nccl_formats();
+Formats storage_formats();
+Formats ibdiagnet_formats();
+Formats verbs_formats();
+
+}  // namespace ibcheck::explain

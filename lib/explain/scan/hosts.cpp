@@ -1,0 +1,46 @@
+#include "hosts.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "ibcheck/base/text.hpp"
+
+namespace ibcheck::explain {
+namespace {
+
+bool is_digit(char letter) {
+    return letter >= '0' && letter <= '9';
+}
+
+bool in_name(char letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || is_digit(letter) || letter == '-' ||
+           letter == '.' || letter == '_' || letter == ':';
+}
+
+}  // namespace
+
+bool is_ipv4(std::string_view name) {
+    return std::all_of(name.begin(), name.end(), [](char letter) { return is_digit(letter) || letter == '.'; }) &&
+           std::count(name.begin(), name.end(), '.') == 3;
+}
+
+std::string_view short_name(std::string_view name) {
+    constexpr std::string_view mapped = "::ffff:";
+    constexpr std::array<std::string_view, 4> unknown{"unknown", "localhost", "0.0.0.0", "::"};
+    if (name.empty()) return name;
+    if (starts_with(name, mapped) && is_ipv4(name.substr(mapped.size()))) name.remove_prefix(mapped.size());
+    if (name.back() == '.') name.remove_suffix(1);
+    if (!is_ipv4(name) && name.find(':') == std::string_view::npos) name = name.substr(0, name.find('.'));
+    return std::find(unknown.begin(), unknown.end(), name) == unknown.end() ? name : std::string_view();
+}
+
+bool names_a_host(std::string_view name) {
+    return !std::all_of(name.begin(), name.end(), is_digit) && name[0] != '-' &&
+           std::all_of(name.begin(), name.end(), in_name);
+}
+
+bool is_container_id(std::string_view name) {
+    return name.size() == 12 && parse_unsigned(name, 16).has_value();
+}
+
+}  // namespace ibcheck::explain

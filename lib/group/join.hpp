@@ -1,0 +1,22 @@
+#pragma once
+
+#include "channel.hpp"
+#include "ibcheck/group/session.hpp"
+
+namespace ibcheck {
+
+struct Joining {
+    Channel channel;  // open if both sides have proven themselves
+    std::string leader;
+    std::string trouble;
+    // The leader is there, and cannot be worked with, so standing in for it would only split the group.
+    bool hopeless = false;
+};
+
+// Tries the leader, and after the window its stand-in too. The stand-in itself gives up at that point.
+Joining join_group(const Agenda& agenda);
+
+// Tries this one node until the limit.
+Joining call_node(const Agenda& agenda, const std::string& node, Deadline limit);
+
+}  // namespace ibcheck

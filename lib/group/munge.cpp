@@ -1,0 +1,69 @@
+#include <munge.h>
+
+#include <cstdlib>
+
+#include "ibcheck/group/authenticator.hpp"
+
+namespace ibcheck {
+namespace {
+
+using Context = std::unique_ptr<munge_ctx, void (*)(munge_ctx_t)>;
+using Allocated = std::unique_ptr<void, void (*)(void*)>;
+
+class MungeNotary : public Notary {
+  public:
+    explicit MungeNotary(std::string socket) : socket_(std::move(socket)) {}
+
+    // The claim is never empty: Slurm would take root's credential with no payload for any RPC.
+    Result<std::string> seal(const std::string& claim) const override {
+        const Context context = open();
+        if (!context || claim.empty()) return Error{"MUNGE: no context"};
+        munge_ctx_set(context.get(), MUNGE_OPT_UID_RESTRICTION, uid_t{0});
+        char* credential = nullptr;
+        const munge_err_t result =
+            munge_encode(&credential, context.get(), claim.data(), static_cast<int>(claim.size()));
+        const Allocated owner(credential, std::free);
+        if (result != EMUNGE_SUCCESS) return failure(context, result);
+        return std::string(credential);
+    }
+
+    Status verify(const std::string& credential, const std::string& claim) const override {
+        const Context context = open();
+        if (!context) return Error{"MUNGE: no context"};
+        void* payload = nullptr;
+        int length = 0;
+        auto user = static_cast<uid_t>(-1);
+        const munge_err_t result = munge_decode(credential.c_str(), context.get(), &payload, &length, &user, nullptr);
+        const Allocated owner(payload, std::free);
+        if (result != EMUNGE_SUCCESS) return failure(context, result);
+        if (user != 0) return Error{"the credential is not root's"};
+        if (payload == nullptr || std::string_view(static_cast<char*>(payload), static_cast<size_t>(length)) != claim) {
+            return Error{"the credential was made for something else"};
+        }
+        return {};
+    }
+
+  private:
+    Context open() const {
+        Context context(munge_ctx_create(), munge_ctx_destroy);
+        if (context && !socket_.empty()) munge_ctx_set(context.get(), MUNGE_OPT_SOCKET, socket_.c_str());
+        return context;
+    }
+
+    static Error failure(const Context& context, munge_err_t result) {
+        const char* text = munge_ctx_strerror(context.get());
+        return {std::string("MUNGE: ") + (text != nullptr ? text : munge_strerror(result))};
+    }
+
+    std::string socket_;
+};
+
+}  // namespace
+
+Result<std::shared_ptr<const Notary>> open_munge(const std::string& socket) {
+    const std::shared_ptr<const Notary> notary = std::make_shared<MungeNotary>(socket);
+    if (const Result<std::string> trial = notary->seal("ibcheck probe"); !trial) return trial.error();
+    return notary;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,29 @@
+#include "ibcheck/group/tcp_ports.hpp"
+
+#include <cerrno>
+#include <cstring>
+
+#include "channel.hpp"
+
+namespace ibcheck {
+
+Status can_listen(const PortRange& ports) {
+    Result<Descriptor> listener = Error{};
+    for (const unsigned port : ports.usable()) {
+        if ((listener = listen_on(port))) break;
+    }
+    return listener ? Status{} : listener.error();
+}
+
+Status can_call(const std::string& host, const PortRange& ports, Deadline deadline) {
+    const std::vector<SocketAddress> addresses = resolve(host);
+    if (addresses.empty()) return Error{"the name does not resolve"};
+    for (const unsigned port : {ports.usable().front(), ports.usable().back()}) {
+        Channel channel = dial(addresses.front(), port);
+        if (channel.await<Greeting>(deadline) || channel.why_closed() == std::strerror(ECONNREFUSED)) continue;
+        return Error{"port " + std::to_string(port) + ": " + (channel.open() ? "no answer" : channel.why_closed())};
+    }
+    return {};
+}
+
+}  // namespace ibcheck

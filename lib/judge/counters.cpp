@@ -1,0 +1,137 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ibcheck/judge/counter_history.hpp"
+
+namespace ibcheck {
+namespace {
+
+constexpr Seconds hour = std::chrono::hours(1);
+
+// The stretch of time in which a counter did worst.
+struct Window {
+    uint64_t count = 0;
+    Seconds span{0};
+    double score = 0;  // what is compared with the limits
+    End end = End::Host;
+};
+
+uint64_t count_in(const Rise& rise, std::string_view counter) {
+    const auto found = rise.counts.find(std::string(counter));
+    return found == rise.counts.end() ? 0 : found->second;
+}
+
+// Whether, at either end of the cable, a rise that passes the test shares time with this one.
+template <class Test>
+bool coincides(const PortLog& log, const Rise& rise, Test test) {
+    return std::any_of(log.series.begin(), log.series.end(), [&](const auto& entry) {
+        return std::any_of(entry.second.rises.begin(), entry.second.rises.end(), [&](const Rise& other) {
+            const bool same = other.from == rise.from && other.to == rise.to;
+            return (same || (other.from < rise.to && rise.from < other.to)) && test(other);
+        });
+    });
+}
+
+bool excused(const PortLog& log, const Rise& rise, std::string_view counter) {
+    if (counter != flap_counter)
+        return coincides(log, rise, [](const Rise& other) { return count_in(other, flap_counter) > 0; });
+    return !rise.during_job || coincides(log, rise, [](const Rise& other) { return other.switch_restarted; });
+}
+
+// For flaps, the most that must have fallen within one day. For errors, the rate.
+double score_of(std::string_view counter, uint64_t count, Seconds span) {
+    const auto risen = static_cast<double>(count);
+    if (counter == flap_counter) return std::ceil(risen / std::max(std::ceil(span / (24 * hour)), 1.0));
+    return risen / std::max(span / hour, 1.0);
+}
+
+// A window is any run of rises that ends in one that has not been judged yet.
+Window worst_window(const PortLog& log, std::string_view counter) {
+    Window worst;
+    for (const auto& [source, series] : log.series) {
+        std::vector<const Rise*> rises;
+        for (const Rise& rise : series.rises) {
+            if (count_in(rise, counter) > 0 && !excused(log, rise, counter)) rises.push_back(&rise);
+        }
+        for (auto last = rises.rbegin(); last != rises.rend(); ++last) {
+            uint64_t count = 0;
+            for (auto first = last; first != rises.rend() && !(*last)->judged; ++first) {
+                count += count_in(**first, counter);
+                const Seconds span = (*last)->to - (*first)->from;
+                // Nobody knows how soon a counter reached its ceiling.
+                const std::vector<std::string>& full = (*last)->hit_ceiling;
+                const bool sudden = first == last && std::count(full.begin(), full.end(), counter) > 0;
+                const double score = score_of(counter, count, sudden ? hour : span);
+                if (score > worst.score) worst = {count, span, score, series.last.end};
+            }
+        }
+    }
+    return worst;
+}
+
+const char* place(End end) {
+    return end == End::Far ? " at the far end" : "";
+}
+
+std::optional<Finding> judge_counter(const Port& port, const CounterRule& rule, const Window& window,
+                                     const Limits& limits) {
+    const auto trips = [&](const std::optional<uint64_t>& limit) {
+        return limit && window.score >= static_cast<double>(*limit);
+    };
+    if (!trips(limits.warn) && !trips(limits.fault)) return std::nullopt;
+    const bool fault = trips(limits.fault);
+    Finding finding = (*rule.code)(
+        port, fmt::format("{} +{} in {}{}", rule.name, window.count, brief(window.span), place(window.end)),
+        fmt::format("limit {}{}{}", fault ? *limits.fault : *limits.warn, rule.name == flap_counter ? "" : "/h",
+                    fault ? "" : " for a warning"));
+    finding.severity = fault ? Severity::Fault : Severity::Warn;
+    return finding;
+}
+
+}  // namespace
+
+Findings judge_counters(Ledger& ledger, const std::vector<Port>& ports, const Settings& settings) {
+    Findings findings;
+    for (const Port& port : ports) {
+        const auto entry = ledger.ports.find(port.key());
+        if (!port.checked || entry == ledger.ports.end()) continue;
+        for (const CounterRule& rule : counter_rules) {
+            const Window window = worst_window(entry->second, rule.name);
+            if (auto finding = judge_counter(port, rule, window, settings.limits_of(rule)))
+                findings.push_back(*finding);
+        }
+        for (auto& [source, series] : entry->second.series) {
+            for (Rise& rise : series.rises) rise.judged = true;
+        }
+    }
+    return findings;
+}
+
+Findings judge_blindness(const std::vector<Port>& ports) {
+    Findings findings;
+    for (const Port& port : ports) {
+        if (!port.checked || !port.active()) continue;
+        bool any = false;
+        for (const CounterRule& rule : counter_rules) {
+            std::map<End, bool> blind;
+            for (const Sample& sample : port.samples) {
+                const auto found = sample.values.find(std::string(rule.name));
+                if (found == sample.values.end()) continue;
+                any = true;
+                // A 64-bit twin of the counter still sees.
+                blind.try_emplace(sample.end, true).first->second &= !sample.wide && found->second == rule.ceiling();
+            }
+            for (const auto& [end, is_blind] : blind) {
+                if (!is_blind) continue;
+                findings.push_back(code::counter_saturated(
+                    port, fmt::format("{} is stuck at {}{}", rule.name, rule.ceiling(), place(end)), "room to count"));
+            }
+        }
+        if (!any) findings.push_back(code::check_skipped(port, "its error counters cannot be read"));
+    }
+    return findings;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "ibcheck/judge/stack.hpp"
+
+namespace ibcheck {
+namespace {
+
+struct Provider {
+    std::string_view driver, library;
+    uint64_t newest_abi;  // 0 where any will do, or the range keeps changing
+};
+
+constexpr std::array<Provider, 8> providers{{
+    {"mlx5_core", "mlx5", 1},
+    {"mlx4_core", "mlx4", 4},
+    {"ib_mthca", "mthca", 0},
+    {"ib_qib", "ipathverbs", 0},
+    {"hfi1", "hfi1verbs", 0},
+    {"bnxt_en", "bnxt_re", 0},
+    {"ice", "irdma", 0},
+    {"rxe", "rxe", 0},
+}};
+
+// Without libibverbs to ask, only a plain gap counts: providers can also be linked in or named in the environment.
+std::optional<std::string> provider_gap_on_disk(const Adapter& adapter, const Stack& stack) {
+    if (stack.libibverbs.empty()) return std::nullopt;
+    if (stack.providers_installed.empty()) return "no provider library is installed";
+    for (const Provider& provider : providers) {
+        if (provider.driver != adapter.driver) continue;
+        const bool installed = contains(stack.providers_installed, provider.library);
+        if (!installed && contains(stack.providers_configured, provider.library)) {
+            return fmt::format("the provider lib{}-rdmav*.so is not installed", provider.library);
+        }
+        if (provider.newest_abi > 0 && adapter.uverbs_abi.value_or(0) > provider.newest_abi) {
+            return fmt::format("its provider supports kernel ABI {} at most", provider.newest_abi);
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Finding> judge_adapter(const Port& port, const Stack& stack) {
+    const Adapter& adapter = port.adapter;
+    if (!adapter.uverbs) return code::check_skipped(port, "sys/class/infiniband_verbs cannot be read");
+    if (!*adapter.uverbs)
+        return code::stack_modules(port, adapter.name + " has no uverbs device", "one from ib_uverbs");
+    std::optional<std::string> gap = provider_gap_on_disk(adapter, stack);
+    if (stack.verbs_devices) {
+        gap = contains(*stack.verbs_devices, adapter.name) ? std::nullopt
+                                                           : std::optional("libibverbs does not list " + adapter.name);
+    }
+    if (!gap) return std::nullopt;
+    return code::stack_provider(
+        port, *gap,
+        fmt::format("a provider for {} ABI {} of kernel {}", adapter.driver.empty() ? "its driver's" : adapter.driver,
+                    adapter.uverbs_abi.value_or(0), stack.kernel));
+}
+
+}  // namespace
+
+Findings judge_drivers(const Snapshot& snapshot, const Settings& settings) {
+    Findings findings;
+    std::set<std::string> seen;
+    for (const Port& port : snapshot.ports) {
+        if (!port.checked || !port.has_rc() || !seen.insert(port.adapter.name).second) continue;
+        if (const auto finding = judge_adapter(port, snapshot.stack)) findings.push_back(*finding);
+    }
+    // Where the site names its ports, another adapter is not ours to miss.
+    if (!settings.port_sets.empty() || !settings.counts(LinkLayer::InfiniBand) || !snapshot.unreadable.empty())
+        return findings;
+    for (const auto& [pci, driver] : snapshot.bare_functions) {
+        findings.push_back(code::stack_modules(fmt::format("the InfiniBand adapter at {} has {} and no RDMA device",
+                                                           pci, driver.empty() ? "no driver" : driver),
+                                               "an RDMA driver for kernel " + snapshot.stack.kernel));
+        findings.back().cable.pci = pci;
+    }
+    return findings;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,50 @@
+#include "known_ports.hpp"
+
+#include <algorithm>
+
+namespace ibcheck {
+
+const KnownPort* recall(const Memory& memory, const Port& port) {
+    const auto found = memory.find(port.key());
+    // Another card in the same slot may be cabled differently.
+    const bool same = found != memory.end() && found->second.link_layer == port.link_layer &&
+                      found->second.adapter_guid == port.adapter.guid;
+    return same ? &found->second : nullptr;
+}
+
+std::vector<std::string> lost_ports(const Memory& memory, const Snapshot& snapshot) {
+    std::vector<std::string> lost;
+    for (const auto& entry : memory) {
+        const auto is_it = [&](const Port& port) {
+            const bool same_card = !port.adapter.guid.empty() && port.adapter.guid == entry.second.adapter_guid;
+            return port.adapter.role != Role::Smi &&
+                   (port.key() == entry.first || (same_card && port.number == entry.second.number));
+        };
+        if (std::none_of(snapshot.ports.begin(), snapshot.ports.end(), is_it)) lost.push_back(entry.first);
+    }
+    // A new board, or a virtual machine's new host, brings other addresses and other GUIDs but as many ports.
+    const auto working = std::count_if(snapshot.ports.begin(), snapshot.ports.end(),
+                                       [](const Port& port) { return port.checked && port.active(); });
+    if (static_cast<size_t>(working) >= memory.size()) lost.clear();
+    return lost;
+}
+
+void remember(Memory& memory, const Snapshot& snapshot) {
+    if (!snapshot.unreadable.empty()) return;
+    Memory next;
+    for (const std::string& key : lost_ports(memory, snapshot)) next[key] = memory[key];
+    for (const Port& port : snapshot.ports) {
+        const KnownPort* old = recall(memory, port);
+        if (!port.checked || (old == nullptr && !port.active())) continue;
+        KnownPort known{port.name(), port.adapter.guid, port.number, port.link_layer,
+                        old != nullptr ? old->rate : std::nullopt};
+        const auto speed = [&](const std::optional<Rate>& rate) {
+            return rate ? rate->payload_gbps(port.link_layer) : 0;
+        };
+        if (port.active() && speed(port.rate) > speed(known.rate)) known.rate = port.rate;
+        next[port.key()] = known;
+    }
+    memory = std::move(next);
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "ibcheck/judge/ports.hpp"
+
+namespace ibcheck {
+
+// What is remembered of the port in this slot.
+const KnownPort* recall(const Memory& memory, const Port& port);
+
+// The keys of remembered ports that are gone, and not just at another address.
+std::vector<std::string> lost_ports(const Memory& memory, const Snapshot& snapshot);
+
+}  // namespace ibcheck

@@ -1,0 +1,119 @@
+// Compares the members of a group with each other.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "ibcheck/judge/blame.hpp"
+
+namespace ibcheck {
+namespace {
+
+// The commonest value, and of equally common ones the greatest.
+template <class T>
+class Poll {
+  public:
+    void add(const T& value) {
+        ++counts_[value];
+        ++total_;
+    }
+    T usual() const {
+        return std::max_element(counts_.rbegin(), counts_.rend(),
+                                [](const auto& a, const auto& b) { return a.second < b.second; })
+            ->first;
+    }
+    bool is_odd(const T& value) const { return value != usual() && 2 * counts_.at(usual()) > total_; }
+
+  private:
+    std::map<T, size_t> counts_;
+    size_t total_ = 0;
+};
+
+struct Trait {
+    const char* name;
+    std::string (*of)(const Profile&);
+};
+
+std::string distinct(const Profile& profile, std::string Cable::*member) {
+    std::set<std::string> values;
+    for (const Terminal& port : profile.ports) values.insert(port.cable.*member);
+    return join({values.begin(), values.end()}, ",");
+}
+
+constexpr std::array<Trait, 3> traits{{
+    {"stack", [](const Profile& profile) { return profile.stack; }},
+    {"adapter", [](const Profile& profile) { return distinct(profile, &Cable::model); }},
+    {"firmware", [](const Profile& profile) { return distinct(profile, &Cable::firmware); }},
+}};
+
+void judge_traits(const Profiles& profiles, Findings& findings) {
+    for (const Trait& trait : traits) {
+        Poll<std::string> poll;
+        for (const Profile& profile : profiles) {
+            if (!profile.ports.empty()) poll.add(trait.of(profile));
+        }
+        for (const Profile& profile : profiles) {
+            if (profile.ports.empty() || !poll.is_odd(trait.of(profile))) continue;
+            findings.push_back(code::stack_odd(fmt::format("{} {}", trait.name, trait.of(profile)),
+                                               poll.usual() + ", as on most nodes"));
+            findings.back().node = profile.node;
+        }
+    }
+}
+
+void judge_rails(const Profiles& profiles, Findings& findings) {
+    Poll<unsigned> poll;
+    for (const Profile& profile : profiles) poll.add(profile.active_ports);
+    for (const Profile& profile : profiles) {
+        const bool fewer = profile.active_ports < poll.usual();
+        // A node at fault has already said which rail it lost.
+        if ((!fewer && !poll.is_odd(profile.active_ports)) || verdict_of(profile.findings) == Verdict::Fault) continue;
+        const Code& kind = fewer ? code::port_odd : code::stack_odd;
+        findings.push_back(
+            kind(count_of(profile.active_ports, "rail"), fmt::format("{}, as on its peers", poll.usual())));
+        findings.back().node = profile.node;
+    }
+}
+
+void judge_links(const Profiles& profiles, Findings& findings) {
+    const auto kind_of = [](const Terminal& port) {
+        return fmt::format("{}|{}|{}|{}", port.fabric, port.rail, port.cable.model, port.board);
+    };
+    std::map<std::string, Poll<unsigned>> mtus;
+    std::map<std::string, Poll<double>> rates;
+    for (const Profile& profile : profiles) {
+        for (const Terminal& port : profile.ports) {
+            mtus[port.fabric].add(port.address.mtu);
+            if (port.rate) rates[kind_of(port)].add(port.rate->gbps);
+        }
+    }
+    for (const Profile& profile : profiles) {
+        for (const Terminal& port : profile.ports) {
+            if (const unsigned usual = mtus[port.fabric].usual(); port.address.mtu != usual) {
+                findings.push_back(about(profile, port,
+                                         code::port_odd(fmt::format("MTU {}", port.address.mtu),
+                                                        fmt::format("{}, as on its peers", usual))));
+                findings.back().action = "give every node on this fabric the same MTU";
+            }
+            if (!port.rate || verdict_of(profile.findings) == Verdict::Fault) continue;
+            if (const double usual = rates[kind_of(port)].usual(); port.rate->gbps < usual) {
+                findings.push_back(
+                    about(profile, port,
+                          code::port_odd(port.rate->text(), fmt::format("{:g} Gb/s, as on its peers", usual))));
+            }
+        }
+    }
+}
+
+}  // namespace
+
+Findings judge_peers(const Profiles& profiles) {
+    Findings findings;
+    judge_traits(profiles, findings);
+    judge_rails(profiles, findings);
+    judge_links(profiles, findings);
+    return findings;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,27 @@
+#include "ibcheck/judge/ports.hpp"
+
+namespace ibcheck {
+namespace {
+
+// By Role.
+constexpr std::array<const char*, 6> other_purpose{"",      "SMI device",     "NVLink management", "virtual function",
+                                                   "iWARP", "no RC transport"};
+
+std::string why_skipped(const Port& port, const Settings& settings) {
+    const bool named = settings.set_of(port.name()) != nullptr;
+    if (named && port.adapter.role != Role::Iwarp && port.adapter.role != Role::NoRc) return "";
+    if (port.adapter.role != Role::Data) return other_purpose.at(static_cast<size_t>(port.adapter.role));
+    if (!settings.port_sets.empty()) return "not in Ports";
+    return settings.counts(port.link_layer) ? "" : "not in LinkLayers";
+}
+
+}  // namespace
+
+void select_ports(std::vector<Port>& ports, const Settings& settings) {
+    for (Port& port : ports) {
+        port.skipped = why_skipped(port, settings);
+        port.checked = port.skipped.empty();
+    }
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,89 @@
+// The finding codes. They are a contract: add to them, and never rename one.
+#include "ibcheck/model/finding.hpp"
+
+namespace ibcheck {
+namespace code {
+
+constexpr Severity info = Severity::Info;
+constexpr Severity warn = Severity::Warn;
+constexpr Severity unknown = Severity::Unknown;
+constexpr Severity fault = Severity::Fault;
+
+const Code port_down{"port.down", fault, fault, Blame::Node,
+                     "check the cable and the switch port; if the port is no longer used, take it out of Ports= and "
+                     "run ibcheck resume --forget"};
+const Code port_slow{"port.slow", fault, fault, Blame::Node, "reseat or replace the cable"};
+const Code port_init{"port.init", fault, fault, Blame::Fabric,
+                     "check that a subnet manager is running (sminfo) and that it manages this port"};
+const Code port_missing{"port.missing", fault, fault, Blame::Node,
+                        "look for the adapter in lspci and dmesg; if it was removed on purpose, correct Ports= or "
+                        "MinPorts= and run ibcheck resume --forget"};
+const Code port_odd{"port.odd", warn, fault, Blame::Node,
+                    "check the cable and the switch port; if this is as intended, state it with Ports= and Rate="};
+const Code pcie_slow{"pcie.slow", warn, fault, Blame::Node, "reseat the card, or move it to a faster slot"};
+const Code loopback_failed{"loopback.failed", fault, fault, Blame::Node,
+                           "read dmesg, then reload the driver or reboot; replace the adapter if it fails again"};
+
+const Code stack_modules{"stack.modules", fault, fault, Blame::Node,
+                         "load the adapter's RDMA driver and ib_uverbs; dmesg says why they did not load"};
+const Code stack_provider{
+    "stack.provider", fault, fault, Blame::Node,
+    "install the provider library (ibverbs-providers or libibverbs) that goes with this kernel driver"};
+const Code stack_mismatch{"stack.mismatch", fault, fault, Blame::Node,
+                          "install one OFED release for the running kernel, rebuild the initramfs and reboot"};
+const Code stack_skew{"stack.skew", warn, fault, Blame::Node,
+                      "if OFED was updated, reload its modules or reboot; some correct installs differ like this"};
+const Code stack_odd{"stack.odd", info, warn, Blame::Node,
+                     "bring the node into line with the others, if it should match them"};
+
+const Code link_flap{"link.flap", fault, fault, Blame::Node,
+                     "reseat the cable at both ends; replace it if it flaps again"};
+const Code link_errors{"link.errors", fault, fault, Blame::Node,
+                       "clean and reseat the cable at both ends; replace it if the errors return"};
+const Code fabric_errors{"fabric.errors", warn, fault, Blame::Fabric,
+                         "this points beyond the node's cable: run ibqueryerrors to find the link or the congestion"};
+const Code counter_saturated{"counter.saturated", warn, warn, Blame::Site,
+                             "clear the port's counters (perfquery -R) so that new errors can be seen"};
+
+const Code pair_unreachable{"pair.unreachable", fault, fault, Blame::Node,
+                            "check the cable and the switch port, then test with ibcheck sweep"};
+const Code pair_corrupt{"pair.corrupt", fault, fault, Blame::Node,
+                        "check the adapter, its slot and the node's memory, then test with ibcheck sweep"};
+const Code path_broken{"path.broken", fault, fault, Blame::Fabric,
+                       "trace the path with ibtracert, and run ibcheck sweep on these nodes and their neighbours"};
+const Code pair_flaky{"pair.flaky", warn, warn, Blame::Unknown,
+                      "if this port is named again, run ibcheck sweep and ibqueryerrors"};
+const Code pair_software{"pair.software", warn, warn, Blame::Site,
+                         "the cable is not the cause: compare the two nodes' drivers and firmware, and read dmesg"};
+const Code pair_slow{"pair.slow", warn, warn, Blame::Unknown,
+                     "run ibcheck sweep when the node is idle, and check its PCIe slot"};
+
+const Code peer_absent{"peer.absent", unknown, unknown, Blame::Unknown,
+                       "read that node's slurmd log, and check that PortRange is open between nodes"};
+const Code check_timeout{"check.timeout", unknown, unknown, Blame::Unknown,
+                         "look in dmesg for a hung driver; raise Timeout if the nodes are only slow"};
+const Code check_error{"check.error", unknown, unknown, Blame::Unknown,
+                       "mend the cause named here; jobs run unchecked until then"};
+const Code check_skipped{"check.skipped", info, unknown, Blame::Unknown, "none needed"};
+
+}  // namespace code
+
+const std::vector<const Code*>& all_codes() {
+    using namespace code;
+    static const std::vector<const Code*> codes{
+        &port_down,       &port_slow,     &port_init,      &port_missing,      &port_odd,         &pcie_slow,
+        &loopback_failed, &stack_modules, &stack_provider, &stack_mismatch,    &stack_skew,       &stack_odd,
+        &link_flap,       &link_errors,   &fabric_errors,  &counter_saturated, &pair_unreachable, &pair_corrupt,
+        &path_broken,     &pair_flaky,    &pair_software,  &pair_slow,         &peer_absent,      &check_timeout,
+        &check_error,     &check_skipped};
+    return codes;
+}
+
+const Code* find_code(std::string_view name) {
+    for (const Code* one : all_codes()) {
+        if (same_word(one->name, name)) return one;
+    }
+    return nullptr;
+}
+
+}  // namespace ibcheck

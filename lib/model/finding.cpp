@@ -1,0 +1,88 @@
+#include "ibcheck/model/finding.hpp"
+
+#include <algorithm>
+
+namespace ibcheck {
+
+Cable Cable::of(const Port& port) {
+    const Neighbour far = port.neighbour.value_or(Neighbour{});
+    return {
+        port.guid, port.adapter.pci, port.adapter.model, port.adapter.firmware, port.has_lid() ? port.lid : 0, far.name,
+        far.guid,  far.port};
+}
+
+std::string Cable::far_end() const {
+    if (switch_name.empty() && switch_guid.empty()) return "";
+    return (switch_name.empty() ? switch_guid : switch_name) + ":" + std::to_string(switch_port);
+}
+
+bool Finding::drains() const {
+    return severity == Severity::Fault && code != code::path_broken.name;
+}
+
+bool Finding::convicts() const {
+    return code == code::pair_unreachable.name || code == code::pair_corrupt.name;
+}
+
+std::string Finding::detail() const {
+    std::string text = port;
+    if (const std::string far = cable.far_end(); !far.empty()) text += " <-> " + far;
+    text += (text.empty() ? "" : ": ") + observed;
+    if (!expected.empty()) text += (starts_with(expected, "limit") ? " (" : " (expected ") + expected + ")";
+    return text;
+}
+
+std::string Finding::line() const {
+    return printable((node.empty() ? "" : node + " ") + code + " " + detail());
+}
+
+Verdict verdict_of(const Findings& findings) {
+    Severity worst = Severity::Info;
+    for (const Finding& finding : findings) worst = std::max(worst, finding.severity);
+    return static_cast<Verdict>(worst);
+}
+
+Findings at_least(Severity severity, const Findings& findings) {
+    Findings kept;
+    for (const Finding& finding : findings) {
+        if (finding.severity >= severity) kept.push_back(finding);
+    }
+    return kept;
+}
+
+Findings concerning(const std::string& node, const Findings& findings) {
+    Findings kept;
+    for (const Finding& finding : findings) {
+        if (finding.node == node || finding.peer == node) kept.push_back(finding);
+    }
+    return kept;
+}
+
+void sort_worst_first(Findings& findings) {
+    std::stable_sort(findings.begin(), findings.end(),
+                     [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+}
+
+void append(Findings& findings, const Findings& more) {
+    findings.insert(findings.end(), more.begin(), more.end());
+}
+
+Finding Code::operator()(std::string observed, std::string expected) const {
+    Finding finding;
+    finding.code = name;
+    finding.severity = severity;
+    finding.blame = blame;
+    finding.observed = std::move(observed);
+    finding.expected = std::move(expected);
+    finding.action = action;
+    return finding;
+}
+
+Finding Code::operator()(const Port& port, std::string observed, std::string expected) const {
+    Finding finding = (*this)(std::move(observed), std::move(expected));
+    finding.port = port.name();
+    finding.cable = Cable::of(port);
+    return finding;
+}
+
+}  // namespace ibcheck

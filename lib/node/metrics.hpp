@@ -1,0 +1,14 @@
+// A text file for node_exporter's textfile collector.
+#pragma once
+
+#include "ibcheck/model/state.hpp"
+
+namespace ibcheck {
+
+// Adds a check to the totals, which live in the state so that a short-lived process can keep counters.
+void count_check(State& state, const Record& record);
+
+// `blind` says that the state cannot be kept, so that neither error counters nor these totals are followed.
+std::string metrics_text(const State& state, const Record& last, bool blind);
+
+}  // namespace ibcheck

@@ -1,0 +1,29 @@
+// Widths and speeds, from PortInfo's bit masks.
+#pragma once
+
+#include <optional>
+
+#include "ibcheck/model/port.hpp"
+#include "ibcheck/observe/mad/agent.hpp"
+
+namespace ibcheck {
+
+struct Masks {
+    unsigned supported = 0, enabled = 0, active = 0;
+};
+
+// One end of a link.
+struct LinkEnd {
+    Masks width, speed, extended, fdr10;
+
+    // `capabilities` is the PortInfo that has the capability mask: that of port 0, on a switch.
+    static LinkEnd from(const Reply& port_info, const Reply& capabilities);
+    void add_fdr10(const Reply& extended_port_info);
+    // PortInfo shows FDR10 as QDR.
+    bool may_run_fdr10() const { return extended.active == 0 && speed.active == 4; }
+};
+
+// Fills in `best`, `supported` and `running`.
+void rate_link(const LinkEnd& host, const LinkEnd& far, Neighbour& neighbour);
+
+}  // namespace ibcheck

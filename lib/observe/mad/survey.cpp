@@ -1,0 +1,216 @@
+#include "ibcheck/observe/mad/survey.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "field.hpp"
+#include "link.hpp"
+#include "samples.hpp"
+
+namespace ibcheck {
+namespace {
+
+using Route = Query::Route;
+using namespace std::chrono_literals;
+
+// What is asked. Each backs off by itself, because a site can lock one and leave the others open.
+constexpr const char* of_neighbour = "its neighbour";
+constexpr const char* of_far_counters = "its neighbour's counters";
+constexpr const char* of_own_counters = "its own 64-bit counters";
+constexpr const char* of_subnet_manager = "the subnet manager";
+constexpr const char* of_fdr10 = "FDR10";
+
+constexpr unsigned mellanox = 0x2c9;
+
+std::string guid_text(uint64_t guid) {
+    return fmt::format("0x{:016x}", guid);
+}
+
+// The questions to one port, most needed first. What the budget leaves out is asked next time.
+class Inquiry {
+  public:
+    Inquiry(Port& port, FabricCache& cache, WallTime now, Findings& notes)
+        : port_(port), cache_(cache), now_(now), notes_(notes) {}
+
+    // False once a packet has gone unanswered.
+    bool run(const AgentOpener& open) {
+        if (backed_off(of_neighbour)) return true;
+        auto agent = open(port_);
+        if (!agent) {
+            back_off(of_neighbour, agent.error().message);
+            return true;
+        }
+        agent_ = std::move(*agent);
+        const std::optional<Reply> node = ask(of_neighbour, {Route::OneHop, IB_ATTR_NODE_INFO});
+        if (!node) return !timed_out_;
+        meet(*node);
+        // A switch keeps its LID and capabilities in port 0. They are never cached: a stale LID is another switch.
+        const std::optional<Reply> far = ask(of_neighbour, {Route::OneHop, IB_ATTR_PORT_INFO, cache_.neighbour_port});
+        const std::optional<Reply> base =
+            cache_.neighbour_is_switch ? ask(of_neighbour, {Route::OneHop, IB_ATTR_PORT_INFO, 0}) : far;
+        const std::optional<Reply> own = ask(of_neighbour, {Route::Own, IB_ATTR_PORT_INFO, port_.number});
+        if (!far || !base || !own) return !timed_out_;
+        cache_.backoffs.erase(of_neighbour);
+        read_rates(LinkEnd::from(*own, *own), LinkEnd::from(*far, *base), field(*node, IB_NODE_VENDORID_F) == mellanox);
+        read_far_counters(field(*base, IB_PORT_LID_F));
+        read_names();
+        read_own_counters();
+        return !timed_out_;
+    }
+
+  private:
+    bool backed_off(const char* topic) const {
+        const auto found = cache_.backoffs.find(topic);
+        // A wait of more than a day means that the clock was set back.
+        return found != cache_.backoffs.end() && now_ < found->second.until && found->second.until - now_ <= 24h;
+    }
+
+    // A refused packet raises a trap at the subnet manager, so the wait doubles from 5 minutes to a day.
+    void back_off(const char* topic, const std::string& cause) {
+        Backoff& backoff = cache_.backoffs[topic];
+        backoff.until = now_ + std::min<std::chrono::seconds>(5min * (1 << std::min(backoff.failures, 9U)), 24h);
+        if (++backoff.failures > 1) return;
+        notes_.push_back(code::check_skipped(port_, fmt::format("cannot ask about {}: {}; backing off", topic, cause)));
+    }
+
+    std::optional<Reply> ask(const char* topic, const Query& query) {
+        if (timed_out_ || sent_ >= max_packets_per_port || backed_off(topic)) return std::nullopt;
+        ++sent_;
+        const Reply reply = agent_->get(query);
+        if (reply.kind == Reply::Kind::Answered) return reply;
+        timed_out_ = reply.kind == Reply::Kind::Unanswered;
+        back_off(topic, timed_out_ ? "no answer" : "refused");
+        return std::nullopt;
+    }
+
+    void meet(const Reply& node) {
+        const std::string guid = guid_text(wide_field(node, IB_NODE_GUID_F));
+        if (guid != cache_.neighbour_guid) {
+            cache_.subnet_manager.clear();
+            cache_.description.reset();
+            cache_.far_wide.reset();
+        }
+        cache_.neighbour_guid = guid;
+        cache_.neighbour_port = static_cast<int>(field(node, IB_NODE_LOCAL_PORT_F));
+        cache_.neighbour_is_switch = field(node, IB_NODE_TYPE_F) == IB_NODE_SWITCH;
+    }
+
+    void read_rates(LinkEnd host, LinkEnd far, bool far_is_mellanox) {
+        if (port_.rate && port_.rate->speed == "XDR") return;  // its fields are newer than this libibmad
+        if (host.may_run_fdr10() && far_is_mellanox && starts_with(port_.adapter.driver, "mlx")) {
+            const auto own = ask(of_fdr10, {Route::Own, IB_ATTR_MLNX_EXT_PORT_INFO, port_.number});
+            const auto other = ask(of_fdr10, {Route::OneHop, IB_ATTR_MLNX_EXT_PORT_INFO, cache_.neighbour_port});
+            if (own && other) {
+                host.add_fdr10(*own);
+                far.add_fdr10(*other);
+                cache_.backoffs.erase(of_fdr10);
+            }
+        }
+        rate_link(host, far, port_.neighbour.emplace());
+    }
+
+    // Only attributes that an agent advertises are asked for: mlx5 answers any other in PortCounters' layout.
+    bool learn_width(const char* topic, unsigned lid, std::optional<bool>& wide) {
+        if (wide) return true;
+        if (const auto info = ask(topic, {Route::Performance, CLASS_PORT_INFO, 0, lid}))
+            wide = advertises_wide_errors(*info);
+        return wide.has_value();
+    }
+
+    void read_counters(const char* topic, unsigned lid, int port, Sample sample) {
+        const uint16_t attribute = sample.wide ? IB_GSI_PORT_COUNTERS_EXT : IB_GSI_PORT_COUNTERS;
+        const std::optional<Reply> reply = ask(topic, {Route::Performance, attribute, port, lid});
+        if (!reply) return;
+        cache_.backoffs.erase(topic);
+        sample.values = read_counts(*reply, sample.wide);
+        if (sample.end == End::Host) sample.values.erase(std::string(traffic_counter));
+        port_.samples.push_back(std::move(sample));
+    }
+
+    void read_far_counters(unsigned lid) {
+        if (lid == 0 || !port_.active() || !learn_width(of_far_counters, lid, cache_.far_wide)) return;
+        const std::string source =
+            fmt::format("{}:{}{}", cache_.neighbour_guid, cache_.neighbour_port, *cache_.far_wide ? "/64" : "");
+        read_counters(of_far_counters, lid, cache_.neighbour_port, {source, End::Far, *cache_.far_wide, {}});
+    }
+
+    // sysfs already gives the narrow ones.
+    void read_own_counters() {
+        if (!port_.active() || !learn_width(of_own_counters, port_.lid, cache_.host_wide) || !*cache_.host_wide) return;
+        read_counters(of_own_counters, port_.lid, port_.number, {"counters/64", End::Host, true, {}});
+    }
+
+    void read_names() {
+        if (cache_.subnet_manager.empty() && port_.active() && port_.sm_lid != 0) {
+            if (const auto manager = ask(of_subnet_manager, {Route::Lid, IB_ATTR_NODE_INFO, 0, port_.sm_lid})) {
+                cache_.subnet_manager = guid_text(wide_field(*manager, IB_NODE_PORT_GUID_F));
+                cache_.backoffs.erase(of_subnet_manager);
+            }
+        }
+        if (cache_.description) return;
+        if (const auto reply = ask(of_neighbour, {Route::OneHop, IB_ATTR_NODE_DESC})) {
+            const auto* text = reinterpret_cast<const char*>(reply->data.data());
+            cache_.description = printable(trim({text, strnlen(text, IB_SMP_DATA_SIZE)}));
+        }
+    }
+
+    Port& port_;
+    FabricCache& cache_;
+    WallTime now_;
+    Findings& notes_;
+    std::unique_ptr<Agent> agent_;
+    int sent_ = 0;
+    bool timed_out_ = false;
+};
+
+// Omni-Path calls itself InfiniBand and speaks other packets.
+bool can_ask(const Port& port) {
+    return port.checked && port.link_layer == LinkLayer::InfiniBand && port.smi && port.adapter.driver != "hfi1" &&
+           (port.active() || port.state == PortState::Init);
+}
+
+bool has_moved(const Port& port, const FabricCache& cache) {
+    return port.active() && (cache.lid != port.lid || cache.sm_lid != port.sm_lid);
+}
+
+}  // namespace
+
+Findings survey(std::vector<Port>& ports, std::map<std::string, FabricCache>& caches, WallTime now,
+                const AgentOpener& open) {
+    Findings notes;
+    for (Port& port : ports) {
+        if (!can_ask(port)) continue;
+        FabricCache& cache = caches[port.key()];
+        if (has_moved(port, cache)) {
+            cache = FabricCache();
+            cache.lid = port.lid;
+            cache.sm_lid = port.sm_lid;
+        }
+        if (!Inquiry(port, cache, now, notes).run(open)) break;
+    }
+    recall_fabric(ports, caches);
+    return notes;
+}
+
+void recall_fabric(std::vector<Port>& ports, const std::map<std::string, FabricCache>& caches) {
+    for (Port& port : ports) {
+        const auto found = caches.find(port.key());
+        if (!port.checked || found == caches.end() || found->second.neighbour_guid.empty() ||
+            has_moved(port, found->second))
+            continue;
+        const FabricCache& cache = found->second;
+        Neighbour& neighbour = port.neighbour ? *port.neighbour : port.neighbour.emplace();
+        neighbour.guid = cache.neighbour_guid;
+        neighbour.port = cache.neighbour_port;
+        neighbour.is_switch = cache.neighbour_is_switch;
+        // Unmanaged switches all have the same description.
+        const std::string description = cache.description.value_or("");
+        neighbour.name =
+            description.empty() ? neighbour.guid : fmt::format("{} ({})", shorten(description, 40), neighbour.guid);
+        port.subnet_manager = cache.subnet_manager;
+    }
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "ibcheck/observe/sysfs/observe.hpp"
+#include "pci.hpp"
+
+namespace ibcheck {
+namespace {
+
+constexpr const char* devices = "sys/class/infiniband/";
+constexpr uint64_t smi_disabled = 0x400;
+
+// For a tree that lacks the driver's link. Names can be changed, so this is the last resort.
+constexpr std::array<std::pair<std::string_view, const char*>, 8> drivers_by_name{{
+    {"mlx5_", "mlx5_core"},
+    {"mlx4_", "mlx4_core"},
+    {"mthca", "ib_mthca"},
+    {"qib", "ib_qib"},
+    {"hfi1_", "hfi1"},
+    {"efa_", "efa"},
+    {"i40iw", "i40iw"},
+    {"rxe", "rxe"},
+}};
+
+// The number and the word of "4: ACTIVE".
+std::pair<std::optional<uint64_t>, std::string> numbered(const std::string& text) {
+    const size_t colon = text.find(':');
+    if (colon == std::string::npos) return {std::nullopt, ""};
+    return {parse_unsigned(text.substr(0, colon)), std::string(trim(text.substr(colon + 1)))};
+}
+
+// 0002:c903:00f9:bfa0, or the second half of a GID, as 0x0002c90300f9bfa0. Empty for zero or nonsense.
+std::string read_guid(std::string text) {
+    text.erase(std::remove(text.begin(), text.end(), ':'), text.end());
+    if (text.size() == 32) text.erase(0, 16);
+    return text.size() == 16 && parse_unsigned(text, 16).value_or(0) != 0 ? "0x" + text : "";
+}
+
+Role role_of(const Tree& tree, const std::string& home, const Adapter& adapter) {
+    const uint64_t type = numbered(tree.text(home + "/node_type")).first.value_or(1);
+    if (type == 4 || adapter.driver == "i40iw") return Role::Iwarp;
+    if (type != 1 || adapter.driver == "efa") return Role::NoRc;
+    if (contains(tree.link_name(home + "/device"), ".sf.") || is_virtual_function(tree, home + "/device")) {
+        return Role::VirtualFunction;
+    }
+    return starts_with(adapter.name, "smi") ? Role::Smi : Role::Data;
+}
+
+Adapter read_adapter(const Tree& tree, const std::string& name) {
+    const std::string home = devices + name;
+    Adapter adapter;
+    adapter.name = name;
+    if (const std::string parent = tree.link_name(home + "/device"); is_pci_address(parent)) adapter.pci = parent;
+    adapter.driver = tree.link_name(home + "/device/driver");
+    for (const auto& [prefix, driver] : drivers_by_name) {
+        if (adapter.driver.empty() && starts_with(name, prefix)) adapter.driver = driver;
+    }
+    adapter.guid = read_guid(tree.text(home + "/node_guid"));
+    adapter.model = tree.text(home + "/hca_type");
+    adapter.board = tree.text(home + "/board_id");
+    adapter.firmware = tree.text(home + "/fw_ver");
+    adapter.role = role_of(tree, home, adapter);
+    adapter.slot = read_slot(tree, home + "/device");
+    adapter.generation = tree.live() ? tree.inode(home) : 0;
+    return adapter;
+}
+
+Port read_port(const Tree& tree, const Adapter& adapter, int number) {
+    constexpr std::array states{PortState::Unknown, PortState::Down,   PortState::Init,
+                                PortState::Init,    PortState::Active, PortState::Active};
+    const std::string home = devices + adapter.name + "/ports/" + std::to_string(number);
+    Port port;
+    port.adapter = adapter;
+    port.number = number;
+    // Kernels from before RoCE have no such file.
+    const std::optional<std::string> layer = tree.read(home + "/link_layer");
+    if (layer || tree.exists(home + "/link_layer"))
+        port.link_layer = from_name<LinkLayer>(layer.value_or("")).value_or(LinkLayer::Other);
+    const auto [state, word] = numbered(tree.text(home + "/state"));
+    if (state && *state < states.size()) port.state = states.at(*state);
+    if (port.state == PortState::Init && port.link_layer != LinkLayer::InfiniBand) port.state = PortState::Down;
+    const std::string physical = numbered(tree.text(home + "/phys_state")).second;
+    port.state_text = word + (physical.empty() || port.active() ? "" : "/" + physical);
+    port.rate = parse_rate(tree.text(home + "/rate"));
+    port.guid = adapter.guid;
+    if (port.link_layer != LinkLayer::InfiniBand) return port;
+    port.lid = static_cast<unsigned>(tree.number(home + "/lid", 16).value_or(0));
+    port.sm_lid = static_cast<unsigned>(tree.number(home + "/sm_lid", 16).value_or(0));
+    if (const std::string guid = read_guid(tree.text(home + "/gids/0")); !guid.empty()) port.guid = guid;
+    port.smi =
+        (tree.number(home + "/cap_mask", 16).value_or(0) & smi_disabled) == 0 && tree.text(home + "/has_smi") != "0";
+    return port;
+}
+
+void add_uverbs(const Tree& tree, std::vector<Port>& ports) {
+    const std::string home = "sys/class/infiniband_verbs";
+    const Result<std::vector<std::string>> nodes = tree.list(home);
+    // A live node without the folder lacks ib_uverbs. A capture without it was cut short.
+    if (!nodes || (!tree.exists(home) && !tree.live())) return;
+    std::map<std::string, std::optional<uint64_t>> abis;
+    bool complete = true;
+    for (const std::string& node : *nodes) {
+        if (!starts_with(node, "uverbs")) continue;
+        const std::string folder = join({home, node}, "/");
+        const std::string device = tree.text(folder + "/ibdev");
+        complete = complete && !device.empty();
+        abis[device] = tree.number(folder + "/abi_version");
+    }
+    for (Port& port : ports) {
+        const auto found = abis.find(port.adapter.name);
+        if (found != abis.end()) port.adapter.uverbs_abi = found->second;
+        if (found != abis.end() || complete) port.adapter.uverbs = found != abis.end();
+    }
+}
+
+// The roles that show only beside a card's other devices.
+void classify_by_card(const Tree& tree, std::vector<Port>& ports) {
+    std::set<std::string> management;
+    std::set<std::string> with_verbs;
+    for (const Port& port : ports) {
+        if (port.adapter.pci.empty()) continue;
+        if (port.adapter.uverbs.value_or(false)) with_verbs.insert(port.adapter.pci);
+        // A real card is slow to give its vital product data, and these functions do not run at 4X.
+        const bool plain = tree.live() && port.active() && port.rate && port.rate->lanes == 4;
+        const bool candidate = port.link_layer == LinkLayer::InfiniBand && port.adapter.role == Role::Data &&
+                               port.adapter.driver == "mlx5_core" && !plain;
+        if (candidate && management.count(card_of(port.adapter.pci)) == 0 &&
+            is_nvlink_management(tree, devices + port.adapter.name + "/device")) {
+            management.insert(card_of(port.adapter.pci));
+        }
+    }
+    for (Port& port : ports) {
+        Adapter& adapter = port.adapter;
+        if (management.count(card_of(adapter.pci)) > 0) adapter.role = Role::NvlinkManagement;
+        // An SMI device, whatever its name, has no verbs and shares its function with one that has.
+        if (adapter.role == Role::Data && !adapter.uverbs.value_or(true) && with_verbs.count(adapter.pci) > 0)
+            adapter.role = Role::Smi;
+        if (adapter.role == Role::Smi && adapter.uverbs.value_or(false)) adapter.role = Role::Data;
+    }
+}
+
+}  // namespace
+
+Snapshot observe_ports(const Tree& tree) {
+    Snapshot snapshot;
+    snapshot.hostname = tree.text("proc/sys/kernel/hostname");
+    snapshot.boot_id = tree.text("proc/sys/kernel/random/boot_id");
+    snapshot.uptime = read_uptime(tree);
+    const Result<std::vector<std::string>> names = tree.list(devices);
+    if (!names) snapshot.unreadable.push_back(names.error().message);
+    for (const std::string& name : names ? *names : std::vector<std::string>()) {
+        const Adapter adapter = read_adapter(tree, name);
+        const size_t before = snapshot.ports.size();
+        for (const std::string& entry : tree.entries(devices + name + "/ports")) {
+            const std::optional<uint64_t> number = parse_unsigned(entry);
+            if (number && *number < 256) snapshot.ports.push_back(read_port(tree, adapter, static_cast<int>(*number)));
+        }
+        if (snapshot.ports.size() == before) snapshot.unreadable.push_back("the ports of " + name);
+    }
+    add_uverbs(tree, snapshot.ports);
+    classify_by_card(tree, snapshot.ports);
+    return snapshot;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,92 @@
+#include "ibcheck/observe/sysfs/tree.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+
+#include "ibcheck/base/file.hpp"
+#include "ibcheck/base/text.hpp"
+
+namespace ibcheck {
+namespace {
+
+// A capture has no links, so that it survives any archiver: a link that is only followed becomes a folder, and one
+// whose name is wanted leaves that name in a file with this ending.
+constexpr const char* link_suffix = ".link";
+
+}  // namespace
+
+Tree::Tree(std::string root) : root_(std::move(root)), live_(root_ == "/") {
+    if (!ends_with(root_, "/")) root_ += '/';
+}
+
+void Tree::note_error() const {
+    starved_ = starved_ || errno == ENOMEM || errno == EMFILE || errno == ENFILE;
+}
+
+// Without content, a folder.
+void Tree::keep(const std::string& path, const std::optional<std::string>& content) const {
+    if (copy_.empty() || !copied_) return;
+    const std::string target = copy_ + "/" + path;
+    copied_ = make_folders(content ? folder_of(target) : target);
+    if (copied_ && content) copied_ = replace_file(target, *content);
+}
+
+std::optional<std::string> Tree::read(const std::string& path, size_t limit) const {
+    errno = 0;
+    const Result<std::string> content = read_file(full(path), limit);
+    if (!content) {
+        note_error();
+        return std::nullopt;
+    }
+    keep(path, *content);
+    return std::string(trim(*content));
+}
+
+std::optional<uint64_t> Tree::number(const std::string& path, int base) const {
+    return parse_unsigned(text(path), base);
+}
+
+Result<std::vector<std::string>> Tree::list(const std::string& path) const {
+    Result<std::vector<std::string>> names = list_folder(full(path));
+    if (!names) note_error();
+    if (!copy_.empty() && names && !names->empty()) keep(path, std::nullopt);
+    return names;
+}
+
+std::vector<std::string> Tree::entries(const std::string& path) const {
+    const Result<std::vector<std::string>> names = list(path);
+    return names ? *names : std::vector<std::string>();
+}
+
+std::string Tree::link_name(const std::string& path) const {
+    std::array<char, PATH_MAX> target{};
+    if (readlink(full(path).c_str(), target.data(), target.size() - 1) <= 0)
+        return live_ ? "" : text(path + link_suffix);
+    const std::vector<std::string> parts = split(target.data(), "/");
+    if (parts.empty()) return "";
+    keep(path + link_suffix, parts.back() + "\n");
+    return parts.back();
+}
+
+bool Tree::exists(const std::string& path) const {
+    struct stat status {};
+    if (stat(full(path).c_str(), &status) != 0) {
+        note_error();
+        return false;
+    }
+    if (!copy_.empty() && !may_exist(copy_ + "/" + path)) {
+        keep(path, S_ISDIR(status.st_mode) ? std::nullopt : std::optional<std::string>(""));
+    }
+    return true;
+}
+
+uint64_t Tree::inode(const std::string& path) const {
+    struct stat status {};
+    return stat(full(path).c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,125 @@
+#include "ibcheck/observe/verbs/endpoint.hpp"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "ibcheck/base/file.hpp"
+#include "addressing.hpp"
+
+namespace ibcheck {
+namespace {
+
+using DeviceList = Handle<ibv_device*, ibv_free_device_list>;
+
+constexpr unsigned full_member = 0x8000;
+
+// libibverbs drops a device, with no error, when its provider cannot be loaded for want of memory or descriptors.
+Status check_headroom() {
+    std::vector<Descriptor> spare;
+    for (int i = 0; i < 8; ++i) {
+        if (!spare.emplace_back(::open("/dev/null", O_RDONLY | O_CLOEXEC)))
+            return system_error("loading providers", errno);
+    }
+    constexpr size_t room = 16U << 20U;
+    void* memory = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) return system_error("loading providers", errno);
+    munmap(memory, room);
+    return {};
+}
+
+in6_addr gid_at(const Endpoint& endpoint, int index) {
+    ibv_gid gid{};
+    in6_addr address{};
+    if (ibv_query_gid(endpoint.context.get(), endpoint.port, index, &gid) == 0) {
+        std::copy(std::begin(gid.raw), std::end(gid.raw), std::begin(address.s6_addr));
+    }
+    return address;
+}
+
+Status choose_gid(Endpoint& endpoint, const ibv_port_attr& attributes) {
+    in6_addr chosen = gid_at(endpoint, 0);
+    int best = 0;
+    for (int index = 0; endpoint.address.roce && index < std::min(attributes.gid_tbl_len, 256) && best < best_gid;
+         ++index) {
+        const in6_addr gid = gid_at(endpoint, index);
+        if (rank_gid(gid, "") == 0) continue;
+        // ibv_query_gid_ex is newer than some sites' OFED.
+        const auto type = read_file(
+            fmt::format("{}/ports/{}/gid_attrs/types/{}", endpoint.context->device->ibdev_path, endpoint.port, index),
+            64);
+        const int rank = rank_gid(gid, type ? std::string(trim(*type)) : "");
+        if (rank <= best) continue;
+        best = rank;
+        chosen = gid;
+        endpoint.gid_index = static_cast<uint8_t>(index);
+    }
+    if (endpoint.address.roce && best == 0) return Error{"it has no GID"};
+    if (best > 1) endpoint.address.subnet = subnet_of(chosen);
+    std::array<char, INET6_ADDRSTRLEN> text{};
+    endpoint.address.gid = inet_ntop(AF_INET6, &chosen, text.data(), text.size());
+    return {};
+}
+
+void read_pkeys(Endpoint& endpoint, const ibv_port_attr& attributes) {
+    for (uint16_t index = 0; index < attributes.pkey_tbl_len; ++index) {
+        __be16 raw = 0;
+        if (ibv_query_pkey(endpoint.context.get(), endpoint.port, index, &raw) != 0) continue;
+        const unsigned pkey = ntohs(raw);
+        if (pkey > full_member && endpoint.pkey_indexes.emplace(pkey - full_member, index).second) {
+            endpoint.address.pkeys.push_back(pkey - full_member);
+        }
+    }
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> verbs_devices(const std::vector<Port>& ports) {
+    int count = 0;
+    const DeviceList list(ibv_get_device_list(&count));
+    // ENOSYS is a kernel without ib_uverbs, which the stack rules name.
+    if (!list && errno != ENOSYS) return system_error("ibv_get_device_list", errno);
+    std::vector<std::string> found;
+    for (int i = 0; list && i < count; ++i) found.emplace_back(ibv_get_device_name(list.get()[i]));
+    const auto unlisted = [&](const Port& port) {
+        return port.checked && std::count(found.begin(), found.end(), port.adapter.name) == 0;
+    };
+    const Status room = std::any_of(ports.begin(), ports.end(), unlisted) ? check_headroom() : Status{};
+    if (!room) return room.error();
+    return found;
+}
+
+Result<std::shared_ptr<const Endpoint>> Endpoint::open(const Port& port, bool& denied) {
+    auto endpoint = std::make_shared<Endpoint>();
+    int count = 0;
+    const DeviceList list(ibv_get_device_list(&count));
+    errno = ENODEV;
+    for (int i = 0; list && i < count; ++i) {
+        if (port.adapter.name == ibv_get_device_name(list.get()[i]))
+            endpoint->context.reset(ibv_open_device(list.get()[i]));
+    }
+    if (!endpoint->context) {
+        denied = errno == EACCES || errno == EPERM;
+        return system_error("ibv_open_device", errno);
+    }
+    endpoint->port = static_cast<uint8_t>(port.number);
+    ibv_port_attr attributes{};
+    if (const int error = ibv_query_port(endpoint->context.get(), endpoint->port, &attributes)) {
+        return system_error("ibv_query_port", error);
+    }
+    if (attributes.active_mtu < IBV_MTU_256) return Error{"it has no MTU yet"};
+    Address& address = endpoint->address;
+    address.roce = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
+    address.lid = address.roce ? 0 : attributes.lid;
+    address.needs_grh = address.roce || (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0;
+    address.mtu = 128U << std::min<unsigned>(attributes.active_mtu, IBV_MTU_4096);
+    read_pkeys(*endpoint, attributes);
+    if (const Status chosen = choose_gid(*endpoint, attributes); !chosen) return chosen.error();
+    return std::shared_ptr<const Endpoint>(endpoint);
+}
+
+}  // namespace ibcheck

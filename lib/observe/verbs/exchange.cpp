@@ -1,0 +1,147 @@
+#include "ibcheck/observe/verbs/exchange.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "payload.hpp"
+
+namespace ibcheck {
+namespace {
+
+using namespace std::chrono_literals;
+
+Trial failure_of(const ibv_wc& completion) {
+    if (completion.status == IBV_WC_RETRY_EXC_ERR) return {Ending::Unreachable, "retry exceeded"};
+    return {Ending::Software, fmt::format("status {}, {}; vendor error {}", static_cast<int>(completion.status),
+                                          ibv_wc_status_str(completion.status), completion.vendor_err)};
+}
+
+}  // namespace
+
+int Exchange::post(ibv_wr_opcode opcode, uint32_t length) {
+    const bool reading = opcode == IBV_WR_RDMA_READ;
+    ibv_sge local{reinterpret_cast<uintptr_t>(part(reading ? Fetched : Source)), length, region_->lkey};
+    ibv_send_wr request{};
+    request.sg_list = &local;
+    request.num_sge = 1;
+    request.opcode = opcode;
+    request.send_flags = IBV_SEND_SIGNALED;
+    request.wr.rdma.remote_addr = peer_.buffer + (reading ? Source : Written) * peer_part_bytes_;
+    request.wr.rdma.rkey = peer_.rkey;
+    ibv_send_wr* refused = nullptr;
+    ++due_;
+    return ibv_post_send(pair_.get(), &request, &refused);
+}
+
+// The SEND goes last, so that its arrival tells the peer that the WRITE has landed.
+std::optional<Trial> Exchange::start() {
+    due_ = 1;  // the receive
+    for (const ibv_wr_opcode opcode : {IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_SEND}) {
+        if (const int error = post(opcode, length_))
+            return Trial{Ending::Aborted, system_error("ibv_post_send", error).message};
+    }
+    return std::nullopt;
+}
+
+std::optional<Trial> Exchange::collect() {
+    std::array<ibv_wc, queue_depth + 1> completions{};
+    const int count = ibv_poll_cq(queue_.get(), completions.size(), completions.data());
+    if (count < 0) return Trial{Ending::Aborted, "ibv_poll_cq failed"};
+    due_ -= count;
+    for (int i = 0; i < count; ++i) {
+        // A flush only follows another error, whose completion may still be on its way.
+        const ibv_wc& completion = completions.at(static_cast<size_t>(i));
+        flushed_ = flushed_ || completion.status == IBV_WC_WR_FLUSH_ERR;
+        if (completion.status != IBV_WC_SUCCESS && completion.status != IBV_WC_WR_FLUSH_ERR)
+            return failure_of(completion);
+    }
+    if (due_ > 0) return std::nullopt;
+    return flushed_ ? Trial{Ending::Software, "status 5, work request flushed"} : Trial{Ending::Passed, ""};
+}
+
+Trial Exchange::check_payloads() {
+    for (const auto& [which, name] :
+         {std::pair(Written, "WRITE"), std::pair(Fetched, "READ"), std::pair(Received, "SEND")}) {
+        for (size_t i = 0; i < length_ / sizeof(uint32_t); ++i) {
+            if (part(which)[i] == payload_word(peer_.psn, i)) continue;
+            return {Ending::Corrupt, fmt::format("wrong data at byte {} of a {}", i * sizeof(uint32_t), name)};
+        }
+    }
+    return {Ending::Passed, ""};
+}
+
+std::optional<Seconds> Exchange::time(ibv_wr_opcode opcode, uint32_t length, int count, Deadline deadline) {
+    const auto begun = Deadline::Clock::now();
+    for (int i = 0; i < count; ++i) {
+        if (post(opcode, length) != 0) return std::nullopt;
+    }
+    while (!deadline.passed()) {
+        if (const std::optional<Trial> trial = collect()) {
+            return trial->ending == Ending::Passed ? std::optional<Seconds>(Deadline::Clock::now() - begun)
+                                                   : std::nullopt;
+        }
+        std::this_thread::yield();
+    }
+    return std::nullopt;
+}
+
+// The best of several tries: other work on the node can only make a try slower.
+void Exchange::measure(Trial& trial, Deadline deadline) {
+    const auto best_of = [&](ibv_wr_opcode opcode, uint32_t length, int count) -> std::optional<Seconds> {
+        const Deadline enough = Deadline::in(20ms);
+        Seconds best = Seconds::max();
+        for (int tries = 0; tries < 3 || (tries < 200 && !enough.passed()); ++tries) {
+            const std::optional<Seconds> took = time(opcode, length, count, deadline);
+            if (!took) return std::nullopt;
+            best = std::min(best, *took);
+        }
+        return best;
+    };
+    const std::optional<Seconds> round_trip = best_of(IBV_WR_RDMA_READ, 8, 1);
+    const std::optional<Seconds> batch = round_trip ? best_of(IBV_WR_RDMA_WRITE, length_, queue_depth) : std::nullopt;
+    if (!batch) return;
+    trial.microseconds = round_trip->count() * 1e6;
+    trial.gbps = 8e-9 * length_ * queue_depth / std::max(batch->count(), 1e-9);
+}
+
+std::vector<Trial> Exchange::run(const std::vector<std::shared_ptr<Exchange>>& exchanges, Deadline deadline) {
+    std::vector<std::optional<Trial>> ended;
+    ended.reserve(exchanges.size());
+    for (const auto& exchange : exchanges) ended.push_back(exchange->start());
+    // Polling needs no event channel per queue pair, and the pause grows so that a slow peer costs no processor.
+    for (Seconds pause = 20us;; pause = std::min<Seconds>(pause * 2, 10ms)) {
+        const bool last = deadline.passed();
+        for (size_t i = 0; i < exchanges.size(); ++i) {
+            if (!ended[i]) ended[i] = exchanges[i]->collect();
+        }
+        if (last || std::find(ended.begin(), ended.end(), std::nullopt) == ended.end()) break;
+        sleep_until(deadline.within(pause));
+    }
+    std::vector<Trial> trials;
+    for (size_t i = 0; i < exchanges.size(); ++i) {
+        Trial& trial = trials.emplace_back(ended[i].value_or(Trial{Ending::Stalled, "no completion"}));
+        if (trial.ending == Ending::Passed) trial = exchanges[i]->check_payloads();
+        if (trial.ending == Ending::Passed && exchanges[i]->load_ == Load::Measure)
+            exchanges[i]->measure(trial, deadline);
+    }
+    return trials;
+}
+
+Trial loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline) {
+    std::vector<std::shared_ptr<Exchange>> ends;
+    for (int i = 0; i < 2; ++i) {
+        const auto end = Exchange::create(endpoint, endpoint->address.pkeys.at(0), Load::Loopback);
+        if (!end) return {Ending::Aborted, end.error().message};
+        ends.push_back(*end);
+    }
+    for (size_t i = 0; i < 2; ++i) {
+        const Trial connected = ends[i]->connect(endpoint->address, ends[1 - i]->offer());
+        if (connected.ending != Ending::Passed) return {Ending::Aborted, connected.detail};
+    }
+    const std::vector<Trial> trials = Exchange::run(ends, deadline);
+    return trials[0].ending > trials[1].ending ? trials[0] : trials[1];
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,25 @@
+// What the two ends of an exchange must agree on. A change here needs a new protocol number.
+#pragma once
+
+#include <arpa/inet.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ibcheck/model/exchange.hpp"
+
+namespace ibcheck {
+
+inline constexpr int queue_depth = 16;
+
+// Full-MTU packets in each of the three operations. A loopback stays inside an ordinary user's 64 KiB of locked memory.
+constexpr unsigned packets_of(Load load) {
+    return load == Load::Loopback || load == Load::Burst ? 1 : 12;
+}
+
+// Differs at every position and for every queue pair, so that stale or shifted data shows.
+inline uint32_t payload_word(uint32_t seed, size_t index) {
+    return htonl((seed + static_cast<uint32_t>(index) + 1) * 0x9e3779b1U);
+}
+
+}  // namespace ibcheck

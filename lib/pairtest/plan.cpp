@@ -1,0 +1,138 @@
+#include "ibcheck/pairtest/plan.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace ibcheck {
+namespace {
+
+constexpr size_t run_length = 8;
+
+// For each port, the partition that it shares with most others on its fabric.
+std::map<PortRef, unsigned> choose_pkeys(const Profiles& profiles) {
+    std::map<std::pair<std::string, unsigned>, size_t> members;
+    for (const Profile& profile : profiles) {
+        for (const Terminal& port : profile.ports) {
+            for (const unsigned pkey : port.address.pkeys) ++members[{port.fabric, pkey}];
+        }
+    }
+    std::map<PortRef, unsigned> chosen;
+    for (size_t member = 0; member < profiles.size(); ++member) {
+        for (size_t index = 0; index < profiles[member].ports.size(); ++index) {
+            const Terminal& port = profiles[member].ports[index];
+            const auto rarer = [&](unsigned a, unsigned b) {
+                return std::pair(members[{port.fabric, a}], a) < std::pair(members[{port.fabric, b}], b);
+            };
+            const std::vector<unsigned>& pkeys = port.address.pkeys;
+            if (!pkeys.empty()) chosen[{member, index}] = *std::max_element(pkeys.begin(), pkeys.end(), rarer);
+        }
+    }
+    return chosen;
+}
+
+// The pairs of one pool, with no repeats and none inside a node.
+class Pairing {
+  public:
+    Pairing(const Pool& pool, Pairs& pairs) : pkey_(pool.pkey), pairs_(pairs) {}
+
+    void add(PortRef a, PortRef b) {
+        if (a.member == b.member || !partners_[a].insert(b).second) return;
+        partners_[b].insert(a);
+        pairs_.push_back({a, b, pkey_, Load::Check});
+    }
+    size_t partners_of(PortRef port) { return partners_[port].size(); }
+
+  private:
+    unsigned pkey_;
+    Pairs& pairs_;
+    std::map<PortRef, std::set<PortRef>> partners_;
+};
+
+// Leaves the ports shuffled within each switch.
+void pair_near(const Profiles& profiles, std::vector<PortRef>& ports, Pairing& pairing, Dice& dice) {
+    for (auto first = ports.begin(); first != ports.end();) {
+        const std::string& leaf = terminal_of(profiles, *first).leaf;
+        const auto last =
+            std::find_if(first, ports.end(), [&](PortRef port) { return terminal_of(profiles, port).leaf != leaf; });
+        std::shuffle(first, last, dice);
+        for (ptrdiff_t i = 0; i < last - first; i += 2) pairing.add(first[i], first[(i + 1) % (last - first)]);
+        first = last;
+    }
+}
+
+void pair_far(std::vector<PortRef> ports, Pairing& pairing, Dice& dice) {
+    const size_t half = ports.size() / 2;
+    std::shuffle(ports.begin() + static_cast<ptrdiff_t>(half), ports.end(), dice);
+    for (size_t i = half; i < ports.size(); ++i) pairing.add(ports[(i - half) % half], ports[i]);
+}
+
+}  // namespace
+
+std::vector<std::vector<std::string>> deal_into_groups(const std::vector<std::string>& nodes) {
+    std::vector<std::vector<std::string>> groups((nodes.size() + max_group_size - 1) / max_group_size);
+    for (size_t i = 0; i < nodes.size(); ++i) groups[i / run_length % groups.size()].push_back(nodes[i]);
+    return groups;
+}
+
+Pools form_pools(const Profiles& profiles) {
+    // Where nothing routes between rails, a rail's number means the same only on nodes with as many.
+    using Key = std::tuple<std::string, unsigned, unsigned, unsigned>;  // fabric, partition, rails, rail
+    std::map<Key, std::vector<PortRef>> alike;
+    for (const auto& [ref, pkey] : choose_pkeys(profiles)) {
+        const Terminal& port = terminal_of(profiles, ref);
+        alike[{port.fabric, pkey, port.routed ? 0 : port.rails, port.rail}].push_back(ref);
+    }
+    // A rail that only one node has can still be tested on a routed fabric.
+    for (auto& [key, ports] : alike) {
+        const auto& [fabric, pkey, rails, rail] = key;
+        if (ports.size() != 1 || rails != 0) continue;
+        const auto foreign = [member = ports[0].member](PortRef port) { return port.member != member; };
+        const auto last = alike.lower_bound({fabric, pkey, 1, 0});
+        const auto host = std::find_if(alike.lower_bound({fabric, pkey, 0, 0}), last, [&](const auto& other) {
+            return std::any_of(other.second.begin(), other.second.end(), foreign);
+        });
+        if (host != last) host->second.push_back(std::exchange(ports, {})[0]);
+    }
+    Pools pools;
+    for (auto& [key, ports] : alike) {
+        std::stable_sort(ports.begin(), ports.end(), [&](PortRef a, PortRef b) {
+            return terminal_of(profiles, a).leaf < terminal_of(profiles, b).leaf;
+        });
+        if (ports.size() >= 2) pools.push_back({ports, std::get<1>(key)});
+    }
+    return pools;
+}
+
+Pairs plan_round_one(const Profiles& profiles, const Pools& pools, int far_partners, Dice& dice) {
+    Pairs pairs;
+    for (const Pool& pool : pools) {
+        std::vector<PortRef> ports = pool.ports;
+        if (ports.size() < 2) continue;
+        Pairing pairing(pool, pairs);
+        pair_near(profiles, ports, pairing, dice);
+        for (int i = 0; i < far_partners; ++i) pair_far(ports, pairing, dice);
+        // The draws may have met the same partner twice, and it takes two to tell a bad port from a bad partner.
+        const auto wanted = static_cast<size_t>(far_partners) + 1;
+        for (size_t i = 0; i < ports.size(); ++i) {
+            for (size_t step = 0; step < ports.size() && pairing.partners_of(ports[i]) < wanted; ++step) {
+                pairing.add(ports[i], ports[(i + ports.size() / 2 + step) % ports.size()]);
+            }
+        }
+    }
+    return pairs;
+}
+
+Pairs plan_matching(const Pools& pools, Load load, Dice& dice) {
+    Pairs pairs;
+    for (const Pool& pool : pools) {
+        std::vector<PortRef> ports = pool.ports;
+        std::shuffle(ports.begin(), ports.end(), dice);
+        for (size_t i = 0; i + 1 < ports.size(); i += 2) {
+            if (ports[i].member != ports[i + 1].member) pairs.push_back({ports[i], ports[i + 1], pool.pkey, load});
+        }
+    }
+    return pairs;
+}
+
+}  // namespace ibcheck

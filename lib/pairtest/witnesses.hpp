@@ -1,0 +1,13 @@
+#pragma once
+
+#include "ibcheck/model/pair_results.hpp"
+
+namespace ibcheck {
+
+Pools pools_of_the_present(const Group& group);
+
+// Once a re-route has had time to settle: each failed pair, each suspect against its witnesses, and the witnesses with
+// each other, all repeated. Suspects that were too many, or lost a witness, get a second pass if there is time.
+void run_round_two(Group& group, Tally& tally, Seconds failed_at, Dice& dice);
+
+}  // namespace ibcheck

@@ -1,0 +1,162 @@
+#include "ibcheck/pairtest/worker.hpp"
+
+#include <algorithm>
+
+#include "ibcheck/base/bounded.hpp"
+#include "ibcheck/observe/sysfs/observe.hpp"
+#include "ibcheck/observe/verbs/exchange.hpp"
+
+namespace ibcheck {
+namespace {
+
+// One end of one pair. Threads that may be abandoned work on copies.
+struct Work {
+    Task task;
+    std::shared_ptr<const Endpoint> endpoint;
+    std::shared_ptr<Exchange> exchange;
+    Trial trial;
+};
+using Batch = std::vector<Work>;
+
+class Member {
+  public:
+    Member(const Profile& profile, const Inspection& inspection) : profile_(profile), inspection_(inspection) {}
+
+    std::optional<Response> obey(const Order& order, Deadline deadline) {
+        if (order.step == Step::Prepare) {
+            // The leader asks again only when every end has reported, so nobody still needs these.
+            run_bounded({[old = std::make_shared<Batch>(std::move(work_))] { old->clear(); }}, deadline);
+            work_ = Batch(order.tasks.size());
+        }
+        if (order.tasks.size() != work_.size()) return std::nullopt;
+        for (size_t i = 0; i < work_.size(); ++i) {
+            if (order.tasks[i].port >= profile_.ports.size()) return std::nullopt;
+            work_[i].task = order.tasks[i];
+            work_[i].endpoint = inspection_.endpoints.at(profile_.ports[order.tasks[i].port].name);
+        }
+        Response answer;
+        answer.step = order.step;
+        if (order.step == Step::Prepare) prepare(deadline);
+        if (order.step == Step::Connect) connect(deadline);
+        if (order.step == Step::Run) answer.retransmitted = run(deadline);
+        for (const Work& one : work_) {
+            answer.trials.push_back(one.trial);
+            if (order.step == Step::Prepare) answer.offers.push_back(one.exchange ? one.exchange->offer() : Offer());
+        }
+        return answer;
+    }
+
+  private:
+    // Runs `step` on the wanted work, with a thread for each port, or for each piece that may block by itself.
+    template <class Wanted, class Function>
+    void in_parallel(Wanted wanted, bool blocks_on_roce, Deadline deadline, Function step) {
+        std::map<std::pair<unsigned, size_t>, std::vector<size_t>> shares;
+        for (size_t i = 0; i < work_.size(); ++i) {
+            work_[i].trial = {};
+            if (wanted(work_[i]))
+                shares[{work_[i].task.port, blocks_on_roce && work_[i].endpoint->address.roce ? i : 0}].push_back(i);
+        }
+        std::vector<Batch> batches;
+        for (const auto& share : shares) {
+            batches.emplace_back();
+            for (const size_t i : share.second) batches.back().push_back(work_[i]);
+        }
+        const auto results = map_bounded(batches, deadline, step);
+        auto result = results.begin();
+        for (const auto& share : shares) {
+            for (size_t k = 0; k < share.second.size(); ++k) {
+                Work& one = work_[share.second[k]];
+                one = *result
+                          ? (**result)[k]
+                          : Work{one.task, one.endpoint, one.exchange, {Ending::Stalled, "the driver did not return"}};
+            }
+            ++result;
+        }
+    }
+
+    void prepare(Deadline deadline) {
+        in_parallel(
+            [](const Work&) { return true; }, false, deadline,
+            [](Batch batch) {
+                for (Work& one : batch) {
+                    const auto exchange = Exchange::create(one.endpoint, one.task.pkey, one.task.load);
+                    one.trial = exchange ? Trial{Ending::Passed, ""} : Trial{Ending::Aborted, exchange.error().message};
+                    if (exchange) one.exchange = *exchange;
+                }
+                return batch;
+            });
+    }
+
+    void connect(Deadline deadline) {
+        in_parallel([](const Work& one) { return one.exchange && one.task.address && one.task.offer; }, true, deadline,
+                    [](Batch batch) {
+                        for (Work& one : batch) one.trial = one.exchange->connect(*one.task.address, *one.task.offer);
+                        return batch;
+                    });
+        // Before any peer can be told to send.
+        resent_before_ = count_retransmissions(deadline);
+    }
+
+    std::vector<unsigned> run(Deadline deadline) {
+        const Deadline polled = deadline - std::min(deadline.left() / 10, Seconds(0.2));
+        in_parallel([](const Work& one) { return one.exchange && one.task.go; }, false, deadline,
+                    [polled](Batch batch) {
+                        std::vector<std::shared_ptr<Exchange>> exchanges;
+                        for (const Work& one : batch) exchanges.push_back(one.exchange);
+                        const std::vector<Trial> trials = Exchange::run(exchanges, polled);
+                        for (size_t i = 0; i < batch.size(); ++i) batch[i].trial = trials[i];
+                        return batch;
+                    });
+        std::vector<unsigned> ports;
+        for (const auto& [port, count] : count_retransmissions(deadline)) {
+            if (resent_before_.count(port) > 0 && count > resent_before_[port]) ports.push_back(port);
+        }
+        return ports;
+    }
+
+    // Empty if the counters do not answer at once, since the leader is waiting.
+    std::map<unsigned, uint64_t> count_retransmissions(Deadline deadline) const {
+        using Totals = std::map<unsigned, uint64_t>;
+        std::map<unsigned, Port> ports;
+        for (const Work& one : work_) {
+            for (const Port& port : inspection_.snapshot.ports) {
+                if (one.task.load == Load::Check && port.name() == profile_.ports[one.task.port].name)
+                    ports.try_emplace(one.task.port, port);
+            }
+        }
+        const auto totals =
+            call_on("the retry counters", Deadline::in(std::max(deadline.left() / 4, Seconds(0.2))), [ports] {
+                Totals read;
+                for (const auto& [index, port] : ports) read[index] = retransmissions(Tree(), port);
+                return Result<Totals>(read);
+            });
+        return totals ? *totals : Totals();
+    }
+
+    const Profile& profile_;
+    const Inspection& inspection_;
+    Batch work_;
+    std::map<unsigned, uint64_t> resent_before_;
+};
+
+}  // namespace
+
+std::optional<Ruling> serve(Channel& channel, const Profile& profile, const Inspection& inspection, Deadline deadline,
+                            const DraftTaker& take_draft) {
+    Member member(profile, inspection);
+    while (const std::optional<Order> order = channel.await<Order>(deadline)) {
+        if (order->step == Step::Release) return order->ruling;
+        if (order->step == Step::Store) {
+            take_draft(order->ruling);
+            Response stored;
+            stored.step = Step::Store;
+            channel.send(stored);
+            continue;
+        }
+        const std::optional<Response> answer = member.obey(*order, deadline.within(std::max(order->limit, Seconds(0))));
+        answer ? channel.send(*answer) : channel.close("a malformed order");
+    }
+    return std::nullopt;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,285 @@
+#include "ibcheck/report/history/builder.hpp"
+
+#include <fmt/core.h>
+
+#include "ibcheck/report/history/drains.hpp"
+
+namespace ibcheck {
+namespace {
+
+// What is kept while reading.
+constexpr size_t max_nodes = 32768;
+constexpr size_t max_cases = 24576;
+constexpr size_t max_doubts = 256;
+constexpr size_t max_codes = 64;
+constexpr size_t max_codes_of_node = 8;
+constexpr size_t max_nodes_of_doubt = 64;
+// What is handed on.
+constexpr size_t max_rows = 1000;
+constexpr size_t max_switches = 100;
+constexpr size_t max_cables = 40;
+
+void clip(std::string& text, size_t bytes) {
+    if (text.size() > bytes) text = shorten(text, bytes);
+}
+
+// A bound on entries is a bound on memory only if their text has one too.
+void clip(Record& record) {
+    clip(record.node, 64);
+    for (Finding& finding : record.findings) {
+        Cable& cable = finding.cable;
+        for (std::string* name : {&finding.code, &finding.node, &finding.port, &finding.peer, &finding.peer_port,
+                                  &cable.guid, &cable.pci, &cable.model, &cable.firmware, &cable.switch_guid}) {
+            clip(*name, 64);
+        }
+        for (std::string* text : {&finding.observed, &finding.expected, &finding.action, &cable.switch_name})
+            clip(*text, 300);
+    }
+    for (Action& action : record.actions) {
+        clip(action.target, 64);
+        clip(action.detail, 300);
+    }
+}
+
+std::optional<Finding> cause_of(const Action& action, const Findings& findings) {
+    if (action.deed == Deed::Resume) return std::nullopt;
+    const Finding* cause = nullptr;
+    for (const Finding& finding : findings) {
+        if (finding.severity != Severity::Fault) continue;
+        if (action.deed == Deed::Drain && (!finding.drains() || finding.node != action.target)) continue;
+        if (cause == nullptr || (finding.drains() && !cause->drains())) cause = &finding;
+    }
+    return cause == nullptr ? std::nullopt : std::optional(*cause);
+}
+
+// Words with a digit in them are names and figures, which differ between cases of one cause.
+std::string gist_of(const Finding& finding) {
+    std::string gist = finding.code;
+    for (const std::string& word : split(finding.observed, " ")) {
+        if (word.find_first_of("0123456789") == std::string::npos) gist.append(" ").append(word);
+    }
+    return gist;
+}
+
+template <class Table>
+auto values_of(Table& table) {
+    std::vector<typename Table::mapped_type> values;
+    for (auto& entry : table) values.push_back(std::move(entry.second));
+    return values;
+}
+
+}  // namespace
+
+Chronicle::Chronicle(std::optional<WallTime> since) {
+    history_.since = since;
+    for (const char* verdict : names(Verdict{})) history_.verdicts[verdict] = 0;
+}
+
+template <class Table>
+typename Table::mapped_type* Chronicle::room_in(Table& table, const typename Table::key_type& key, size_t limit,
+                                                const char* what) {
+    if (table.size() < limit || table.count(key) > 0) return &table[key];
+    full_[what] = limit;
+    return nullptr;
+}
+
+void Chronicle::add(Record record) {
+    if (history_.since && record.time < *history_.since) {
+        ++history_.earlier;
+        return;
+    }
+    clip(record);
+    // Syslog's copy lacks only the last findings, so it is enough to know how many were counted.
+    if (record.findings.size() > Seen::max_mark) record.findings.resize(Seen::max_mark);
+    const std::optional<unsigned> counted = seen_.note(Fingerprint::of_check(record), record.findings.size());
+    timeline_.cover(record.time);
+    for (size_t i = counted.value_or(0); i < record.findings.size(); ++i) add_finding(record.findings[i], record);
+    if (counted) {
+        ++history_.duplicates;
+        return;
+    }
+    history_.checks.add(record.time);
+    ++history_.verdicts[name_of(record.verdict)];
+    nodes_.add(record.node, max_nodes);
+    // A node and its leader may each have called for the same drain.
+    std::set<std::tuple<Deed, Outcome, std::string_view>> taken;
+    for (const Action& action : record.actions) {
+        if (action.outcome == Outcome::Already || action.deed == Deed::Exclude) continue;
+        if (!taken.emplace(action.deed, action.outcome, action.target).second) continue;
+        const Entry entry{
+            action, {1, record.time, record.time}, record.job, record.attempt, cause_of(action, record.findings)};
+        action.deed == Deed::Drain || action.deed == Deed::Resume ? add_node_action(entry, record)
+                                                                  : add_stop(entry, record);
+    }
+}
+
+void Chronicle::add_finding(const Finding& finding, const Record& record) {
+    if (finding.severity == Severity::Info) return;
+    if (!finding.peer.empty()) {
+        const Fingerprint pair = Fingerprint::of(record.job, record.attempt, finding.code, finding.node, finding.port,
+                                                 finding.peer, finding.peer_port);
+        if (!seen_.note_shared(pair, record.time).second) return;
+    }
+    if (uint64_t* count = room_in(history_.findings, finding.code, max_codes, "finding codes")) ++*count;
+    if (finding.severity == Severity::Unknown) add_doubt(finding, record);
+    if (!bears_on_traffic(finding)) return;
+    suspects_.add(finding, record);
+    timeline_.add(finding, record.time, finding.severity == Severity::Fault ? Trouble{0, 1, 0} : Trouble{0, 0, 1});
+}
+
+void Chronicle::add_doubt(const Finding& finding, const Record& record) {
+    Doubt* doubt = room_in(doubts_, gist_of(finding), max_doubts, "reasons for an unknown verdict");
+    if (doubt == nullptr) return;
+    doubt->times.add(record.time);
+    doubt->nodes.add(finding.node, max_nodes_of_doubt);
+    if (doubt->times.last == record.time) doubt->latest = finding;
+}
+
+void Chronicle::add_to_totals(const Entry& entry) {
+    const Action& action = entry.action;
+    for (const auto& [outcome, totals] :
+         {std::pair(Outcome::Done, &history_.done), std::pair(Outcome::Observed, &history_.observed),
+          std::pair(Outcome::Capped, &history_.capped), std::pair(Outcome::Failed, &history_.failed)}) {
+        if (outcome != action.outcome) continue;
+        Total& total = action.deed == Deed::Drain    ? totals->drains
+                       : action.deed == Deed::Resume ? totals->resumes
+                                                     : totals->stops;
+        total.times.add(entry.times.last);
+        if (&total != &totals->stops) total.nodes.add(action.target, max_nodes);
+    }
+}
+
+void Chronicle::add_stop(const Entry& entry, const Record& record) {
+    const Fingerprint stop = Fingerprint::of(entry.action.target, record.attempt, name_of(entry.action.outcome));
+    const auto [name, fresh] = seen_.note_shared(stop, record.time);
+    events_.add(name, fresh, entry);
+    if (fresh) add_to_totals(entry);
+}
+
+void Chronicle::add_node_action(const Entry& entry, const Record& record) {
+    const Action& action = entry.action;
+    if (action.outcome == Outcome::Waived) return;
+    add_to_totals(entry);
+    const Fingerprint kind = Fingerprint::of(action.target, entry.cause ? entry.cause->port : "", name_of(action.deed),
+                                             name_of(action.outcome));
+    if (action.outcome == Outcome::Done) {
+        events_.add(Fingerprint::of(kind, Fingerprint::of_check(record)), true, entry);
+        if (action.deed == Deed::Resume) return;
+        if (entry.cause) timeline_.add(*entry.cause, record.time, {1, 0, 0});
+        if (Offender* node = room_in(drained_, action.target, max_nodes, "drained nodes")) {
+            node->node = action.target;
+            node->drains.add(record.time);
+            const std::string cause = entry.cause ? entry.cause->code : "no finding";
+            if (uint64_t* count = room_in(node->codes, cause, max_codes_of_node, "codes of one node")) ++*count;
+        }
+    }
+    // Every later check calls again for a drain that was not made, so these are folded and are not events.
+    if (Entry* known = room_in(cases_, kind.value(), max_cases, "ports that called for a drain")) {
+        Times times = known->times;
+        times.add(record.time);
+        if (times.last == record.time) *known = entry;
+        known->times = times;
+    }
+}
+
+void Chronicle::note_cut(size_t kept, uint64_t all, const char* what) {
+    if (all > kept) history_.notes.push_back(fmt::format("The report keeps {} of {} {}.", kept, all, what));
+}
+
+template <class T>
+void Chronicle::cut(std::vector<T>& list, size_t limit, const char* what) {
+    note_cut(limit, list.size(), what);
+    list.resize(std::min(list.size(), limit));
+}
+
+// Gives each case to its switch, to its offender and to the list of what was withheld.
+void Chronicle::file_cases() {
+    std::vector<const Entry*> cases;
+    for (const auto& entry : cases_) cases.push_back(&entry.second);
+    std::sort(cases.begin(), cases.end(), [](const Entry* a, const Entry* b) {
+        return std::tie(b->times.last, a->action.target, a->action.outcome) <
+               std::tie(a->times.last, b->action.target, b->action.outcome);
+    });
+    std::map<std::string, SwitchHistory*> switches;
+    for (SwitchHistory& leaf : history_.switches) switches[leaf.name] = &leaf;
+    std::map<std::string, Offender*> offenders;
+    for (Offender& offender : history_.offenders) offenders[offender.node] = &offender;
+    size_t withheld = 0, cables = 0, cables_kept = 0;
+    for (const Entry* entry : cases) {
+        const bool done = entry->action.outcome == Outcome::Done;
+        if (!done && ++withheld <= max_rows) history_.withheld.push_back(*entry);
+        const std::optional<Finding>& cause = entry->cause;
+        if (!cause) continue;
+        ++cables;
+        if (const auto leaf = switches.find(switch_of(*cause));
+            leaf != switches.end() && leaf->second->cables.size() < max_cables) {
+            leaf->second->cables.push_back(*entry);
+            ++cables_kept;
+        }
+        if (!done) continue;
+        suspects_.drop_convicted(*cause, entry->times.last);
+        if (const auto node = offenders.find(cause->node);
+            node != offenders.end() && node->second->drains.last == entry->times.last) {
+            node->second->latest = cause;
+        }
+    }
+    note_cut(max_rows, withheld, "drains and resumes that were not made: the latest");
+    note_cut(cables_kept, cables, "cables under their switches: the latest of each switch");
+}
+
+History Chronicle::finish(const Intake& intake) && {
+    History& history = history_;
+    history.intake = intake;
+    history.notes = intake.losses();
+    history.nodes = nodes_.names.size();
+    history.events = events_.newest_first();
+    note_cut(history.events.size(), events_.count(), "events: the latest");
+
+    history.slot = timeline_.slot();
+    history.switches = timeline_.take();
+    cut(history.switches, max_switches, "switches: the worst");
+
+    for (auto& [name, node] : drained_) {
+        if (node.drains.count > 1) history.offenders.push_back(std::move(node));
+    }
+    std::sort(history.offenders.begin(), history.offenders.end(), [](const Offender& a, const Offender& b) {
+        return std::tie(b.drains.count, a.node) < std::tie(a.drains.count, b.node);
+    });
+    history.offender_count = history.offenders.size();
+    cut(history.offenders, max_rows, "repeat offenders: the worst");
+    file_cases();
+
+    std::tie(history.suspects, history.suspect_count) = suspects_.ranked(max_rows);
+    note_cut(max_rows, history.suspect_count, "suspects: those named most often");
+
+    history.doubts = values_of(doubts_);
+    std::stable_sort(history.doubts.begin(), history.doubts.end(),
+                     [](const Doubt& a, const Doubt& b) { return a.times.count > b.times.count; });
+
+    if (nodes_.more) full_["nodes"] = max_nodes;
+    if (suspects_.overflowed()) full_["ports named in pair findings"] = Suspects::max_ports;
+    if (timeline_.overflowed()) full_["switches"] = Timeline::max_switches;
+    for (const auto& [what, limit] : full_)
+        history.notes.push_back(fmt::format("Only {} {} were followed; narrow the report with --since.", limit, what));
+    if (seen_.overflowed())
+        history.notes.emplace_back("There was too much to remember, so some things may be counted twice; use --since.");
+    return std::move(history);
+}
+
+Result<WallTime> parse_since(std::string_view text, WallTime now) {
+    using namespace std::chrono_literals;
+    constexpr std::array<std::pair<char, std::chrono::seconds>, 5> units{
+        {{'s', 1s}, {'m', 1min}, {'h', 1h}, {'d', 24h}, {'w', 168h}}};
+    for (const auto& [letter, length] : units) {
+        if (text.empty() || text.back() != letter) continue;
+        if (const std::optional<double> amount = parse_decimal(text.substr(0, text.size() - 1)))
+            return now -
+                   std::chrono::round<std::chrono::seconds>(std::min<Seconds>(*amount * length, now - WallTime()));
+    }
+    // strptime would take 01-02-26 for the year 1.
+    if (const std::optional<WallTime> time = parse_time(text); time && text.find('-') == 4) return *time;
+    return Error{
+        fmt::format("--since: '{}' is neither a time (2026-03-02, 2026-03-02T10:00) nor an age (12h, 7d)", text)};
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,135 @@
+#include "ibcheck/report/history/drains.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ibcheck/base/hostlist.hpp"
+#include "ibcheck/base/json.hpp"
+
+namespace ibcheck {
+namespace {
+
+std::string drain_text(const Evidence& evidence, const Screen& screen, WallTime now) {
+    const Finding& finding = evidence.finding;
+    std::string text =
+        fmt::format("{}  {}\n", printable(finding.node), screen.paint(printable(finding.code), Severity::Fault));
+    const auto row = [&](const char* label, const std::string& value) {
+        if (!value.empty()) text += paragraph(fmt::format("  {:<10}", label), value, screen);
+    };
+    const std::string far = finding.cable.far_end();
+    row("since",
+        fmt::format("{} ({} ago)", iso_time(evidence.time), brief(std::max(now, evidence.time) - evidence.time)));
+    row("job", evidence.job == 0 ? "" : std::to_string(evidence.job));
+    row("port", finding.port + (far.empty() ? "" : " <-> " + far));
+    row("observed", finding.observed);
+    row("expected", finding.expected);
+    row("ticket", ticket_text(finding));
+    row("serial", serial_command(finding));
+    row("next", finding.action);
+    row("then", fmt::format("on {}: ibcheck resume", finding.node));
+    return text;
+}
+
+}  // namespace
+
+std::string switch_of(const Finding& finding) {
+    return finding.cable.switch_name.empty() ? finding.cable.switch_guid : finding.cable.switch_name;
+}
+
+std::string ticket_text(const Finding& finding) {
+    const Cable& cable = finding.cable;
+    std::vector<std::string> parts;
+    for (const auto& [label, value] :
+         {std::pair("port GUID", cable.guid), std::pair("PCI", cable.pci), std::pair("adapter", cable.model),
+          std::pair("firmware", cable.firmware), std::pair("switch GUID", cable.switch_guid)}) {
+        if (!value.empty()) parts.push_back(fmt::format("{} {}", label, value));
+    }
+    return join(parts, ", ");
+}
+
+std::string serial_command(const Finding& finding) {
+    const std::string& pci = finding.cable.pci;
+    // It is there to be pasted into a root shell.
+    const bool plain = !pci.empty() && pci.find_first_not_of("0123456789abcdef:.") == std::string::npos;
+    if (!plain || starts_with(finding.code, "stack.")) return "";
+    return starts_with(finding.cable.model, "MT") ? fmt::format("mlxlink -d {} -m", pci)
+                                                  : fmt::format("ethtool -m $(ls /sys/bus/pci/devices/{}/net)", pci);
+}
+
+Drains Drains::of(const std::vector<NodeStatus>& nodes, const DrainCap& configured) {
+    Drains drains;
+    drains.nodes = nodes.size();
+    drains.cap = configured.of(nodes.size());
+    WallTime latest;
+    for (const NodeStatus& node : nodes) {
+        if (!held_by_us(node)) continue;
+        const Evidence& evidence = drains.held.emplace_back(evidence_of(node));
+        drains.reasons[node.name] = node.reason;
+        if (evidence.cap == 0 || evidence.time < latest) continue;
+        latest = evidence.time;
+        drains.cap = evidence.cap;
+    }
+    std::sort(drains.held.begin(), drains.held.end(), [](const Evidence& a, const Evidence& b) {
+        const std::string first = switch_of(a.finding);
+        const std::string second = switch_of(b.finding);
+        if (first == second) return natural_less(a.finding.node, b.finding.node);
+        return second.empty() || (!first.empty() && natural_less(first, second));
+    });
+    return drains;
+}
+
+std::string Drains::headline() const {
+    return fmt::format("ibcheck holds {} {} drained.", held.empty() ? "none of the" : fmt::format("{} of", held.size()),
+                       count_of(nodes, "node"));
+}
+
+std::string Drains::cap_warning() const {
+    return fmt::format("The cap is reached (MaxDrained is {}): further faulty nodes stay in service.", cap);
+}
+
+std::string drains_text(const Drains& drains, const Screen& screen, WallTime now) {
+    std::string text = paragraph("", drains.headline(), screen);
+    if (drains.cap_reached()) text += paragraph("", drains.cap_warning(), screen);
+    std::map<std::string, std::vector<std::string>> by_switch;
+    for (const Evidence& evidence : drains.held)
+        by_switch[switch_of(evidence.finding)].push_back(evidence.finding.node);
+    const bool grouped = by_switch.size() > 1 || by_switch.count("") == 0;
+    std::optional<std::string> current;
+    for (const Evidence& evidence : drains.held) {
+        const std::string leaf = switch_of(evidence.finding);
+        if (grouped && leaf != current) {
+            const std::vector<std::string>& nodes = by_switch[leaf];
+            text +=
+                "\n" + paragraph("== ",
+                                 leaf.empty()
+                                     ? "No switch known: " + compress_names(nodes)
+                                     : fmt::format("Switch {}: {}{}", leaf, compress_names(nodes),
+                                                   nodes.size() > 1 ? ". Look at the switch before the cables." : ""),
+                                 screen);
+        }
+        current = leaf;
+        text += "\n" + drain_text(evidence, screen, now);
+    }
+    return text;
+}
+
+Json::Value drains_json(const Drains& drains) {
+    JsonWriter report;
+    report("format", format_version);
+    report("nodes", drains.nodes);
+    report("cap", drains.cap);
+    report("cap_reached", drains.cap_reached());
+    Json::Value& list = report.object["drains"] = Json::arrayValue;
+    for (const Evidence& evidence : drains.held) {
+        JsonWriter write{to_json(evidence.finding)};
+        write("since", evidence.time);
+        write.sparse("job", evidence.job);
+        write("reason", drains.reasons.at(evidence.finding.node));
+        write.sparse("serial_command", serial_command(evidence.finding));
+        list.append(write.object);
+    }
+    return report.object;
+}
+
+}  // namespace ibcheck

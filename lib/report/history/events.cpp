@@ -1,0 +1,41 @@
+#include "ibcheck/report/history/events.hpp"
+
+namespace ibcheck {
+namespace {
+
+bool explains_better(const std::optional<Finding>& offered, const std::optional<Finding>& kept) {
+    if (!offered || !kept) return offered.has_value();
+    return std::pair(!offered->drains(), offered->line()) < std::pair(!kept->drains(), kept->line());
+}
+
+}  // namespace
+
+void Events::add(Fingerprint name, bool fresh, const Entry& entry) {
+    const uint64_t key = name.value();
+    if (fresh) ++count_;
+    if (fresh && entries_.size() == max_events && entry.times.last < by_time_.begin()->first) return;
+    if (const auto found = entries_.find(key); found != entries_.end()) {
+        Entry& kept = found->second;
+        if (explains_better(entry.cause, kept.cause)) kept.cause = entry.cause;
+        if (entry.times.last >= kept.times.last) return;
+        by_time_.erase({kept.times.last, key});
+        by_time_.emplace(entry.times.last, key);
+        kept.times = entry.times;
+    } else if (fresh) {
+        entries_.emplace(key, entry);
+        by_time_.emplace(entry.times.last, key);
+        if (entries_.size() > max_events) entries_.erase(by_time_.extract(by_time_.begin()).value().second);
+    }
+}
+
+std::vector<Entry> Events::newest_first() const {
+    std::vector<Entry> all;
+    for (const auto& [time, key] : by_time_) all.push_back(entries_.at(key));
+    std::sort(all.begin(), all.end(), [](const Entry& a, const Entry& b) {
+        return std::tie(b.times.last, b.action.deed, a.action.target, a.action.outcome) <
+               std::tie(a.times.last, a.action.deed, b.action.target, b.action.outcome);
+    });
+    return all;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,130 @@
+#include "ibcheck/report/history/history.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "ibcheck/base/hostlist.hpp"
+
+namespace ibcheck {
+namespace {
+
+std::string nodes_text(const NodeSet& nodes) {
+    return fmt::format("{}{} ({})", nodes.more ? "over " : "", count_of(nodes.names.size(), "node"),
+                       shorten(nodes.text(), 200));
+}
+
+// "drained 2 nodes (n[1-2]) and stopped 3 jobs", or empty.
+std::string deeds_text(const Totals& totals, const char* drain, const char* resume, const char* stop) {
+    std::vector<std::string> parts;
+    if (totals.drains.times.count > 0) parts.push_back(drain + nodes_text(totals.drains.nodes));
+    if (totals.resumes.times.count > 0) parts.push_back(resume + nodes_text(totals.resumes.nodes));
+    if (totals.stops.times.count > 0) parts.push_back(stop + count_of(totals.stops.times.count, "job"));
+    return list_of(parts, "and");
+}
+
+std::string cap_text(const Totals& capped) {
+    const Times& refusals = capped.drains.times;
+    std::string text = refusals.count == 0
+                           ? "MaxDrained refused no drain."
+                           : fmt::format("MaxDrained was reached, last at {}: it kept {} in service with a fault.",
+                                         minute_text(refusals.last), nodes_text(capped.drains.nodes));
+    if (capped.stops.times.count > 0)
+        text += fmt::format(" MaxRequeues let {} start on a fault.", count_of(capped.stops.times.count, "job"));
+    return text;
+}
+
+}  // namespace
+
+void NodeSet::add(const std::string& name, size_t limit) {
+    offered.resize(4 * limit);
+    const size_t hash = std::hash<std::string>()(name);
+    if (std::exchange(offered[hash % offered.size()], hash) == hash) return;
+    names.insert(name);
+    if (names.size() <= limit) return;
+    names.erase(std::prev(names.end()));
+    more = true;
+}
+
+std::string NodeSet::text() const {
+    return compress_names({names.begin(), names.end()}) + (more ? " and more" : "");
+}
+
+std::string Entry::headline() const {
+    // An action speaks in the present, and this one is past.
+    std::string text = action.sentence();
+    if (const size_t verb = text.find(" is "); action.outcome != Outcome::Observed && verb != std::string::npos)
+        text.erase(verb, 3);
+    return text;
+}
+
+std::string Offender::account() const {
+    std::vector<std::string> parts;
+    for (const auto& [name, count] : codes) parts.push_back(count == 1 ? name : fmt::format("{} x{}", name, count));
+    return fmt::format("drained {} times ({})", drains.count, join(parts, ", "));
+}
+
+Finding Suspect::finding() const {
+    std::vector<std::string> ids;
+    for (const JobId job : jobs) ids.push_back(std::to_string(job));
+    Finding finding = (broken > 0 ? code::path_broken : code::pair_flaky)(
+        fmt::format("named {} times ({} broken, {} flaky), against {}; last in {} {}", named.count, broken,
+                    named.count - broken, partners.text(), ids.size() == 1 ? "job" : "jobs", join(ids, ", ")));
+    finding.severity = Severity::Warn;
+    finding.node = node;
+    finding.port = port;
+    finding.cable = cable;
+    finding.action = "run ibcheck sweep on this node and its neighbours, and ibqueryerrors on its switch";
+    return finding;
+}
+
+Trouble& Trouble::operator+=(const Trouble& other) {
+    drains += other.drains;
+    faults += other.faults;
+    warnings += other.warnings;
+    return *this;
+}
+
+std::string Trouble::text() const {
+    std::vector<std::string> parts;
+    for (const auto& [count, noun] :
+         {std::pair(drains, "drain"), std::pair(faults, "fault"), std::pair(warnings, "warning")}) {
+        if (count > 0) parts.push_back(count_of(count, noun));
+    }
+    return join(parts, ", ");
+}
+
+std::vector<std::pair<std::string, std::string>> History::summary() const {
+    const std::string from = since ? " since " + minute_text(*since) + " UTC" : "";
+    if (checks.count == 0) {
+        return {{"checks", fmt::format("No records{} in {} ({}, {}).", from, count_of(intake.files, "file"),
+                                       count_of(earlier, "earlier record"), count_of(intake.unrelated, "other line"))}};
+    }
+    std::vector<std::pair<std::string, std::string>> lines{
+        {"checks", fmt::format("{} on {}, from {} to {} UTC: {} ok, {} warn, {} unknown, {} fault.", checks.count,
+                               count_of(nodes, "node"), minute_text(checks.first), minute_text(checks.last),
+                               verdicts.at("ok"), verdicts.at("warn"), verdicts.at("unknown"), verdicts.at("fault"))},
+        {"done", fmt::format("{} of {}, {}, {} stopped.", count_of(done.drains.times.count, "drain"),
+                             count_of(done.drains.nodes.names.size(), "node"),
+                             count_of(done.resumes.times.count, "resume"), count_of(done.stops.times.count, "job"))}};
+    if (const std::string text = deeds_text(observed, "drained ", "resumed ", "stopped "); !text.empty())
+        lines.emplace_back("observed", fmt::format("Under Mode=enforce, ibcheck would have {}.", text));
+    if (const std::string text = deeds_text(failed, "drain ", "resume ", "stop "); !text.empty())
+        lines.emplace_back("failed", fmt::format("ibcheck tried and failed to {}.", text));
+    lines.emplace_back("cap", cap_text(capped));
+    return lines;
+}
+
+bool bears_on_traffic(const Finding& finding) {
+    return finding.severity == Severity::Fault ||
+           (finding.severity == Severity::Warn && !starts_with(finding.code, "stack.") &&
+            finding.code != code::counter_saturated.name);
+}
+
+std::string minute_text(WallTime time) {
+    std::string text = iso_time(time);
+    text[text.find('T')] = ' ';
+    return text.substr(0, text.rfind(':'));
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,114 @@
+#include "ibcheck/report/job/job_report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ibcheck/report/history/deduplicator.hpp"
+
+namespace ibcheck {
+namespace {
+
+// A note has no severities. It holds faults, and warnings about links and pairs, so the code and the limit must tell.
+bool tells_of_fault(const std::string& line) {
+    const std::vector<std::string> words = split(line, " ");
+    const Code* kind = words.size() > 1 ? find_code(words[1]) : nullptr;
+    return kind != nullptr && kind->severity == Severity::Fault && kind != &code::path_broken &&
+           !contains(line, "for a warning");
+}
+
+std::pair<Answer, std::string> judge_note(const JobNote& note) {
+    const auto fault = std::find_if(note.lines.begin(), note.lines.end(), tells_of_fault);
+    const std::string line = fault != note.lines.end() ? *fault
+                             : note.lines.empty()      ? "no details"
+                                                       : note.lines.front();
+    if (note.stops > 0) {
+        return {Answer::Yes,
+                fmt::format("The AdminComment says that ibcheck stopped the job {}, last in attempt {}: {}.",
+                            count_of(note.stops, "time"), note.attempt, line)};
+    }
+    // Only a fault puts a job's fate in question.
+    const bool judged = std::any_of(note.lines.begin(), note.lines.end(),
+                                    [](const std::string& one) { return starts_with(one, "job "); });
+    if (judged || fault != note.lines.end())
+        return {Answer::Yes, fmt::format("The AdminComment tells of a fault: {}.", line)};
+    return {Answer::Maybe, fmt::format("The AdminComment has a warning: {}.", line)};
+}
+
+void conclude(Inquiry& inquiry, const Result<JobStatus>& status) {
+    const std::vector<Attempt>& attempts = inquiry.attempts;
+    std::vector<std::string> reasons;
+    Answer worst = attempts.empty() ? Answer::Unknown : Answer::No;
+    for (const Attempt& attempt : attempts) {
+        worst = std::max(worst, attempt.answer);
+        const bool several = attempts.size() > 1 || attempt.number > 0;
+        reasons.push_back(several ? fmt::format("Attempt {}: {}", attempt.number, attempt.reason) : attempt.reason);
+    }
+    if (attempts.empty() && !inquiry.note) reasons.emplace_back("No record or note of this job was found.");
+    // A clean attempt says nothing of the one that came after it.
+    if (status && !attempts.empty() && status->attempt > attempts.back().number) {
+        worst = std::max(worst, Answer::Unknown);
+        reasons.push_back(fmt::format("Attempt {}: There is no record of it.", status->attempt));
+    }
+    if (inquiry.note) {
+        const auto [answer, reason] = judge_note(*inquiry.note);
+        if (answer > worst) reasons.insert(reasons.begin(), reason);
+        worst = std::max(worst, answer);
+    }
+    inquiry.answer = worst;
+    inquiry.reason = join(reasons, " ");
+}
+
+}  // namespace
+
+void JobRecords::add(Record record) {
+    if (record.job != job_ || (record.event != Event::Prolog && record.event != Event::Epilog)) return;
+    Record& kept = records_[Fingerprint::of_check(record).value()];
+    if (record.findings.size() >= kept.findings.size() && record.changes.size() >= kept.changes.size())
+        kept = std::move(record);
+}
+
+std::map<unsigned, std::vector<const Record*>> JobRecords::by_attempt() const {
+    std::map<unsigned, std::vector<const Record*>> attempts;
+    for (const auto& [key, record] : records_) attempts[record.attempt].push_back(&record);
+    for (auto& [number, records] : attempts) {
+        std::sort(records.begin(), records.end(), [](const Record* a, const Record* b) {
+            return std::tie(a->time, a->node) < std::tie(b->time, b->node);
+        });
+    }
+    return attempts;
+}
+
+Inquiry Inquiry::of(const JobRecords& records, const Intake& intake, const Result<JobStatus>& status) {
+    Inquiry inquiry;
+    inquiry.job = records.job();
+    inquiry.intake = intake;
+    for (const auto& [number, some] : records.by_attempt()) inquiry.attempts.push_back(Attempt::of(number, some));
+    const std::optional<JobNote> note = status ? JobNote::parse(status->admin_comment) : std::nullopt;
+    if (note && (note->stops > 0 || !note->lines.empty())) inquiry.note = note;
+    conclude(inquiry, status);
+
+    std::vector<std::string>& open = inquiry.not_examined;
+    if (inquiry.attempts.empty()) {
+        open.push_back("The prolog's verdict and the counters: " +
+                       (intake.files == 0
+                            ? "there was no records file to read."
+                            : fmt::format("no record of the job is in the {} read.", count_of(intake.files, "file"))));
+    } else if (const unsigned last = inquiry.attempts.back().number; inquiry.attempts.size() <= last) {
+        open.push_back(fmt::format("{} with no record among those read.",
+                                   count_of(last - inquiry.attempts.size() + 1, "earlier attempt")));
+    }
+    if (!status) {
+        open.push_back(fmt::format("The AdminComment: {}.", status.error().message));
+    } else if (!note) {
+        open.emplace_back("The AdminComment: it is somebody else's, so ibcheck could leave no note.");
+    }
+    if (status && status->state != JobStatus::State::Over) open.emplace_back("The end of the job: it is not over.");
+    if (inquiry.has_evidence()) {
+        open.emplace_back(
+            "Links between switches: clean host links do not clear the spines. ibqueryerrors reads them.");
+    }
+    return inquiry;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,149 @@
+#include "ibcheck/report/read/sources.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <set>
+
+#include "ibcheck/base/file.hpp"
+#include "record_line.hpp"
+
+namespace ibcheck {
+namespace {
+
+using Kind = RecordLine::Kind;
+
+// Several times the largest record that a prolog writes.
+constexpr size_t max_line = 1U << 20U;
+
+// Read as lines, these would look like a cluster where nothing happened.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 8> not_text{{
+    {"\x1f\x8b", "compressed; pipe it through zcat to --records -"},
+    {"\xfd\x37zXZ", "compressed; pipe it through xzcat to --records -"},
+    {"\x28\xb5\x2f\xfd", "compressed; pipe it through zstdcat to --records -"},
+    {"BZh9", "compressed; pipe it through bzcat to --records -"},
+    {"PK\x03\x04", "a zip archive; unpack it first"},
+    {"LPKSHHRH", "a binary journal; pipe journalctl --file to --records -"},
+    {"\xff\xfe", "UTF-16; convert it with iconv -f UTF-16 -t UTF-8"},
+    {"\xfe\xff", "UTF-16; convert it with iconv -f UTF-16 -t UTF-8"},
+}};
+
+class Reader {
+  public:
+    Reader(const std::function<void(Record)>& take, const std::string& mention) : take_(take), mention_(mention) {}
+
+    const Intake& intake() const { return intake_; }
+
+    Status read_path(const std::string& path, bool named) {
+        if (path == "-") return read_lines(STDIN_FILENO, "standard input");
+        struct stat about {};
+        if (stat(path.c_str(), &about) != 0) return system_error(path, errno);
+        if (S_ISDIR(about.st_mode))
+            return folders_.emplace(about.st_dev, about.st_ino).second ? read_folder(path) : Status{};
+        // A pipe that nobody named might never end.
+        if (!named && (!S_ISREG(about.st_mode) || starts_with(base_name(path), "state.json"))) return {};
+        const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+        return file ? read_lines(file.get(), path) : system_error(path, errno);
+    }
+
+  private:
+    Status read_folder(const std::string& path) {
+        const Result<std::vector<std::string>> entries = list_folder(path);
+        if (!entries) return entries.error();
+        const std::string folder = ends_with(path, "/") ? path : path + "/";
+        for (const std::string& entry : *entries) {
+            const Status done = read_path(folder + entry, false);
+            if (!done && intake_.unreadable++ == 0) intake_.first_unreadable = done.error().message;
+        }
+        return {};
+    }
+
+    Status read_lines(int descriptor, const std::string& name) {
+        std::string line;
+        uint64_t number = 0;
+        for (bool first = true;; first = false) {
+            ssize_t length = 0;
+            while ((length = read(descriptor, chunk_.data(), chunk_.size())) < 0) {
+                if (errno != EINTR) return system_error(name, errno);
+            }
+            if (length == 0) break;
+            std::string_view rest(chunk_.data(), static_cast<size_t>(length));
+            for (const auto& [magic, what] : not_text) {
+                if (first && starts_with(rest, magic)) return Error{fmt::format("{} is {}", name, what)};
+            }
+            while (!rest.empty()) {
+                const size_t end = rest.find('\n');
+                if (line.size() <= max_line) line += rest.substr(0, end);
+                if (end == std::string_view::npos) break;
+                take_line(line, name, ++number);
+                line.clear();
+                rest.remove_prefix(end + 1);
+            }
+        }
+        take_line(line, name, ++number);
+        ++intake_.files;
+        return {};
+    }
+
+    void take_line(std::string_view text, const std::string& name, uint64_t number) {
+        if (trim(text).empty() || !contains(text, mention_)) return;
+        // The start of an overlong line is enough to tell whose it is.
+        RecordLine line = RecordLine::parse(text.size() > max_line ? text.substr(0, 4096) : text);
+        // A node's own file holds nothing but records.
+        const bool stray =
+            line.kind == Kind::Unrelated && (ends_with(name, "records.jsonl") || ends_with(name, "records.jsonl.1"));
+        switch (stray ? Kind::Damaged : line.kind) {
+            case Kind::Record:
+                ++intake_.records;
+                take_(std::move(line.record));
+                break;
+            case Kind::Damaged:
+                if (intake_.damaged++ == 0) intake_.first_damaged = fmt::format("line {} of {}", number, name);
+                break;
+            case Kind::Unrelated:
+                ++intake_.unrelated;
+                break;
+            case Kind::Later:
+                ++intake_.later_format;
+                break;
+            case Kind::Withheld:
+                ++intake_.withheld;
+                break;
+        }
+    }
+
+    const std::function<void(Record)>& take_;
+    const std::string& mention_;
+    Intake intake_;
+    std::set<std::pair<dev_t, ino_t>> folders_;  // so that a link to a parent ends
+    std::vector<char> chunk_ = std::vector<char>(1U << 16U);
+};
+
+}  // namespace
+
+std::vector<std::string> Intake::losses() const {
+    std::vector<std::string> lines;
+    const auto skipped = [&](uint64_t count, const char* noun, const std::string& rest) {
+        if (count > 0) lines.push_back(fmt::format("Skipped {}{}.", count_of(count, noun), rest));
+    };
+    skipped(damaged, "damaged line", "; the first is " + first_damaged);
+    skipped(later_format, "record", " of a later format; use a newer ibcheck");
+    skipped(withheld, "message", " that journalctl left out as too long; give it --all");
+    skipped(unreadable, "unreadable file", "; the first: " + first_unreadable);
+    return lines;
+}
+
+Result<Intake> read_records(const std::vector<std::string>& paths, const std::function<void(Record)>& take,
+                            const std::string& mention) {
+    Reader reader(take, mention);
+    for (const std::string& path : paths) {
+        if (const Status done = reader.read_path(path, true); !done)
+            return Error{"cannot read records: " + done.error().message};
+    }
+    return reader.intake();
+}
+
+}  // namespace ibcheck

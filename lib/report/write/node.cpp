@@ -1,0 +1,110 @@
+#include "ibcheck/report/write/node.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ibcheck/base/json.hpp"
+
+namespace ibcheck {
+namespace {
+
+std::string port_table(const std::vector<Port>& ports) {
+    const bool far_ends =
+        std::any_of(ports.begin(), ports.end(), [](const Port& port) { return port.neighbour.has_value(); });
+    std::vector<std::vector<std::string>> rows{
+        {"PORT", "LINK", "STATE", "RATE", "LID", "CHECKED", far_ends ? "CABLED TO" : ""}};
+    for (const Port& port : ports) {
+        // A port that is down still shows a rate.
+        const bool up = port.active() || port.state == PortState::Init;
+        rows.push_back({port.name(), name_of(port.link_layer), port.state == PortState::Unknown ? "?" : port.state_text,
+                        up && port.rate ? port.rate->text() : "-", port.has_lid() ? std::to_string(port.lid) : "-",
+                        port.checked ? "yes" : "no: " + port.skipped, Cable::of(port).far_end()});
+    }
+    return table(rows);
+}
+
+Json::Value port_json(const Port& port) {
+    JsonWriter write;
+    write("name", port.name());
+    write("checked", port.checked);
+    write.sparse("skipped", port.skipped);
+    write("link_layer", port.link_layer);
+    write("state", port.state);
+    write("rate", port.rate);
+    write.sparse("lid", port.has_lid() ? port.lid : 0);
+    write.sparse("guid", port.guid);
+    write.sparse("pci", port.adapter.pci);
+    write.sparse("driver", port.adapter.driver);
+    write.sparse("model", port.adapter.model);
+    write.sparse("firmware", port.adapter.firmware);
+    write.sparse("neighbour", port.neighbour);
+    write.sparse("subnet_manager", port.subnet_manager);
+    write.sparse("counters", port.counts(End::Host));
+    write.sparse("far_counters", port.counts(End::Far));
+    return write.object;
+}
+
+}  // namespace
+
+std::string counts_text(const Counts& counts) {
+    std::vector<std::string> parts;
+    for (const auto& [name, count] : counts) parts.push_back(fmt::format("{} +{}", name, count));
+    return join(parts, ", ");
+}
+
+std::string findings_text(const Findings& findings, const Screen& screen, bool name_nodes) {
+    std::string text;
+    for (const Finding& finding : findings) {
+        if (finding.code == code::check_skipped.name) {
+            text += paragraph("note: ", finding.detail(), screen);
+            continue;
+        }
+        const std::string far = finding.cable.far_end();
+        const std::string place(trim((name_nodes ? finding.node + " " : "") + finding.port));
+        text += screen.paint(name_of(finding.severity), finding.severity) +
+                printable(fmt::format(": {}{}{}{}", finding.code, place.empty() ? "" : " on ", place,
+                                      far.empty() ? "" : " <-> " + far)) +
+                "\n";
+        text += paragraph("  observed  ", finding.observed, screen);
+        if (!finding.expected.empty()) text += paragraph("  expected  ", finding.expected, screen);
+        text += paragraph("  next      ", finding.action, screen);
+    }
+    return text;
+}
+
+std::string node_text(const NodeView& view, const Screen& screen) {
+    const Verdict verdict = verdict_of(view.findings);
+    std::string text =
+        view.ports.empty() ? "No RDMA ports.\n" : port_table(view.ports) + paragraph("Stack: ", view.stack, screen);
+    for (const Change& change : view.changes) {
+        if (!change.counts.empty())
+            text += paragraph("Risen: ", change.port + " " + counts_text(change.counts), screen);
+    }
+    if (!view.findings.empty()) text += "\n" + findings_text(view.findings, screen);
+    text +=
+        fmt::format("\n{}: {}\n", printable(view.node), screen.paint(name_of(verdict), static_cast<Severity>(verdict)));
+    const auto unchecked_roce = [](const Port& port) {
+        return port.active() && port.link_layer == LinkLayer::Ethernet && port.skipped == "not in LinkLayers";
+    };
+    if (std::any_of(view.ports.begin(), view.ports.end(), unchecked_roce) &&
+        std::none_of(view.ports.begin(), view.ports.end(), [](const Port& port) { return port.checked; })) {
+        text += "No port was checked. To check RoCE ports, set LinkLayers=InfiniBand,Ethernet.\n";
+    }
+    return text;
+}
+
+Json::Value node_json(const NodeView& view) {
+    JsonWriter write;
+    write("format", format_version);
+    write("node", view.node);
+    write("verdict", verdict_of(view.findings));
+    write("stack", view.stack);
+    write("findings", view.findings);
+    write.sparse("changes", view.changes);
+    Json::Value& ports = write.object["ports"] = Json::arrayValue;
+    for (const Port& port : view.ports) ports.append(port_json(port));
+    return write.object;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,30 @@
+// Everything in a report that has a cable, gathered under its switch, so that one bad switch is one problem.
+#pragma once
+
+#include "ibcheck/report/write/report.hpp"
+
+namespace ibcheck {
+
+struct Problem {
+    struct Item {
+        Finding finding;
+        std::string state;  // "held drained", "suspect"
+        WallTime time;
+        JobId job = 0;
+        bool held = false;     // now, by Slurm's word
+        bool drained = false;  // then, by the records
+    };
+
+    std::string name, guid;  // of the switch; empty where none is known
+    const SwitchHistory* history = nullptr;
+    std::vector<Item> items;  // one for each port
+
+    std::string title() const { return name.empty() ? "No switch known" : name; }
+    // Those of the items, in natural order.
+    std::vector<std::string> nodes() const;
+};
+
+// Those that hold the most nodes drained come first. They point into the report.
+std::vector<Problem> problems_of(const Report& report);
+
+}  // namespace ibcheck

@@ -1,0 +1,129 @@
+// One table, whose first column says what a row is.
+#include "ibcheck/report/write/report.hpp"
+
+namespace ibcheck {
+namespace {
+
+std::string cell(const std::string& raw) {
+    std::string text = printable(raw);
+    // A spreadsheet runs a cell that starts like a formula, quoted or not.
+    if (trim(text).find_first_of("=+-@") == 0) text.insert(text.begin(), '\'');
+    // In much of the world a spreadsheet splits at semicolons.
+    if (text.find_first_of(",;\"") == std::string::npos) return text;
+    std::string quoted = "\"";
+    for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+    return quoted + '"';
+}
+
+std::string number(uint64_t value) {
+    return value == 0 ? "" : std::to_string(value);
+}
+
+struct Row {
+    std::string kind;
+    Times times;
+    Finding finding;
+    std::string detail;
+    JobId job = 0;
+    std::string action, outcome;
+
+    std::vector<std::pair<const char*, std::string>> columns() const {
+        const Cable& cable = finding.cable;
+        const auto time = [](WallTime when) { return when == WallTime() ? "" : iso_time(when); };
+        return {{"kind", kind},
+                {"time", time(times.last)},
+                {"first", time(times.first)},
+                {"count", kind == "note" ? "" : std::to_string(times.count)},
+                {"action", action},
+                {"outcome", outcome},
+                {"job", number(job)},
+                {"node", finding.node},
+                {"port", finding.port},
+                {"switch", switch_of(finding)},
+                {"switch_port", cable.switch_port == 0 ? "" : std::to_string(cable.switch_port)},
+                {"code", finding.code},
+                {"observed", finding.observed},
+                {"expected", finding.expected},
+                {"next", finding.action},
+                {"detail", detail},
+                {"guid", cable.guid},
+                {"pci", cable.pci},
+                {"model", cable.model},
+                {"firmware", cable.firmware},
+                {"switch_guid", cable.switch_guid},
+                {"serial_command", serial_command(finding)}};
+    }
+};
+
+Finding on_node(const std::optional<Finding>& cause, const std::string& node) {
+    Finding finding = cause.value_or(Finding());
+    finding.node = node;
+    return finding;
+}
+
+Row row_of(const char* kind, const Entry& entry) {
+    const Action& action = entry.action;
+    const bool of_node = action.deed == Deed::Drain || action.deed == Deed::Resume;
+    return {kind,
+            entry.times,
+            of_node ? on_node(entry.cause, action.target) : entry.cause.value_or(Finding()),
+            action.detail,
+            entry.job,
+            name_of(action.deed),
+            name_of(action.outcome)};
+}
+
+void add_history(std::vector<Row>& rows, const History& history) {
+    for (const Entry& entry : history.events) rows.push_back(row_of("event", entry));
+    for (const Entry& entry : history.withheld) rows.push_back(row_of("withheld", entry));
+    for (const Offender& one : history.offenders)
+        rows.push_back({"offender", one.drains, on_node(one.latest, one.node), one.account()});
+    for (const Suspect& one : history.suspects)
+        rows.push_back({"suspect", one.named, one.finding(), one.partners.text()});
+    for (const Doubt& one : history.doubts) rows.push_back({"unknown", one.times, one.latest, one.nodes.text()});
+    for (const auto& [verdict, count] : history.verdicts)
+        rows.push_back({"total", {count}, {}, "", 0, "check", verdict});
+    for (const auto& [outcome, totals] : {std::pair("done", &history.done), std::pair("observed", &history.observed),
+                                          std::pair("capped", &history.capped), std::pair("failed", &history.failed)}) {
+        for (const auto& [deed, total] : {std::pair("drain", &totals->drains), std::pair("resume", &totals->resumes),
+                                          std::pair("stop", &totals->stops)}) {
+            if (total->times.count > 0)
+                rows.push_back({"total", total->times, {}, shorten(total->nodes.text(), 1000), 0, deed, outcome});
+        }
+    }
+    if (history.checks.count == 0) rows.push_back({"note", {}, {}, history.summary().front().second});
+    for (const std::string& note : history.notes) rows.push_back({"note", {}, {}, note});
+}
+
+}  // namespace
+
+std::string report_csv(const Report& report) {
+    std::vector<Row> rows;
+    if (report.drains) {
+        for (const Evidence& held : report.drains->held) {
+            rows.push_back({"held",
+                            {1, held.time, held.time},
+                            held.finding,
+                            report.drains->reasons.at(held.finding.node),
+                            held.job,
+                            "drain",
+                            "done"});
+        }
+        if (report.drains->cap_reached()) rows.push_back({"note", {}, {}, report.drains->cap_warning()});
+    } else {
+        rows.push_back({"note", {}, {}, report.drains_missing()});
+    }
+    if (report.history) add_history(rows, *report.history);
+
+    std::vector<std::string> cells;
+    for (const auto& column : Row().columns()) cells.emplace_back(column.first);
+    std::string text = join(cells, ",") + "\r\n";
+    for (const Row& row : rows) {
+        cells.clear();
+        for (const auto& column : row.columns()) cells.push_back(cell(column.second));
+        text += join(cells, ",") + "\r\n";
+    }
+    return text;
+}
+
+}  // namespace ibcheck

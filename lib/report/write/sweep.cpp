@@ -1,0 +1,78 @@
+#include "ibcheck/report/write/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ibcheck/base/json.hpp"
+#include "ibcheck/base/median.hpp"
+#include "ibcheck/report/write/node.hpp"
+#include "sweep_figures.hpp"
+
+namespace ibcheck {
+
+double Figure::median(const Rail& rail) const {
+    std::vector<double> values;
+    for (const Rail::Cell& cell : rail.pairs) {
+        if (cell.trial.*value > 0) values.push_back(cell.trial.*value);
+    }
+    return median_of(values);
+}
+
+double Figure::badness(const Trial& trial, double usual) const {
+    if (trial.*value <= 0 || usual <= 0) return 1;
+    return more_is_better ? usual / (trial.*value) : (trial.*value) / usual;
+}
+
+std::string sweep_summary(const Sweep& sweep) {
+    size_t pairs = 0;
+    size_t passed = 0;
+    for (const Rail& rail : sweep.rails) {
+        pairs += rail.pairs.size();
+        for (const Rail::Cell& cell : rail.pairs) passed += cell.trial.ending == Ending::Passed ? 1 : 0;
+    }
+    if (pairs == 0) return fmt::format("{}: no two ports share a fabric, so no pair was tested", sweep.nodes);
+    const std::string medians = sweep.gbps > 0 ? fmt::format("; median of each port's best {:.1f} us, {:.3g} Gb/s",
+                                                             sweep.microseconds, sweep.gbps)
+                                               : "";
+    return fmt::format("{}: {} of {} passed on {}{}", sweep.nodes, passed, count_of(pairs, "pair"),
+                       count_of(sweep.rails.size(), "rail"), medians);
+}
+
+std::vector<std::string> slow_pairs(const Sweep& sweep) {
+    std::multimap<double, std::string, std::greater<>> worst;
+    for (const Rail& rail : sweep.rails) {
+        for (const Figure& figure : figures) {
+            const double usual = figure.median(rail);
+            for (const auto& [a, b, trial] : rail.pairs) {
+                if (figure.badness(trial, usual) <= 2) continue;
+                worst.emplace(figure.badness(trial, usual),
+                              fmt::format("{} with {}: {:.4g} {} (median {:.4g})", rail.ports[a], rail.ports[b],
+                                          trial.*figure.value, figure.unit, usual));
+                if (worst.size() > 10) worst.erase(std::prev(worst.end()));
+            }
+        }
+    }
+    std::vector<std::string> lines;
+    for (const auto& entry : worst) lines.push_back(entry.second);
+    return lines;
+}
+
+std::string sweep_text(const Sweep& sweep, const Screen& screen) {
+    std::string text = findings_text(sweep.findings, screen, true);
+    for (const std::string& line : slow_pairs(sweep)) text += paragraph("slow pair: ", line, screen);
+    const Verdict verdict = verdict_of(sweep.findings);
+    return text + paragraph("", sweep_summary(sweep), screen) +
+           screen.paint(name_of(verdict), static_cast<Severity>(verdict)) +
+           (verdict == Verdict::Fault ? " (a sweep drains nothing)\n" : "\n");
+}
+
+Json::Value sweep_json(const Sweep& sweep) {
+    JsonWriter write{to_json(sweep)};
+    write("format", format_version);
+    write("verdict", verdict_of(sweep.findings));
+    write("slow_pairs", slow_pairs(sweep));
+    return write.object;
+}
+
+}  // namespace ibcheck

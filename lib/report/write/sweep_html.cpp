@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "html.hpp"
+#include "ibcheck/report/write/sweep.hpp"
+#include "sweep_figures.hpp"
+
+namespace ibcheck {
+namespace {
+
+constexpr const char* style = R"(
+.maps { display: flex; flex-wrap: wrap; gap: 1rem; } .maps .card { flex: 1 1 24rem; margin: 0; }
+.maps svg { width: 100%; max-width: 44rem; } .maps text { fill: var(--ink); font-size: 12px; }
+.s0 { fill: #cfe3f3; background: #cfe3f3; } .s1 { fill: #fde7a9; background: #fde7a9; }
+.s2 { fill: #f9b45c; background: #f9b45c; } .s3 { fill: #e2691f; background: #e2691f; }
+.s4 { fill: #9b0f1e; background: #9b0f1e; } .s5 { fill: #8a8f98; background: #8a8f98; }
+.key span { display: inline-block; width: .9em; height: .9em; margin: 0 .3em 0 1em; vertical-align: -.1em; }
+)";
+constexpr std::array shades{
+    "near the median, or better", "1.25 times worse", "1.6 times", "2.5 times", "failed", "no result"};
+constexpr size_t cell = 22;
+constexpr size_t margin = 130;
+// Beyond this a tooltip on every cell makes the page too heavy, so only the unusual ones have one.
+constexpr size_t small_rail = 64;
+
+size_t shade_of(const Trial& trial, double badness) {
+    if (trial.ending != Ending::Passed) return trial.ending == Ending::Aborted ? 5 : 4;
+    return trial.gbps <= 0 ? 5 : badness >= 2.5 ? 3 : badness >= 1.6 ? 2 : badness >= 1.25 ? 1 : 0;
+}
+
+Html square(size_t column, size_t row, size_t cells, size_t shade, const Html& title) {
+    const std::string side = std::to_string(cells * cell - 1);
+    return element("rect",
+                   {{"x", std::to_string(margin + column * cell)},
+                    {"y", std::to_string(margin + row * cell)},
+                    {"width", side},
+                    {"height", side},
+                    {"class", fmt::format("s{}", shade)}},
+                   title);
+}
+
+Html heat_map(const Rail& rail, const Figure& figure) {
+    const double usual = figure.median(rail);
+    const size_t size = rail.ports.size();
+    Html drawing = size > small_rail ? square(0, 0, size, 0, {}) : Html();
+    for (size_t i = 0; i < size; ++i) {
+        const size_t middle = margin + i * cell + cell * 2 / 3;
+        drawing +=
+            element("text", {{"x", std::to_string(margin - 6)}, {"y", std::to_string(middle)}, {"text-anchor", "end"}},
+                    rail.ports[i]);
+        drawing += element("text", {{"transform", fmt::format("translate({} {}) rotate(-90)", middle, margin - 6)}},
+                           rail.ports[i]);
+    }
+    for (const auto& [a, b, trial] : rail.pairs) {
+        const size_t shade = shade_of(trial, figure.badness(trial, usual));
+        if (shade == 0 && size > small_rail) continue;
+        const std::string result = shade < 4 ? fmt::format("{:.4g} {}", trial.*figure.value, figure.unit)
+                                             : name_of(trial.ending) + " " + trial.detail;
+        const Html title = element("title", {}, fmt::format("{} with {}: {}", rail.ports[a], rail.ports[b], result));
+        drawing += square(a, b, 1, shade, title) + square(b, a, 1, shade, title);
+    }
+    const std::string heading = fmt::format("{}, median {:.4g} {}", figure.name, usual, figure.unit);
+    return styled("div", "card",
+                  element("h3", {}, heading) +
+                      element("svg",
+                              {{"viewBox", fmt::format("0 0 {0} {0}", margin + std::max<size_t>(size, 12) * cell)},
+                               {"role", "img"},
+                               {"aria-label", heading}},
+                              drawing));
+}
+
+}  // namespace
+
+std::string sweep_html(const Sweep& sweep) {
+    Html body;
+    std::vector<std::vector<Html>> rows;
+    for (const Finding& finding : sweep.findings) {
+        rows.push_back({styled("span", "pill " + name_of(finding.severity), finding.code), finding.node,
+                        finding.detail(), finding.action});
+    }
+    if (!rows.empty()) body += element("h2", {}, "Findings") + html_table({"Code", "Node", "Observed", "Next"}, rows);
+    Html slow;
+    for (const std::string& line : slow_pairs(sweep)) slow += element("li", {}, line);
+    if (!slow.markup().empty()) body += element("h2", {}, "The slowest pairs") + element("ul", {}, slow);
+    Html key =
+        "Ports are in the order of their switches: a bad port is a cross, and a bad link between switches is a block.";
+    key += element("br", {});
+    for (size_t shade = 0; shade < shades.size(); ++shade)
+        key += styled("span", fmt::format("s{}", shade)) + shades.at(shade);
+    for (size_t index = 0; index < sweep.rails.size(); ++index) {
+        const Rail& rail = sweep.rails[index];
+        body += element("h2", {}, fmt::format("Rail {}", index + 1)) + styled("p", "key dim", key) +
+                styled("div", "maps", heat_map(rail, figures[0]) + heat_map(rail, figures[1]));
+    }
+    return html_page("ibcheck sweep", sweep_summary(sweep), body, style);
+}
+
+}  // namespace ibcheck

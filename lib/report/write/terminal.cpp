@@ -1,0 +1,62 @@
+#include "ibcheck/report/write/terminal.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "ibcheck/base/environment.hpp"
+
+namespace ibcheck {
+
+Screen Screen::of_stdout() {
+    Screen screen;
+    winsize size{};
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) screen.width = size.ws_col;
+    screen.width = std::max<size_t>(parse_unsigned(variable("COLUMNS")).value_or(screen.width), 40);
+    screen.colour = isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+    return screen;
+}
+
+std::string Screen::paint(const std::string& text, Severity severity) const {
+    constexpr std::array colours{"32", "33", "35", "1;31"};
+    return colour ? std::string("\x1b[") + colours.at(static_cast<size_t>(severity)) + "m" + text + "\x1b[0m" : text;
+}
+
+std::string table(const std::vector<std::vector<std::string>>& rows) {
+    std::vector<size_t> widths;
+    for (const auto& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    }
+    std::string text;
+    for (const auto& row : rows) {
+        std::string line;
+        for (size_t i = 0; i < row.size(); ++i)
+            line += printable(row[i]) + std::string(widths[i] - row[i].size() + 2, ' ');
+        text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+    }
+    return text;
+}
+
+std::string paragraph(const std::string& label, const std::string& text, const Screen& screen) {
+    std::string folded = label;
+    size_t column = label.size();
+    for (std::string word : split(printable(text), " ")) {
+        const size_t room = screen.width > label.size() + 10 ? screen.width - label.size() : 10;
+        if (column > label.size() && column + 1 + word.size() > screen.width) {
+            folded += "\n" + std::string(column = label.size(), ' ');
+        }
+        // A long host list breaks after a comma.
+        for (size_t cut = 0; word.size() > room && (cut = word.rfind(',', room - 1)) != std::string::npos;
+             word.erase(0, cut + 1)) {
+            folded += word.substr(0, cut + 1) + "\n" + std::string(label.size(), ' ');
+        }
+        if (column > label.size()) word.insert(0, " ");
+        folded += word;
+        column += word.size();
+    }
+    return folded + "\n";
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "html.hpp"
+#include "problems.hpp"
+
+namespace ibcheck {
+
+extern const std::string_view timeline_style;
+
+// A lane for each switch, and below it one for each of its drained nodes. A switch's name links to "#switch-INDEX".
+Html timeline_html(const Report& report, const std::vector<Problem>& problems);
+
+}  // namespace ibcheck

@@ -1,0 +1,176 @@
+#include "ibcheck/slurm/conf.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "ibcheck/base/environment.hpp"
+#include "ibcheck/base/file.hpp"
+#include "ibcheck/base/hostlist.hpp"
+#include "ibcheck/base/text.hpp"
+
+namespace ibcheck {
+namespace {
+
+constexpr size_t max_file_size = 64U << 20U;
+constexpr int max_include_depth = 8;
+
+// Without comments, and with continued lines joined.
+std::vector<std::string> logical_lines(const std::string& text) {
+    std::vector<std::string> lines(1);
+    for (const std::string& line : split(text, "\n")) {
+        const std::string_view content = trim(std::string_view(line).substr(0, line.find('#')));
+        const bool continued = ends_with(content, "\\");
+        lines.back() += content.substr(0, content.size() - (continued ? 1 : 0));
+        if (!continued) lines.emplace_back();
+    }
+    return lines;
+}
+
+std::string beside(const std::string& file, const std::string& path) {
+    return starts_with(path, "/") ? path : folder_of(file) + "/" + path;
+}
+
+// Words, with "Key = value" closed up.
+std::vector<std::string> words_of(const std::string& line) {
+    std::vector<std::string> words;
+    for (std::string& word : split(line, " \t")) {
+        word.erase(std::remove(word.begin(), word.end(), '"'), word.end());
+        if (words.empty() || !(ends_with(words.back(), "=") || starts_with(word, "="))) words.emplace_back();
+        words.back() += word;
+    }
+    return words;
+}
+
+Result<std::optional<PluginLine>> find_plugin(const std::string& file, int depth) {
+    if (!may_exist(file) || depth > max_include_depth) return {};
+    const Result<std::string> text = read_file(file, max_file_size);
+    if (!text) return text.error();
+    for (const std::string& line : logical_lines(*text)) {
+        const std::vector<std::string> words = words_of(line);
+        if (words.size() < 2) continue;
+        if (same_word(words[0], "include")) {
+            for (const std::string& included : match_paths(beside(file, words[1]))) {
+                if (auto found = find_plugin(included, depth + 1); !found || *found) return found;
+            }
+        } else if (base_name(words[1]) == "spank_ibcheck.so") {
+            PluginLine plugin{file, words[1], same_word(words[0], "required"), "", "", {}};
+            for (auto word = words.begin() + 2; word != words.end(); ++word) {
+                const std::string key = lower(word->substr(0, word->find('=') + 1));
+                if (key == "config=" || key == "program=") {
+                    (key == "config=" ? plugin.config : plugin.program) = word->substr(key.size());
+                } else {
+                    plugin.arguments.push_back(*word);
+                }
+            }
+            return std::optional(plugin);
+        }
+    }
+    return {};
+}
+
+}  // namespace
+
+Result<SlurmConf> SlurmConf::load() {
+    if (const std::string path = variable("SLURM_CONF"); !path.empty()) return load(path);
+    for (const char* path : {"/etc/slurm/slurm.conf", "/run/slurm/conf/slurm.conf", "/usr/local/etc/slurm.conf"}) {
+        if (may_exist(path)) return load(path);
+    }
+    return Error{"no slurm.conf in /etc/slurm or /run/slurm/conf, and SLURM_CONF is not set"};
+}
+
+Result<SlurmConf> SlurmConf::load(const std::string& path) {
+    SlurmConf conf;
+    conf.path_ = path;
+    if (const Status done = conf.read(path, 0); !done) return done.error();
+    return conf;
+}
+
+Status SlurmConf::read(const std::string& path, int depth) {
+    if (depth > max_include_depth) return Error{path + ": includes itself"};
+    const Result<std::string> text = read_file(path, max_file_size);
+    if (!text) return text.error();
+    for (const std::string& line : logical_lines(*text)) {
+        const bool of_nodes = same_word(line.substr(0, 8), "NodeName");
+        if (of_nodes) node_lines_.push_back(line);
+        if (of_nodes || same_word(line.substr(0, 13), "PartitionName")) continue;
+        const std::vector<std::string> words = words_of(line);
+        if (words.size() == 2 && same_word(words[0], "include")) {
+            std::string included = words[1];
+            if (const size_t at = included.find("%c"); at != std::string::npos)
+                included.replace(at, 2, lower(value("ClusterName")));
+            if (Status done = read(beside(path_, included), depth + 1); !done) return done;
+        }
+        for (const std::string& word : words) {
+            const size_t equals = word.find('=');
+            if (equals != std::string::npos) values_[lower(word.substr(0, equals))].push_back(word.substr(equals + 1));
+        }
+    }
+    return {};
+}
+
+std::string SlurmConf::value(std::string_view key) const {
+    const auto found = values_.find(lower(key));
+    return found == values_.end() ? "" : found->second.back();
+}
+
+std::vector<std::string> SlurmConf::scripts(std::string_view key) const {
+    const auto found = values_.find(lower(key));
+    std::vector<std::string> paths;
+    for (const std::string& pattern : found == values_.end() ? std::vector<std::string>() : found->second) {
+        const std::vector<std::string> matches = match_paths(beside(path_, pattern));
+        paths.insert(paths.end(), matches.begin(), matches.end());
+    }
+    return paths;
+}
+
+bool SlurmConf::has_flag(std::string_view key, std::string_view flag) const {
+    const std::vector<std::string> flags = split(value(key), ",");
+    return std::any_of(flags.begin(), flags.end(), [&](const std::string& one) { return same_word(one, flag); });
+}
+
+std::string SlurmConf::munge_socket() const {
+    for (const std::string& option : split(value("AuthInfo"), ",")) {
+        if (starts_with(option, "socket=")) return option.substr(7);
+        if (starts_with(option, "/")) return option;  // the old form
+    }
+    return "";
+}
+
+std::string SlurmConf::address_of(const std::string& node) const {
+    for (const std::string& line : node_lines_) {
+        std::map<std::string, std::string> keys;
+        for (const std::string& word : words_of(line))
+            keys[lower(word.substr(0, word.find('=')))] = word.substr(word.find('=') + 1);
+        const Result<HostList> names = HostList::parse(keys["nodename"]);
+        if (!names || !names->contains(node) || same_word(keys["state"], "CLOUD")) continue;
+        const Result<HostList> addresses =
+            HostList::parse(keys[keys.count("nodeaddr") > 0 ? "nodeaddr" : "nodehostname"]);
+        if (!addresses || addresses->size() != names->size()) return "";
+        const std::vector<std::string> all = names->expand();
+        return addresses->expand().at(static_cast<size_t>(std::find(all.begin(), all.end(), node) - all.begin()));
+    }
+    return "";
+}
+
+bool SlurmConf::implies_alloc() const {
+    const std::array flags{"Alloc", "Contain", "X11", "NoHold", "RunInJob", "ForceRequeueOnFail"};
+    return std::any_of(flags.begin(), flags.end(), [this](const char* flag) { return has_flag("PrologFlags", flag); });
+}
+
+std::optional<std::string> SlurmConf::pairs_obstacle() const {
+    if (!implies_alloc()) return "slurm.conf lacks PrologFlags=Alloc";
+    if (has_flag("PrologFlags", "Serial"))
+        return "slurm.conf has PrologFlags=Serial, under which two jobs could wait for each other";
+    return std::nullopt;
+}
+
+std::string SlurmConf::plugstack_path() const {
+    const std::string configured = value("PlugStackConfig");
+    return beside(path_, configured.empty() ? "plugstack.conf" : configured);
+}
+
+Result<std::optional<PluginLine>> SlurmConf::plugin() const {
+    return find_plugin(plugstack_path(), 0);
+}
+
+}  // namespace ibcheck

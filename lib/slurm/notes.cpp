@@ -1,0 +1,125 @@
+#include "ibcheck/slurm/notes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ibcheck/base/json.hpp"
+
+namespace ibcheck {
+namespace {
+
+constexpr std::string_view prefix = "ibcheck: ";
+constexpr size_t max_reason = 200;
+constexpr size_t max_comment = 1024;
+
+// Reads "CODE [PORT[ <-> SWITCH:N]: ]OBSERVED[, job N]".
+Evidence parse_reason(std::string_view text) {
+    Evidence evidence;
+    const size_t job = text.rfind(", job ");
+    if (const auto id = job == std::string_view::npos ? std::nullopt : parse_unsigned(text.substr(job + 6))) {
+        evidence.job = static_cast<JobId>(*id);
+        text = text.substr(0, job);
+    }
+    const std::string_view name = text.substr(0, text.find(' '));
+    const Code* kind = find_code(name);
+    Finding& finding = evidence.finding;
+    if (kind != nullptr) {
+        finding = (*kind)("");
+        text = trim(text.substr(name.size()));
+    }
+    const std::string_view place = text.substr(0, text.find(": "));
+    const std::string_view port = place.substr(0, place.find(" <-> "));
+    if (place.size() < text.size() && contains(port, ":") && !contains(port, " ")) {
+        finding.port = port;
+        const std::string_view far = place.substr(std::min(place.size(), port.size() + 5));
+        finding.cable.switch_name = far.substr(0, far.rfind(':'));
+        finding.cable.switch_port = static_cast<int>(parse_unsigned(far.substr(far.rfind(':') + 1)).value_or(0));
+        text.remove_prefix(place.size() + 2);
+    }
+    finding.severity = Severity::Fault;
+    finding.observed = text;
+    return evidence;
+}
+
+}  // namespace
+
+bool is_ours(std::string_view text) {
+    return starts_with(text, prefix);
+}
+
+bool held_by_us(const NodeStatus& node) {
+    return node.drained && is_ours(node.reason);
+}
+
+std::string drain_reason(const Evidence& evidence) {
+    Finding finding = evidence.finding;
+    finding.cable.switch_name = shorten(finding.cable.switch_name, 64);
+    const std::string job = evidence.job == 0 ? "" : fmt::format(", job {}", evidence.job);
+    return shorten(printable(fmt::format("{}{} {}", prefix, finding.code, finding.detail())), max_reason - job.size()) +
+           job;
+}
+
+std::string node_comment(Evidence evidence) {
+    Finding& finding = evidence.finding;
+    Cable& cable = finding.cable;
+    for (size_t room = max_comment;; room = room * 3 / 4) {
+        for (std::string* text :
+             {&finding.observed, &finding.expected, &finding.action, &finding.node, &finding.port, &finding.peer,
+              &finding.peer_port, &cable.switch_name, &cable.model, &cable.firmware}) {
+            *text = shorten(printable(*text), room);
+        }
+        const std::string comment = std::string(prefix) + json_line(to_json(evidence));
+        if (comment.size() <= max_comment || room == 0) return shorten(comment, max_comment);
+    }
+}
+
+std::optional<Evidence> parse_node_comment(std::string_view comment) {
+    if (!is_ours(comment)) return std::nullopt;
+    const Result<Evidence> evidence = from_json_text<Evidence>(comment.substr(prefix.size()));
+    return evidence ? std::optional(*evidence) : std::nullopt;
+}
+
+Evidence evidence_of(const NodeStatus& node) {
+    Evidence evidence = parse_reason(std::string_view(node.reason).substr(std::min(prefix.size(), node.reason.size())));
+    // A Comment outlives its drain.
+    const std::optional<Evidence> full = parse_node_comment(node.comment);
+    if (full && full->job == evidence.job && full->finding.code == evidence.finding.code) evidence = *full;
+    evidence.time = node.reason_time;
+    evidence.finding.node = node.name;
+    return evidence;
+}
+
+std::string JobNote::text() const {
+    const std::string head =
+        std::string(prefix) + (stops == 0 ? "" : fmt::format("stops={} attempt={} | ", stops, attempt)) +
+        (excluded.empty() || excluded.size() > max_comment / 3 ? "" : "excluded=" + excluded + " | ");
+    std::vector<std::string> kept;
+    for (std::string line : lines) {
+        std::replace(line.begin(), line.end(), '|', '/');
+        line = shorten(printable(line), 300);
+        if (std::count(kept.begin(), kept.end(), line) == 0) kept.push_back(line);
+    }
+    while (head.size() + join(kept, " | ").size() > max_comment) kept.erase(kept.begin());
+    return head + join(kept, " | ");
+}
+
+std::optional<JobNote> JobNote::parse(std::string_view comment) {
+    JobNote note;
+    if (comment.empty()) return note;
+    if (!is_ours(comment)) return std::nullopt;
+    for (const std::string& piece : split(comment.substr(prefix.size()), "|")) {
+        const std::vector<std::string> words = split(piece, " =");
+        if (words.size() == 4 && words[0] == "stops" && words[2] == "attempt") {
+            note.stops = static_cast<unsigned>(parse_unsigned(words[1]).value_or(0));
+            note.attempt = static_cast<unsigned>(parse_unsigned(words[3]).value_or(0));
+        } else if (words.size() == 2 && words[0] == "excluded") {
+            note.excluded = words[1];
+        } else if (!words.empty()) {
+            note.lines.emplace_back(trim(piece));
+        }
+    }
+    return note;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,69 @@
+// A job on n1 to n4 of six nodes, all enforcing and with one active port, for the tests of deciding and acting.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "fakes/fake_scheduler.hpp"
+#include "ibcheck/act/decision.hpp"
+
+namespace ibcheck {
+
+class Acting : public testing::Test {
+  protected:
+    static constexpr const char* rail = "mlx5_0:1";
+
+    Acting() {
+        resize(4);
+        situation.time = wall_now();
+        situation.found_in = 42;
+    }
+
+    void resize(size_t nodes) {
+        situation.nodes.assign(nodes, NodeCase());
+        for (size_t i = 0; i < nodes; ++i) {
+            NodeCase& one = situation.nodes[i];
+            one.name = "n" + std::to_string(i + 1);
+            one.standing.mode = Mode::Enforce;
+            one.standing.max_requeues = 2;
+            one.standing.active = {rail};
+        }
+        situation.job = JobCase{42, 0, "n[1-" + std::to_string(nodes) + "]", "lab"};
+    }
+
+    NodeCase& node(size_t number) { return situation.nodes.at(number - 1); }
+
+    static Finding on(size_t number, const Code& kind) {
+        Finding finding = kind("seen", "wanted");
+        finding.node = "n" + std::to_string(number);
+        finding.port = rail;
+        return finding;
+    }
+
+    // What the node found alone.
+    void found(size_t number, const Code& kind) {
+        node(number).findings.push_back(on(number, kind));
+        if (comes_with_boot(on(number, kind))) node(number).standing.active.clear();
+    }
+
+    void broken(size_t from, size_t to) {
+        Finding& finding = situation.between.emplace_back(on(from, code::path_broken));
+        finding.peer = node(to).name;
+    }
+
+    void set_cap(double nodes) {
+        for (NodeCase& one : situation.nodes) one.standing.max_drained = {nodes, false};
+    }
+
+    // "drain n2 done, requeue 42 done"
+    static std::string words(const Actions& actions) {
+        std::vector<std::string> all;
+        for (const Action& action : actions)
+            all.push_back(join({name_of(action.deed), action.target, name_of(action.outcome)}, " "));
+        return join(all, ", ");
+    }
+
+    Situation situation;
+    FakeScheduler slurm;
+};
+
+}  // namespace ibcheck

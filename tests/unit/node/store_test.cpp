@@ -1,0 +1,133 @@
+#include "ibcheck/node/store.hpp"
+
+#include <gtest/gtest.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "ibcheck/base/json.hpp"
+#include "fakes/scratch.hpp"
+
+namespace ibcheck {
+namespace {
+
+class Stored : public testing::Test {
+  protected:
+    static Record record(JobId job) { return {format_version, wall_now(), "n1", Event::Epilog, job}; }
+    static State state(const std::string& node) { return {format_version, node}; }
+
+    // The jobs of the lines that are whole.
+    std::vector<JobId> jobs() const {
+        std::vector<JobId> found;
+        for (const std::string& line : split(*read_file(store.records_path(), 1U << 30U), "\n")) {
+            if (const Result<Record> read = from_json_text<Record>(line)) found.push_back(read->job);
+        }
+        return found;
+    }
+
+    // The kernel kills the child at the write that would take a file beyond `bytes`.
+    static void until_killed_at(rlim_t bytes, const std::function<void()>& work) {
+        const pid_t child = fork();
+        if (child == 0) {
+            const rlimit size{bytes, bytes};
+            const rlimit no_core{0, 0};
+            setrlimit(RLIMIT_CORE, &no_core);
+            setrlimit(RLIMIT_FSIZE, &size);
+            work();
+            _exit(0);
+        }
+        int status = 0;
+        waitpid(child, &status, 0);
+        ASSERT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ);
+    }
+
+    Scratch scratch;
+    Store store{scratch.path(), Seconds(60)};
+};
+
+TEST_F(Stored, AWriterKilledAtAnyByteLosesNothingEarlier) {
+    ASSERT_TRUE(store.write(state("old")));
+    ASSERT_TRUE(store.append(record(1)));
+    std::vector<JobId> wanted{1};
+    for (rlim_t bytes = 0; bytes < 100; bytes += 7) {
+        until_killed_at(bytes, [&] { (void)store.write(state("new")); });
+        EXPECT_EQ(store.read()->node, "old");
+        until_killed_at(read_file(store.records_path(), 1U << 20U)->size() + bytes,
+                        [&] { (void)store.append(record(999)); });
+        ASSERT_TRUE(store.append(record(wanted.emplace_back(wanted.back() + 1))));
+    }
+    EXPECT_EQ(jobs(), wanted);
+}
+
+TEST_F(Stored, ADamagedStateIsSetAside) {
+    for (const char* text : {"", "{\"format\":1,\"no", "[]", "{\"format\":1,\"memory\":7}"}) {
+        scratch.put("state.json", text);
+        EXPECT_EQ(store.read()->node, "");
+        ASSERT_TRUE(store.write(state("n1")));
+        EXPECT_EQ(*read_file(scratch / "state.json.damaged", 100), text);
+    }
+}
+
+TEST_F(Stored, ALaterFormatOrAnOpenFolderIsNotUsed) {
+    scratch.put("state.json", R"({"format":2,"memory":[]})");
+    EXPECT_TRUE(contains(store.read().error().message, "later release"));
+    chmod(scratch.path().c_str(), 0777);
+    EXPECT_TRUE(contains(store.read().error().message, "writable by nobody else"));
+    EXPECT_FALSE(store.append(record(1)));
+}
+
+TEST_F(Stored, RecordsAreBoundedAndAFullFileIsKept) {
+    scratch.put("records.jsonl", std::string(Store::max_records_size, '\n'));
+    ASSERT_TRUE(store.append(record(1)));
+    ASSERT_TRUE(store.append(record(2)));
+    EXPECT_EQ(jobs(), (std::vector<JobId>{1, 2}));
+    EXPECT_EQ(read_file(scratch / "records.jsonl.1", 1U << 30U)->size(), Store::max_records_size);
+}
+
+TEST_F(Stored, ARecordIsCompletedInItsPlaceBetweenOthersAndAfterARotation) {
+    ASSERT_TRUE(store.append(record(1)));
+    const Result<RecordSlot> slot = store.reserve(record(2));
+    ASSERT_TRUE(store.append(record(3)));
+    EXPECT_EQ(jobs(), (std::vector<JobId>{1, 2, 3}));
+    Record whole = record(2222);
+    whole.actions = {{Deed::Drain, "n1", Outcome::Done, std::string(1000, 'x')}};
+    ASSERT_EQ(rename(store.records_path().c_str(), (scratch / "old").c_str()), 0);
+    ASSERT_TRUE(store.rewrite(*slot, whole));
+    ASSERT_EQ(rename((scratch / "old").c_str(), store.records_path().c_str()), 0);
+    EXPECT_EQ(jobs(), (std::vector<JobId>{1, 2222, 3}));
+    whole.actions[0].detail.resize(5000, 'x');
+    EXPECT_FALSE(store.rewrite(*slot, whole));
+    EXPECT_EQ(jobs(), (std::vector<JobId>{1, 2222, 3}));
+}
+
+TEST_F(Stored, TheLockIsNotWaitedForBeyondTheDeadline) {
+    const Result<Descriptor> first = store.lock(Deadline::in(Seconds(0)));
+    ASSERT_TRUE(first && *first);
+    EXPECT_FALSE(*store.lock(Deadline::in(Seconds(0))));
+}
+
+// Every later release must open these whole. Add files for a new format, and never change one.
+TEST(StoredByFormatOne, OpensWhole) {
+    const auto whole = [](auto sample, const std::string& text) {
+        const auto value = from_json_text<decltype(sample)>(text);
+        EXPECT_EQ(value ? json_line(to_json(*value)) : value.error().message, json_line(*parse_json(text)));
+    };
+    whole(State(), *read_file(STORED "/format-1/state.json", 1U << 20U));
+    const std::vector<std::string> lines = split(*read_file(STORED "/format-1/records.jsonl", 1U << 20U), "\n");
+    EXPECT_GT(lines.size(), 3U);
+    for (const std::string& line : lines) whole(Record(), line);
+
+    // A Reason, a Comment and an AdminComment.
+    const std::vector<std::string> slurm = split(*read_file(STORED "/format-1/slurm.txt", 1U << 20U), "\n");
+    NodeStatus node;
+    node.reason = slurm.at(0);
+    EXPECT_EQ(evidence_of(node).finding.cable.switch_port, 2);
+    EXPECT_EQ(node_comment(*parse_node_comment(slurm.at(1))), slurm.at(1));
+    EXPECT_EQ(JobNote::parse(slurm.at(2))->text(), slurm.at(2));
+}
+
+}  // namespace
+}  // namespace ibcheck

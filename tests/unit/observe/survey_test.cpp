@@ -1,0 +1,178 @@
+// Replies written out byte by byte, for what ibsim cannot stage. Offsets are those of the attributes' layouts.
+#include "ibcheck/observe/mad/survey.hpp"
+
+#include <gtest/gtest.h>
+
+#include "fakes/fake_node.hpp"
+#include "ibcheck/judge/ports.hpp"
+
+namespace ibcheck {
+namespace {
+
+using namespace std::chrono_literals;
+using Route = Query::Route;
+
+constexpr uint16_t class_info = 0x01, description = 0x10, node_info = 0x11, counters = 0x12, port_info = 0x15,
+                   wide_counters = 0x1d, vendor_info = 0xff90;
+
+Reply bytes(std::initializer_list<std::pair<size_t, uint8_t>> values) {
+    Reply reply{Reply::Kind::Answered, {}};
+    for (const auto& [offset, value] : values) reply.data.at(offset) = value;
+    return reply;
+}
+
+// LID 9, 1X and 4X, SDR to QDR, running at 4X QDR.
+const Reply qdr = bytes({{17, 9}, {29, 0x03}, {30, 0x03}, {31, 0x02}, {32, 0x74}, {35, 0x47}});
+
+// 1X, 2X and 4X, and FDR to HDR.
+Reply extended(uint8_t active_width, unsigned active_speed, uint8_t enabled_speeds = 0x07) {
+    return bytes({{17, 9},
+                  {22, 0x40},
+                  {29, 0x13},
+                  {30, 0x13},
+                  {31, active_width},
+                  {32, 0x74},
+                  {35, 0x47},
+                  {62, static_cast<uint8_t>(active_speed << 4U | 0x07U)},
+                  {63, enabled_speeds}});
+}
+
+class Survey : public testing::Test {
+  protected:
+    struct Script : Agent {
+        explicit Script(Survey& owner) : test(owner) {}
+        Reply get(const Query& query) override {
+            test.sent.push_back(query);
+            return test.replies[{query.route, query.attribute}];
+        }
+        Survey& test;
+    };
+
+    Survey() {
+        port.adapter.name = "a";
+        port.adapter.driver = "mlx4_core";
+        port.checked = true;
+        port.state = PortState::Active;
+        port.lid = 5;
+        port.sm_lid = 1;
+        port.rate = Rate{40, 4, "QDR"};
+        // A Mellanox switch with GUID 0x2a, reached at its port 3.
+        replies[{Route::OneHop, node_info}] = bytes({{2, 2}, {19, 0x2a}, {36, 3}, {38, 0x02}, {39, 0xc9}});
+        replies[{Route::OneHop, description}] = bytes({{0, 's'}, {1, 0x1b}, {2, 'w'}});
+        replies[{Route::Lid, node_info}] = bytes({{27, 0x77}});
+        replies[{Route::Performance, class_info}] = replies[{Route::Performance, counters}] = bytes({});
+        both_ends(port_info, qdr);
+        both_ends(vendor_info, bytes({}));
+    }
+
+    void both_ends(uint16_t attribute, const Reply& reply) {
+        replies[{Route::Own, attribute}] = replies[{Route::OneHop, attribute}] = reply;
+    }
+
+    std::string run(size_t ports = 1) {
+        sent.clear();
+        snapshot.ports.clear();
+        for (; snapshot.ports.size() < ports; snapshot.ports.back().number = static_cast<int>(snapshot.ports.size()))
+            snapshot.ports.push_back(port);
+        notes = survey(snapshot.ports, caches, now,
+                       [this](const Port&) { return std::unique_ptr<Agent>(std::make_unique<Script>(*this)); });
+        findings = judge_ports(snapshot, Settings(), {});
+        return summary_of(findings);
+    }
+
+    Port port;
+    std::map<std::pair<Route, uint16_t>, Reply> replies;
+    std::vector<Query> sent;
+    std::map<std::string, FabricCache> caches;
+    WallTime now = wall_now();
+    Snapshot snapshot;
+    Findings notes, findings;
+};
+
+TEST_F(Survey, Fdr10AtBothEndsRunningAtQdrIsSlow) {
+    EXPECT_EQ(run(), "");
+    both_ends(vendor_info, bytes({{7, 1}, {11, 1}, {15, 1}}));
+    EXPECT_EQ(run(), "");
+    both_ends(vendor_info, bytes({{7, 1}, {11, 1}}));
+    EXPECT_EQ(run(), "fault port.slow a:1");
+    EXPECT_EQ(
+        findings[0].detail(),
+        "a:1 <-> s?w (0x000000000000002a):3: 40 Gb/s (4X QDR) (expected 40 Gb/s (4X FDR10), which both ends enable)");
+    replies[{Route::OneHop, vendor_info}] = bytes({{7, 1}});
+    EXPECT_EQ(run(), "") << "the switch does not enable it";
+}
+
+TEST_F(Survey, ALinkIsJudgedByWhatBothEndsEnable) {
+    const std::vector<std::pair<Reply, bool>> links{{extended(2, 4), false},       {extended(2, 2), true},
+                                                    {extended(1, 4), true},        {extended(16, 4), false},
+                                                    {extended(2, 2, 0x03), false}, {extended(2, 0, 30), false}};
+    for (const auto& [reply, slow] : links) {
+        both_ends(port_info, reply);
+        EXPECT_EQ(run(), slow ? "fault port.slow a:1" : "") << snapshot.ports[0].neighbour->running->text();
+    }
+}
+
+TEST_F(Survey, ASiteCanVouchForASlowerCable) {
+    both_ends(port_info, extended(2, 2));
+    port.rate = Rate{100, 4, "EDR"};
+    EXPECT_EQ(run(), "fault port.slow a:1");
+    Settings settings;
+    settings.rate = 100;
+    EXPECT_EQ(summary_of(judge_ports(snapshot, settings, {})), "");
+}
+
+TEST_F(Survey, WideCountersAreReadWhereAdvertisedWithinTheBudget) {
+    replies[{Route::Performance, class_info}] = bytes({{7, 0x40}});
+    replies[{Route::Performance, wide_counters}] = bytes({{72 + 3, 1}});  // SymbolErrorCounter
+    for (int epilog = 0; epilog < 3; ++epilog) {
+        run();
+        EXPECT_LE(sent.size(), 10U);
+    }
+    ASSERT_EQ(snapshot.ports[0].samples.size(), 2U);
+    for (const Sample& sample : snapshot.ports[0].samples)
+        EXPECT_EQ(sample.values.at("symbol_error"), uint64_t{1} << 32U);
+}
+
+TEST_F(Survey, TheSubnetManagerIsAskedOnlyWhenSomethingChanged) {
+    const auto asked = [&] {
+        run();
+        return std::count_if(sent.begin(), sent.end(), [](const Query& query) { return query.route == Route::Lid; });
+    };
+    EXPECT_EQ(asked(), 1);
+    EXPECT_EQ(asked(), 0);
+    EXPECT_EQ(snapshot.ports[0].subnet_manager, "0x0000000000000077");
+    port.sm_lid = 2;
+    EXPECT_EQ(asked(), 1);
+}
+
+TEST_F(Survey, SilenceCostsOneTimeOutThenBacksOffAndKeepsWhatWasKnown) {
+    run(8);
+    replies.clear();
+    EXPECT_EQ(run(8), "");
+    EXPECT_EQ(sent.size(), 1U);
+    EXPECT_EQ(notes.size(), 1U);
+    EXPECT_EQ(snapshot.ports[7].neighbour->guid, "0x000000000000002a");
+    for (const auto& [wait, packets] :
+         {std::pair(4min, 0U), std::pair(1min, 1U), std::pair(9min, 0U), std::pair(1min, 1U)}) {
+        now += wait;
+        run();
+        EXPECT_EQ(sent.size(), packets);
+        EXPECT_TRUE(notes.empty()) << "it says so once";
+    }
+}
+
+TEST_F(Survey, AVirtualFunctionSendsNothing) {
+    port.smi = false;
+    run();
+    EXPECT_TRUE(sent.empty());
+}
+
+TEST_F(Survey, TheNameMapIsReadAsPeopleWriteIt) {
+    run();
+    apply_name_map(snapshot.ports,
+                   "# 0x2a \"old\"\r\n0x2b \"other\"\r\n  0x000000000000002A\t\"leaf #1\"  # rack 4\r\n");
+    EXPECT_EQ(snapshot.ports[0].neighbour->name, "leaf #1");
+}
+
+}  // namespace
+}  // namespace ibcheck

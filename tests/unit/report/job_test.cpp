@@ -1,0 +1,118 @@
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "ibcheck/report/job/job_report.hpp"
+
+namespace ibcheck {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+using testing::Not;
+
+Record prolog(const std::string& node, Findings findings = {}) {
+    Record record{format_version, WallTime(std::chrono::hours(1)), node, Event::Prolog, 42};
+    for (Finding& finding : findings) finding.node = node;
+    record.level = Level::Pairs;
+    record.verdict = verdict_of(findings);
+    record.findings = std::move(findings);
+    record.ports = 1;
+    return record;
+}
+
+Record epilog(const std::string& node, Counts counts = {}, Findings findings = {}) {
+    Record record = prolog(node, std::move(findings));
+    record.event = Event::Epilog;
+    record.changes = {{"mlx5_0:1", End::Host, std::move(counts)}, {"mlx5_0:1", End::Far, {}}};
+    return record;
+}
+
+JobStatus with_comment(const std::string& comment) {
+    JobStatus status;
+    status.admin_comment = comment;
+    return status;
+}
+
+Inquiry ask(const std::vector<Record>& records, const Result<JobStatus>& status = JobStatus()) {
+    JobRecords job(42);
+    for (const Record& record : records) job.add(record);
+    return Inquiry::of(job, {}, status);
+}
+
+TEST(Inquiry, NoNeedsAnEpilogWithCountersFromEveryNodeSeen) {
+    EXPECT_EQ(ask({prolog("n1"), epilog("n1", {{"symbol_error", 1}})}).answer, Answer::No);
+    EXPECT_EQ(ask({}).answer, Answer::Unknown);
+    EXPECT_EQ(ask({prolog("n1")}).answer, Answer::Unknown);
+    EXPECT_EQ(ask({prolog("n1"), epilog("n1"), prolog("n2")}).answer, Answer::Unknown);
+    Record unsampled = epilog("n1");
+    unsampled.changes.clear();
+    EXPECT_EQ(ask({prolog("n1"), unsampled}).answer, Answer::Unknown);
+    unsampled.ports = 0;
+    EXPECT_THAT(ask({unsampled}).reason, HasSubstr("No RDMA port"));
+}
+
+TEST(Inquiry, ACheckThatDidNotFinishClearsNothing) {
+    const Inquiry inquiry = ask({prolog("n1", {code::peer_absent("n2 did not connect")}), epilog("n1")});
+    EXPECT_EQ(inquiry.answer, Answer::Unknown);
+    EXPECT_THAT(inquiry.reason, HasSubstr("n2 did not connect"));
+}
+
+TEST(Inquiry, OnlyWhatCouldHurtTrafficRaisesTheAnswer) {
+    EXPECT_EQ(ask({epilog("n1", {}, {code::link_flap("link_downed +2")})}).answer, Answer::Yes);
+    EXPECT_EQ(ask({prolog("n1", {code::pair_flaky("then passed")}), epilog("n1")}).answer, Answer::Maybe);
+    EXPECT_EQ(ask({epilog("n1", {{"link_downed", 1}})}).answer, Answer::Maybe);
+    EXPECT_EQ(ask({prolog("n1", {code::stack_skew("later digits")}), epilog("n1")}).answer, Answer::No);
+}
+
+TEST(Inquiry, ABystandersRecordShowsThatTheJobWasStopped) {
+    Record bystander = prolog("n3");
+    bystander.actions = {{Deed::Requeue, "42", Outcome::Done, ""}};
+    const Inquiry inquiry = ask({bystander});
+    EXPECT_EQ(inquiry.answer, Answer::Yes);
+    EXPECT_THAT(inquiry.reason, HasSubstr("whose records were not read"));
+}
+
+TEST(Inquiry, SaysWhetherTheSwitchEndsWereRead) {
+    Record near_only = epilog("n2");
+    near_only.changes.pop_back();
+    EXPECT_THAT(ask({epilog("n1")}).attempts.at(0).not_examined, Not(Contains(HasSubstr("switch ends"))));
+    EXPECT_THAT(ask({epilog("n1"), near_only}).attempts.at(0).not_examined,
+                Contains(HasSubstr("switch ends of the cables of n2")));
+}
+
+TEST(Inquiry, SyslogsCopyDoesNotHideTheCounters) {
+    const Record whole = epilog("n1", {{"symbol_error", 500}}, {code::link_errors("symbol_error +500")});
+    Record cut = whole;
+    cut.changes.clear();
+    for (const Inquiry& inquiry : {ask({whole, cut}), ask({cut, whole})})
+        EXPECT_EQ(inquiry.attempts.at(0).changes.at("n1").size(), 2U);
+}
+
+TEST(Inquiry, ACleanAttemptDoesNotAnswerForALaterOne) {
+    JobStatus status;
+    status.attempt = 1;
+    EXPECT_EQ(ask({prolog("n1"), epilog("n1")}, status).answer, Answer::Unknown);
+}
+
+TEST(Inquiry, TheAdminCommentAloneCanSayYesButNeverNo) {
+    const auto answer = [](const JobNote& note) { return ask({}, with_comment(note.text())).answer; };
+    EXPECT_EQ(answer({1, 0, {"n1 path.broken rxe0:1: cannot reach n2", "job 42 is requeued"}}), Answer::Yes);
+    EXPECT_EQ(answer({0, 0, {"n1 link.flap mlx5_0:1: link_downed +2 in 3h (limit 2)"}}), Answer::Yes);
+    EXPECT_EQ(answer({0, 0, {"n1 link.flap mlx5_0:1: link_downed +1 in 3h (limit 1 for a warning)"}}), Answer::Maybe);
+    EXPECT_EQ(answer({0, 0, {"n1 pair.flaky rxe0:1: failed against n2, then passed"}}), Answer::Maybe);
+    for (const char* comment : {"", "billing code 7"}) {
+        const Inquiry inquiry = ask({}, with_comment(comment));
+        EXPECT_EQ(inquiry.answer, Answer::Unknown);
+        EXPECT_FALSE(inquiry.has_evidence());
+    }
+}
+
+TEST(Inquiry, AnotherNodesNoteOutweighsThisNodesCleanRecords) {
+    const Inquiry inquiry = ask({prolog("n1"), epilog("n1")}, with_comment("ibcheck: n2 port.down mlx5_0:1: DOWN"));
+    EXPECT_THAT(inquiry_text(inquiry, "", {200}), HasSubstr("Was it the network? Yes. The AdminComment"));
+    EXPECT_EQ(inquiry_json(inquiry)["admin_comment"]["lines"][0], "n2 port.down mlx5_0:1: DOWN");
+}
+
+}  // namespace
+}  // namespace ibcheck
