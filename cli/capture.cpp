@@ -4,12 +4,12 @@
 namespace ibcheck {
 
 Exit capture_command(const Options& options) {
-    const Result<Site> site = load_own_site(options);
-    if (!site) return site.error();
-    if (const Status saved = capture(options.folder, site->settings); !saved) return saved.error();
+    const Result<CheckContext> context = load_own_context(options);
+    if (!context) return context.error();
+    if (const Status saved = capture(options.folder, context->settings); !saved) return saved.error();
     JsonWriter write;
     write("format", format_version);
-    write("node", site->node);
+    write("node", context->node);
     write("folder", options.folder);
     options.json ? print(write.object)
                  : print(printable("Saved. To judge it: ibcheck check --root " + options.folder) + "\n");

@@ -28,27 +28,27 @@ Advice advise_on_settings(const Settings& settings) {
 }  // namespace
 
 Exit doctor_command(const Options& options) {
-    const Result<Site> loaded = load_site(options);
-    const Site site = loaded ? *loaded : Site{"", Settings(), Deadline::in(Settings().timeout)};
-    Advices advices{loaded ? advise_on_settings(site.settings)
+    const Result<CheckContext> loaded = load_context(options);
+    const CheckContext context = loaded ? *loaded : CheckContext{"", Settings(), Deadline::in(Settings().timeout)};
+    Advices advices{loaded ? advise_on_settings(context.settings)
                            : Advice{"configuration", Severity::Fault, loaded.error().message,
                                     "correct that line; until then jobs run unchecked"}};
     const Result<SlurmConf> slurm = SlurmConf::load();
-    for (const Advices& more : {slurm ? advise_on_slurm(*slurm, site.settings)
+    for (const Advices& more : {slurm ? advise_on_slurm(*slurm, context.settings)
                                       : Advices{{"slurm.conf", Severity::Fault, slurm.error().message,
                                                  "export SLURM_CONF=/path/to/slurm.conf"}},
-                                advise_on_node(site, slurm)}) {
+                                advise_on_node(context, slurm)}) {
         advices.insert(advices.end(), more.begin(), more.end());
     }
 
     Severity worst = Severity::Info;
-    const Screen screen = Screen::of_stdout();
+    const Terminal terminal = Terminal::of_stdout();
     std::string text;
     for (const Advice& advice : advices) {
         worst = std::max(worst, advice.severity);
         const std::string word = name_of(static_cast<Verdict>(advice.severity));
-        text += screen.paint(word, advice.severity) +
-                paragraph(fmt::format("{:<7}{:<15}", "", advice.topic), advice.observed, screen).substr(word.size());
+        text += terminal.paint(word, advice.severity) +
+                paragraph(fmt::format("{:<7}{:<15}", "", advice.topic), advice.observed, terminal).substr(word.size());
         // Not folded, since it is there to be copied.
         for (const std::string& line : split(advice.change, "\n"))
             text += fmt::format("{:<22}-> {}\n", "", printable(line));

@@ -1,8 +1,8 @@
 // The parts of `ibcheck doctor`, which finds what makes the check silently do less.
 #pragma once
 
-#include "ibcheck/slurm/conf.hpp"
 #include "ibcheck/node/check.hpp"
+#include "ibcheck/slurm/conf.hpp"
 
 namespace ibcheck {
 
@@ -34,6 +34,6 @@ bool runs_entry_point(const SlurmConf& slurm, const char* key);
 std::optional<Advice> compare_flags(const SlurmConf& slurm, const std::string& running);
 
 // MUNGE, the controller, StateDir, PortRange and the adapters.
-Advices advise_on_node(const Site& site, const Result<SlurmConf>& slurm);
+Advices advise_on_node(const CheckContext& context, const Result<SlurmConf>& slurm);
 
 }  // namespace ibcheck

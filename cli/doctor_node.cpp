@@ -5,8 +5,8 @@
 
 #include "doctor.hpp"
 #include "ibcheck/base/file.hpp"
-#include "ibcheck/group/tcp_ports.hpp"
 #include "ibcheck/group/authenticator.hpp"
+#include "ibcheck/group/tcp_ports.hpp"
 #include "ibcheck/node/store.hpp"
 #include "setup.hpp"
 
@@ -16,16 +16,16 @@ namespace {
 constexpr size_t nodes_called = 2;
 
 Advice advise_on_munge(const Result<SlurmConf>& slurm) {
-    const auto notary = open_munge(slurm ? slurm->munge_socket() : "");
-    if (notary) return {"MUNGE", Severity::Info, "munged answers", ""};
-    return {"MUNGE", Severity::Warn, notary.error().message + "; each node is checked alone",
+    const auto authenticator = open_munge(slurm ? slurm->munge_socket() : "");
+    if (authenticator) return {"MUNGE", Severity::Info, "munged answers", ""};
+    return {"MUNGE", Severity::Warn, authenticator.error().message + "; each node is checked alone",
             "run munged on every node, even under auth/slurm"};
 }
 
-Advice advise_on_state(const Site& site) {
-    const std::string& folder = site.settings.state_dir;
+Advice advise_on_state(const CheckContext& context) {
+    const std::string& folder = context.settings.state_dir;
     if (!may_exist(folder)) return {"StateDir", Severity::Info, folder + " will be made by the first job", ""};
-    const Store store = site.store();
+    const Store store = context.store();
     const Status usable = store.check_folder();
     const Result<State> state = usable ? store.read() : usable.error();
     if (state) return {"StateDir", Severity::Info, folder, ""};
@@ -33,14 +33,14 @@ Advice advise_on_state(const Site& site) {
             fmt::format("install -d -o root -m 755 {}, or set StateDir= to a local folder", folder)};
 }
 
-Advice advise_on_doors(const Site& site, const std::vector<NodeStatus>& nodes) {
-    const PortRange& ports = site.settings.port_range;
+Advice advise_on_doors(const CheckContext& context, const std::vector<NodeStatus>& nodes) {
+    const PortRange& ports = context.settings.port_range;
     if (const Status free = geteuid() == 0 ? can_listen(ports) : Status{}; !free) {
         return {"PortRange", Severity::Warn, free.error().message, "set PortRange= to free ports below 1024"};
     }
     std::vector<std::string> called;
     for (const NodeStatus& node : nodes) {
-        if (node.name == site.node || node.down || node.silent || node.powered_down || called.size() == nodes_called)
+        if (node.name == context.node || node.down || node.silent || node.powered_down || called.size() == nodes_called)
             continue;
         if (const Status reached = can_call(node.address, ports, Deadline::in(Seconds(2))); !reached) {
             return {
@@ -54,45 +54,46 @@ Advice advise_on_doors(const Site& site, const std::vector<NodeStatus>& nodes) {
             called.empty() ? "there is no other node to call" : "open on " + list_of(called, "and"), ""};
 }
 
-Advices advise_on_ports(const Site& site) {
-    const Inspection inspection = inspect(site, {});
+Advices advise_on_ports(const CheckContext& context) {
+    const CheckResult checked = inspect(context, {});
     std::vector<std::string> roce;
     std::vector<std::string> blind;
-    for (const Port& port : inspection.snapshot.ports) {
+    for (const Port& port : checked.snapshot.ports) {
         if (!port.active() || port.adapter.role != Role::Data) continue;
         if (!port.checked && port.link_layer == LinkLayer::Ethernet) roce.push_back(port.name());
-        const PortSet* set = site.settings.set_of(port.name());
+        const PortSet* set = context.settings.set_of(port.name());
         const bool placed = !port.subnet_manager.empty() || (set != nullptr && !set->fabric.empty());
         if (port.checked && port.link_layer == LinkLayer::InfiniBand && !placed) blind.push_back(port.name());
     }
-    const Verdict verdict = verdict_of(inspection.findings);
+    const Verdict verdict = verdict_of(checked.findings);
     Advices advices{
         {"ports", verdict == Verdict::Ok ? Severity::Info : Severity::Warn,
-         fmt::format("{} checked on this host: {}", count_of(inspection.counted_ports(), "port"), name_of(verdict)),
+         fmt::format("{} checked on this host: {}", count_of(checked.counted_ports(), "port"), name_of(verdict)),
          verdict == Verdict::Ok ? "" : "ibcheck check"}};
     if (!roce.empty()) {
-        advices.push_back({"RoCE", inspection.counted_ports() == 0 ? Severity::Warn : Severity::Info,
-                           "not checked: " + join(roce, ", ") + ". If jobs use them:",
-                           site.settings.port_sets.empty() ? "LinkLayers=InfiniBand,Ethernet" : "add them to Ports="});
+        advices.push_back(
+            {"RoCE", checked.counted_ports() == 0 ? Severity::Warn : Severity::Info,
+             "not checked: " + join(roce, ", ") + ". If jobs use them:",
+             context.settings.port_sets.empty() ? "LinkLayers=InfiniBand,Ethernet" : "add them to Ports="});
     }
     if (!blind.empty() && geteuid() == 0) {
         std::string why =
-            site.settings.management_packets ? "management packets go unanswered" : "ManagementPackets=no";
-        for (const Finding& finding : inspection.findings) {
+            context.settings.management_packets ? "management packets go unanswered" : "ManagementPackets=no";
+        for (const Finding& finding : checked.findings) {
             if (starts_with(finding.observed, "cannot ask"))
                 why = finding.observed.substr(0, finding.observed.rfind(';'));
         }
         advices.push_back({"far ends", Severity::Warn,
                            why + "; switch ports are not read, and a failed pair only warns",
                            fmt::format("modprobe ib_umad; if the fabric refuses them: NodeName={} Ports={} Fabric=NAME",
-                                       site.node, join(blind, ","))});
+                                       context.node, join(blind, ","))});
     }
     return advices;
 }
 
 }  // namespace
 
-Advices advise_on_node(const Site& site, const Result<SlurmConf>& slurm) {
+Advices advise_on_node(const CheckContext& context, const Result<SlurmConf>& slurm) {
     Advices advices{advise_on_munge(slurm)};
     if (slurm) {
         const std::unique_ptr<Scheduler> scheduler = open_slurm(Deadline::in(Seconds(10)));
@@ -102,16 +103,17 @@ Advices advise_on_node(const Site& site, const Result<SlurmConf>& slurm) {
             advices.push_back(*other);
         if (nodes) {
             advices.push_back({"slurmctld", Severity::Info, "answers, with " + count_of(nodes->size(), "node"), ""});
-            advices.push_back(advise_on_doors(site, *nodes));
+            advices.push_back(advise_on_doors(context, *nodes));
         } else {
             advices.push_back({"slurmctld", Severity::Fault, nodes.error().message + "; nothing can be drained",
                                "if `scontrol ping` works, install an ibcheck that was built for this Slurm"});
         }
     }
     advices.push_back(
-        geteuid() == 0 ? advise_on_state(site)
+        geteuid() == 0 ? advise_on_state(context)
                        : Advice{"not root", Severity::Info, "StateDir and management packets were not examined", ""});
-    for (const Advice& advice : advise_on_ports({site.node, site.settings, Deadline::in(site.settings.timeout)}))
+    for (const Advice& advice :
+         advise_on_ports({context.node, context.settings, Deadline::in(context.settings.timeout)}))
         advices.push_back(advice);
     return advices;
 }

@@ -21,14 +21,14 @@ std::string place_of(const Event& event, const Explanation& explanation) {
 }
 
 // A path or an address can be longer than the screen, and `paragraph` breaks only between words.
-std::string fitted(const std::string& label, const std::string& text, const Screen& screen) {
+std::string fitted(const std::string& label, const std::string& text, const Terminal& terminal) {
     std::vector<std::string> words = split(printable(text), " ");
-    for (std::string& word : words) word = shorten(std::move(word), screen.width - label.size());
-    return paragraph(label, join(words, " "), screen);
+    for (std::string& word : words) word = shorten(std::move(word), terminal.width - label.size());
+    return paragraph(label, join(words, " "), terminal);
 }
 
 // One line for each cause, since a failed job repeats a few causes on every rank.
-std::string overview(const Explanation& explanation, const Screen& screen) {
+std::string overview(const Explanation& explanation, const Terminal& terminal) {
     struct Group {
         const Event* first;
         uint64_t count;
@@ -45,22 +45,22 @@ std::string overview(const Explanation& explanation, const Screen& screen) {
         const std::string more = count > 1 ? ", and " + std::to_string(count - 1) + " more of the kind" : "";
         text +=
             fitted("- ", place_of(*first, explanation) + ", " + name_of(first->weight) + ": " + describe(*first) + more,
-                   screen);
+                   terminal);
     }
     if (explanation.omitted > 0)
-        text += fitted("- ", "and " + count_of(explanation.omitted, "further message"), screen);
+        text += fitted("- ", "and " + count_of(explanation.omitted, "further message"), terminal);
     return text.empty() ? "" : "\nAll messages:\n" + text;
 }
 
-std::string explanation_text(const Explanation& explanation, const Screen& screen) {
-    std::string text = fitted("", explanation.headline, screen);
+std::string explanation_text(const Explanation& explanation, const Terminal& terminal) {
+    std::string text = fitted("", explanation.headline, terminal);
     if (explanation.first) {
         const Event& first = explanation.events.at(*explanation.first);
-        text += "\n" + fitted("Seen:     ", place_of(first, explanation) + ": " + first.text, screen);
-        text += fitted("Meaning:  ", explanation.meaning, screen) + fitted("Suspect:  ", explanation.blame, screen);
-        for (const std::string& step : explanation.next) text += fitted("Next:     ", step, screen);
+        text += "\n" + fitted("Seen:     ", place_of(first, explanation) + ": " + first.text, terminal);
+        text += fitted("Meaning:  ", explanation.meaning, terminal) + fitted("Suspect:  ", explanation.blame, terminal);
+        for (const std::string& step : explanation.next) text += fitted("Next:     ", step, terminal);
     }
-    return text + overview(explanation, screen);
+    return text + overview(explanation, terminal);
 }
 
 }  // namespace
@@ -72,7 +72,7 @@ Exit explain_command(const Options& options) {
         if (const Status read = explainer.read(path); !read) return read.error();
     }
     const Explanation explanation = explainer.finish();
-    options.json ? print(explanation_json(explanation)) : print(explanation_text(explanation, Screen::of_stdout()));
+    options.json ? print(explanation_json(explanation)) : print(explanation_text(explanation, Terminal::of_stdout()));
     return 0;
 }
 

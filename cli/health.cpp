@@ -10,21 +10,21 @@ namespace ibcheck {
 Exit health_command(const Options& options) {
     if (geteuid() != 0) return Error{"health must run as root; `ibcheck check` need not"};
     const Result<Config> config = load_config(options);
-    Result<Site> site = config ? own_site(options, *config) : config.error();
-    if (!site) {
+    Result<CheckContext> context = config ? own_context(options, *config) : config.error();
+    if (!context) {
         // Under HealthCheckProgram, nobody reads stderr.
-        log_error(site.error().message);
+        log_error(context.error().message);
         return exit_status(Verdict::Unknown);
     }
-    if (site->settings.level == Level::Off) return 0;
+    if (context->settings.level == Level::Off) return 0;
     HealthOptions health;
     health.periodic = !variable("SLURMD_NODENAME").empty();
     if (config->incomplete()) {
-        site->keeps_state = false;
+        context->keeps_state = false;
         health.settings_unknown = code::check_error(*config->incomplete());
         health.settings_unknown->action = "start ibcheck from a script that exports SLURM_CONF, or give it --config";
     }
-    const Record record = run_health(*site, *open_slurm(site->deadline), health);
+    const Record record = run_health(*context, *open_slurm(context->deadline), health);
     print(record, options.json);
     return exit_status(record.verdict);
 }

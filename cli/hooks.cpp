@@ -6,12 +6,12 @@
 #include <csignal>
 #include <cstdio>
 
+#include "ibcheck/act/owner.hpp"
 #include "ibcheck/base/bounded.hpp"
 #include "ibcheck/base/file.hpp"
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/epilog/epilog.hpp"
-#include "ibcheck/act/owner.hpp"
 #include "ibcheck/prolog/prolog.hpp"
 #include "setup.hpp"
 #include "watchdog.hpp"
@@ -51,13 +51,13 @@ Record draft_of(const Job& job, Event event) {
 void give_up(const Job& job, Event event, Deadline start, const Error& why) {
     Settings settings;
     settings.mode = Mode::Observe;
-    const Site site{job.node, settings, start + settings.timeout};
-    Recorder(site, draft_of(job, event)).cut_short(code::check_error(why.message));
-    if (event == Event::Prolog) answer_unknown(job, *open_slurm(site.deadline), why.message);
+    const CheckContext context{job.node, settings, start + settings.timeout};
+    Recorder(context, draft_of(job, event)).cut_short(code::check_error(why.message));
+    if (event == Event::Prolog) answer_unknown(job, *open_slurm(context.deadline), why.message);
 }
 
-[[noreturn]] void end_hung_check(const Options& options, const Site& site, Recorder& recorder) {
-    const auto record = call_bounded(site.deadline, [&recorder] {
+[[noreturn]] void end_hung_check(const Options& options, const CheckContext& context, Recorder& recorder) {
+    const auto record = call_bounded(context.deadline, [&recorder] {
         return recorder.cut_short(code::check_timeout("the check did not end within Timeout"));
     });
     record ? show(options, *record) : log_line("the check did not end within Timeout, and its record cannot be kept");
@@ -65,17 +65,18 @@ void give_up(const Job& job, Event event, Deadline start, const Error& why) {
     _exit(0);
 }
 
-PrologResult check_job(const Options& options, const Site& site, const Job& job, const Config& config, Event event) {
-    const std::unique_ptr<Scheduler> scheduler = open_slurm(site.at(site.budget().last_rpc));
-    Recorder recorder(site, draft_of(job, event));
-    const Watchdog watchdog(site.at(site.budget().watchdog), [&] { end_hung_check(options, site, recorder); });
+PrologResult check_job(const Options& options, const CheckContext& context, const Job& job, const Config& config,
+                       Event event) {
+    const std::unique_ptr<Scheduler> scheduler = open_slurm(context.at(context.budget().last_rpc));
+    Recorder recorder(context, draft_of(job, event));
+    const Watchdog watchdog(context.at(context.budget().watchdog), [&] { end_hung_check(options, context, recorder); });
     const Result<SlurmConf> slurm =
-        call_on("slurm.conf", site.deadline.within(site.budget().join_window), [] { return SlurmConf::load(); });
-    if (options.plugin && slurm && !slurm->value(name_of(event)).empty()) Mailbox(job.id).leave_mark(name_of(event));
-    if (event == Event::Prolog) return run_prolog(site, job, config, slurm, *scheduler, recorder);
+        call_on("slurm.conf", context.deadline.within(context.budget().join_window), [] { return SlurmConf::load(); });
+    if (options.plugin && slurm && !slurm->value(name_of(event)).empty()) RunDir(job.id).leave_mark(name_of(event));
+    if (event == Event::Prolog) return run_prolog(context, job, config, slurm, *scheduler, recorder);
     // The epilog guards the node, so a user can turn it neither off nor on.
-    if (site.settings.level == Level::Off) return {};
-    return {run_epilog(site, job, *scheduler, recorder), false};
+    if (context.settings.level == Level::Off) return {};
+    return {run_epilog(context, job, *scheduler, recorder), false};
 }
 
 Exit run_hook(const Options& options, Event event) {
@@ -83,13 +84,13 @@ Exit run_hook(const Options& options, Event event) {
     (void)std::signal(SIGPIPE, SIG_IGN);
     const Result<Job> job = Job::from_environment();
     if (!job) return job.error();
-    const Mailbox mailbox(job->id);
-    if (!options.plugin && mailbox.take_mark(name_of(event))) return 0;
-    mailbox.clear();
+    const RunDir run_dir(job->id);
+    if (!options.plugin && run_dir.take_mark(name_of(event))) return 0;
+    run_dir.clear();
 
     const Result<Config> config = load_config(options);
     if (!config) {
-        if (options.plugin) mailbox.leave_mark(name_of(event));
+        if (options.plugin) run_dir.leave_mark(name_of(event));
         give_up(*job, event, start, config.error());
         if (!tasks_abandoned()) return config.error();
         log_line(config.error().message);
@@ -97,11 +98,11 @@ Exit run_hook(const Options& options, Event event) {
         return exit_status(Verdict::Unknown);
     }
     const Settings settings = config->resolve(job->node, job->partition);
-    const Site site{job->node, settings, start + settings.timeout};
+    const CheckContext context{job->node, settings, start + settings.timeout};
     tell_caller(options, fmt::format("deadline {:.0f}", std::ceil(settings.timeout.count())));
     if (config->incomplete()) log_line(*config->incomplete());
 
-    const PrologResult result = check_job(options, site, *job, *config, event);
+    const PrologResult result = check_job(options, context, *job, *config, event);
     if (result.record) show(options, *result.record);
     if (result.job_stopped) sleep_until(Deadline::in(hold_after_stop));
     if (tasks_abandoned()) release_caller(options);

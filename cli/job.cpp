@@ -4,9 +4,9 @@
 namespace ibcheck {
 
 Exit job_command(const Options& options) {
-    const Result<Site> site = load_site(options);
-    if (!site) return site.error();
-    const std::string own = site->store().records_path();
+    const Result<CheckContext> context = load_context(options);
+    if (!context) return context.error();
+    const std::string own = context->store().records_path();
     std::vector<std::string> paths = options.records;
     for (const std::string& path : {own + ".1", own}) {
         if (options.records.empty() && may_exist(path)) paths.push_back(path);
@@ -18,9 +18,9 @@ Exit job_command(const Options& options) {
         paths, [&](Record record) { records.add(std::move(record)); }, std::to_string(options.job));
     if (!intake) return intake.error();
 
-    const Inquiry inquiry = Inquiry::of(records, *intake, status.get());
-    options.json ? print(inquiry_json(inquiry)) : print(inquiry_text(inquiry, own, Screen::of_stdout()));
-    return inquiry.has_evidence() ? 0 : exit_status(Verdict::Unknown);
+    const JobReport report = JobReport::of(records, *intake, status.get());
+    options.json ? print(job_json(report)) : print(job_text(report, own, Terminal::of_stdout()));
+    return report.has_evidence() ? 0 : exit_status(Verdict::Unknown);
 }
 
 }  // namespace ibcheck

@@ -45,34 +45,34 @@ std::vector<const Port*> ports_to_learn(const std::vector<Port>& ports) {
 }  // namespace
 
 Exit learn_command(const Options& options) {
-    const auto seen = look(options);
+    const auto seen = check_read_only(options);
     if (!seen) return seen.error();
-    const auto& [site, inspection] = *seen;
+    const auto& [context, checked] = *seen;
     // What is learnt is taken for right from then on.
-    for (const Finding& finding : at_least(Severity::Warn, inspection.findings))
+    for (const Finding& finding : at_least(Severity::Warn, checked.findings))
         log_line(name_of(finding.severity) + ": " + finding.line());
-    if (verdict_of(inspection.findings) == Verdict::Fault) {
+    if (verdict_of(checked.findings) == Verdict::Fault) {
         log_line("nothing is learnt from a node with a fault");
         return exit_status(Verdict::Fault);
     }
 
-    const std::vector<const Port*> ports = ports_to_learn(inspection.snapshot.ports);
+    const std::vector<const Port*> ports = ports_to_learn(checked.snapshot.ports);
     std::vector<std::string> lines;
     if (ports.empty()) {
-        lines.push_back(fmt::format("# {} has no active RDMA port.", site.node));
+        lines.push_back(fmt::format("# {} has no active RDMA port.", context.node));
     } else {
         const auto gbps = [](const Port* port) { return port->rate.value_or(Rate()).gbps; };
         const auto [slowest, fastest] = std::minmax_element(
             ports.begin(), ports.end(), [&](const Port* a, const Port* b) { return gbps(a) < gbps(b); });
         if (gbps(*slowest) < gbps(*fastest))
             lines.push_back(fmt::format("# Rate is that of the slowest port, {}.", (*slowest)->name()));
-        lines.push_back(fmt::format("NodeName={} Ports={}{}", site.node, port_list(ports),
+        lines.push_back(fmt::format("NodeName={} Ports={}{}", context.node, port_list(ports),
                                     gbps(*slowest) > 0 ? fmt::format(" Rate={:g}", gbps(*slowest)) : ""));
     }
     for (std::string& line : lines) line = printable(line);
     JsonWriter write;
     write("format", format_version);
-    write("node", site.node);
+    write("node", context.node);
     write("lines", lines);
     options.json ? print(write.object) : print(join(lines, "\n") + "\n");
     return 0;

@@ -6,6 +6,6 @@
 namespace ibcheck {
 
 // Judges this node, or the capture that --root names, and changes nothing.
-Result<std::pair<Site, Inspection>> look(const Options& options);
+Result<std::pair<CheckContext, CheckResult>> check_read_only(const Options& options);
 
 }  // namespace ibcheck

@@ -26,19 +26,18 @@ Result<Report> gather(const Options& options, const DrainCap& cap) {
         if (!time) return time.error();
         since = *time;
     }
-    Chronicle chronicle(since);
-    const Result<Intake> intake =
-        read_records(options.records, [&](Record record) { chronicle.add(std::move(record)); });
+    HistoryBuilder builder(since);
+    const Result<Intake> intake = read_records(options.records, [&](Record record) { builder.add(std::move(record)); });
     if (!intake) return intake.error();
-    return Report{now, drains_from(nodes.get(), cap), std::move(chronicle).finish(*intake)};
+    return Report{now, drains_from(nodes.get(), cap), std::move(builder).finish(*intake)};
 }
 
 }  // namespace
 
 Exit report_command(const Options& options) {
-    const Result<Site> site = load_site(options);
-    if (!site) return site.error();
-    const Result<Report> report = gather(options, site->settings.max_drained);
+    const Result<CheckContext> context = load_context(options);
+    if (!context) return context.error();
+    const Result<Report> report = gather(options, context->settings.max_drained);
     if (!report) return report.error();
     if (!options.html.empty()) {
         if (const Status written = write_page(options.html, report_html(*report)); !written) return written.error();
@@ -46,7 +45,7 @@ Exit report_command(const Options& options) {
     if (options.json) {
         print(report_json(*report));
     } else if (options.html.empty()) {
-        print(options.csv ? report_csv(*report) : report_text(*report, Screen::of_stdout()));
+        print(options.csv ? report_csv(*report) : report_text(*report, Terminal::of_stdout()));
     }
     return 0;
 }

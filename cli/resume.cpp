@@ -7,9 +7,9 @@ namespace ibcheck {
 
 Exit resume_command(const Options& options) {
     if (geteuid() != 0) return Error{"resume must run as root, on the node itself"};
-    const Result<Site> site = load_own_site(options);
-    if (!site) return site.error();
-    const Record record = run_resume(*site, *open_slurm(site->deadline), options.force, options.forget);
+    const Result<CheckContext> context = load_own_context(options);
+    if (!context) return context.error();
+    const Record record = run_resume(*context, *open_slurm(context->deadline), options.force, options.forget);
     print(record, options.json);
     const Action& resume = record.actions.front();
     if (resume.in_effect()) return 0;

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "ibcheck/base/json.hpp"
-#include "ibcheck/report/write/node.hpp"
 #include "ibcheck/observe/verbs/endpoint.hpp"
+#include "ibcheck/report/write/node.hpp"
 #include "read_only.hpp"
 #include "setup.hpp"
 
@@ -68,28 +68,28 @@ void add_steps(const Port& port, const Endpoints& endpoints, std::vector<Step>& 
 
 Exit selftest_command(const Options& options) {
     if (geteuid() != 0) return Error{"selftest must run as root, to send management packets"};
-    const auto seen = look(options);
+    const auto seen = check_read_only(options);
     if (!seen) return seen.error();
-    const Inspection& inspection = seen->second;
+    const CheckResult& checked = seen->second;
     std::vector<Step> steps;
-    for (const Port& port : inspection.snapshot.ports) {
-        if (port.checked && port.active()) add_steps(port, inspection.endpoints, steps);
+    for (const Port& port : checked.snapshot.ports) {
+        if (port.checked && port.active()) add_steps(port, checked.endpoints, steps);
     }
     if (steps.empty()) return Error{"no port that counts is active here; `ibcheck check` shows them all"};
-    const Screen screen = Screen::of_stdout();
+    const Terminal terminal = Terminal::of_stdout();
     std::string text;
     for (const Step& step : steps) {
         const std::string label = printable(fmt::format("{} {:<15}", step.port, step.name));
-        text += paragraph(label, step.result, screen) +
-                paragraph(std::string(label.size(), ' '), "(compare: " + step.compare + ")", screen);
+        text += paragraph(label, step.result, terminal) +
+                paragraph(std::string(label.size(), ' '), "(compare: " + step.compare + ")", terminal);
     }
     JsonWriter write;
     write("format", format_version);
     write("steps", steps);
-    write("findings", inspection.findings);
-    options.json ? print(write.object) : print(text + findings_text(inspection.findings, screen));
+    write("findings", checked.findings);
+    options.json ? print(write.object) : print(text + findings_text(checked.findings, terminal));
     const bool all = std::all_of(steps.begin(), steps.end(), [](const Step& step) { return step.worked; });
-    return exit_status(std::max(verdict_of(inspection.findings), all ? Verdict::Ok : Verdict::Warn));
+    return exit_status(std::max(verdict_of(checked.findings), all ? Verdict::Ok : Verdict::Warn));
 }
 
 }  // namespace ibcheck

@@ -12,8 +12,8 @@
 #include "ibcheck/base/environment.hpp"
 #include "ibcheck/base/file.hpp"
 #include "ibcheck/base/json.hpp"
-#include "ibcheck/slurm/conf.hpp"
 #include "ibcheck/report/write/node.hpp"
+#include "ibcheck/slurm/conf.hpp"
 
 namespace ibcheck {
 namespace {
@@ -42,7 +42,7 @@ std::string node_name(const Config& config) {
     const std::string host = host_name();
     const std::string guess = without_domain(host);
     // The last prolog knew what Slurm calls this host.
-    const Result<State> state = Site{guess, config.resolve(guess), Deadline()}.store().read();
+    const Result<State> state = CheckContext{guess, config.resolve(guess), Deadline()}.store().read();
     return state && state->hostname == host && !state->node.empty() ? state->node : guess;
 }
 
@@ -55,7 +55,7 @@ bool is_this_host(const std::string& node, const Config& config, Deadline deadli
     return status && same_word(without_domain(status->host), without_domain(host));
 }
 
-Site site_of(const Options& options, const Config& config) {
+CheckContext context_of(const Options& options, const Config& config) {
     const std::string node = options.node.empty() ? node_name(config) : options.node;
     const Settings settings = config.resolve(node);
     return {node, settings, Deadline::in(settings.timeout)};
@@ -98,24 +98,24 @@ Result<Config> load_config(const Options& options) {
                    [options] { return read_config(options); });
 }
 
-Result<Site> load_site(const Options& options) {
+Result<CheckContext> load_context(const Options& options) {
     const Result<Config> config = load_config(options);
     if (!config) return config.error();
-    return site_of(options, *config);
+    return context_of(options, *config);
 }
 
-Result<Site> own_site(const Options& options, const Config& config) {
+Result<CheckContext> own_context(const Options& options, const Config& config) {
     if (!options.node.empty() && !is_this_host(options.node, config, Deadline::in(Settings().timeout))) {
         return Error{
             printable(fmt::format("--node {0}: this host is {1}, and can test only itself; run the command on {0}",
                                   shorten(options.node, 64), node_name(config)))};
     }
-    return site_of(options, config);
+    return context_of(options, config);
 }
 
-Result<Site> load_own_site(const Options& options) {
+Result<CheckContext> load_own_context(const Options& options) {
     const Result<Config> config = load_config(options);
-    return config ? own_site(options, *config) : config.error();
+    return config ? own_context(options, *config) : config.error();
 }
 
 // Beside the program in a build folder, and at a known step from it once installed.
@@ -163,7 +163,7 @@ void print(const Json::Value& json) {
 
 void print(const Record& record, bool json) {
     if (json) return print(to_json(record));
-    print(findings_text(record.findings, Screen::of_stdout()));
+    print(findings_text(record.findings, Terminal::of_stdout()));
     for (const Action& action : record.actions) print(action.sentence() + "\n");
 }
 

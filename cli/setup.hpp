@@ -16,10 +16,10 @@ namespace ibcheck {
 Result<Config> load_config(const Options& options);
 
 // This node: --node, else Slurm's name for it, else its short host name.
-Result<Site> load_site(const Options& options);
+Result<CheckContext> load_context(const Options& options);
 // The same for commands that act or store. It fails if --node names another host.
-Result<Site> own_site(const Options& options, const Config& config);
-Result<Site> load_own_site(const Options& options);
+Result<CheckContext> own_context(const Options& options, const Config& config);
+Result<CheckContext> load_own_context(const Options& options);
 
 // Where this install keeps its libraries, and its scripts for Prolog= and the like.
 std::string module_path(const std::string& name);

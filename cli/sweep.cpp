@@ -7,9 +7,9 @@
 
 #include "ibcheck/base/environment.hpp"
 #include "ibcheck/base/log.hpp"
-#include "ibcheck/slurm/conf.hpp"
 #include "ibcheck/report/write/node.hpp"
 #include "ibcheck/report/write/sweep.hpp"
+#include "ibcheck/slurm/conf.hpp"
 #include "setup.hpp"
 
 namespace ibcheck {
@@ -40,21 +40,21 @@ void show_progress(size_t round, size_t rounds, size_t failed) {
 }  // namespace
 
 Exit sweep_command(const Options& options) {
-    const Result<Site> site = load_own_site(options);
-    if (!site) return site.error();
-    const Result<std::vector<std::string>> nodes = nodes_to_sweep(options, site->node);
+    const Result<CheckContext> context = load_own_context(options);
+    if (!context) return context.error();
+    const Result<std::vector<std::string>> nodes = nodes_to_sweep(options, context->node);
     if (!nodes) return nodes.error();
     if (geteuid() != 0) return Error{"sweep must run as root on each node"};
     const Result<SlurmConf> slurm = SlurmConf::load();
-    const auto notary = open_munge(slurm ? slurm->munge_socket() : "");
-    if (!notary) return notary.error();
+    const auto authenticator = open_munge(slurm ? slurm->munge_socket() : "");
+    if (!authenticator) return authenticator.error();
     const auto address_of = [&](const std::string& node) {
         const Result<NodeStatus> status =
-            slurm ? open_slurm(Deadline::in(site->settings.timeout))->node(node) : slurm.error();
+            slurm ? open_slurm(Deadline::in(context->settings.timeout))->node(node) : slurm.error();
         return status ? status->address : "";
     };
 
-    const SweepPart part = run_sweep(*site, *nodes, *notary, address_of, show_progress);
+    const SweepPart part = run_sweep(*context, *nodes, *authenticator, address_of, show_progress);
     if (!part.whole) {
         // The leader has the rest.
         for (const Finding& finding : part.own) {
@@ -62,10 +62,10 @@ Exit sweep_command(const Options& options) {
         }
         return exit_status(verdict_of(part.own));
     }
-    options.json ? print(sweep_json(*part.whole)) : print(sweep_text(*part.whole, Screen::of_stdout()));
+    options.json ? print(sweep_json(*part.whole)) : print(sweep_text(*part.whole, Terminal::of_stdout()));
     if (!options.html.empty()) {
         if (const Status written = write_page(options.html, sweep_html(*part.whole)); !written) return written.error();
-        log_line(fmt::format("the heat map is in {} on {}", options.html, site->node));
+        log_line(fmt::format("the heat map is in {} on {}", options.html, context->node));
     }
     return exit_status(verdict_of(part.whole->findings));
 }

@@ -31,17 +31,15 @@ Situation situation_of(const JobCheck& check) {
     return situation;
 }
 
-std::vector<NodeCase> cases_of(const Profiles& profiles, const Examination& examination) {
-    std::vector<NodeCase> nodes(profiles.size());
-    for (size_t member = 0; member < profiles.size(); ++member) {
-        nodes[member].name = profiles[member].node;
-        nodes[member].standing = profiles[member].standing;
-        nodes[member].findings = profiles[member].findings;
+std::vector<NodeCase> cases_of(const NodeInfos& infos, const PairReport& report) {
+    std::vector<NodeCase> nodes(infos.size());
+    for (size_t member = 0; member < infos.size(); ++member) {
+        nodes[member].name = infos[member].node;
+        nodes[member].facts = infos[member].facts;
+        nodes[member].findings = infos[member].findings;
     }
-    for (const PortRef port : examination.working)
-        nodes[port.member].passed.push_back(terminal_of(profiles, port).name);
-    for (const PortRef port : examination.isolated)
-        nodes[port.member].isolated.push_back(terminal_of(profiles, port).name);
+    for (const PortRef port : report.working) nodes[port.member].passed.push_back(port_of(infos, port).name);
+    for (const PortRef port : report.isolated) nodes[port.member].isolated.push_back(port_of(infos, port).name);
     return nodes;
 }
 
@@ -49,73 +47,73 @@ std::vector<NodeCase> cases_of(const Profiles& profiles, const Examination& exam
 Findings suspicious_pairs(const Situation& situation) {
     const auto is_watched = [&](const std::string& name) {
         const NodeCase* node = situation.node(name);
-        return node != nullptr && node->standing.mode != Mode::Observe && !node->standing.exempt;
+        return node != nullptr && node->facts.mode != Mode::Observe && !node->facts.exempt;
     };
     return findings_where(situation.between, [&](const Finding& finding) {
         return finding.severity == Severity::Warn && is_watched(finding.node) && is_watched(finding.peer);
     });
 }
 
-std::vector<Ruling> share_out(const Situation& situation, const Faults& faults, const Actions& actions) {
-    std::vector<Ruling> rulings;
+std::vector<MemberResult> share_out(const Situation& situation, const Faults& faults, const Actions& actions) {
+    std::vector<MemberResult> results;
     for (const NodeCase& node : situation.nodes) {
-        Ruling& ruling = rulings.emplace_back();
-        ruling.findings = concerning(node.name, situation.between);
-        add_pending(ruling.findings, node.name, faults);
-        std::copy_if(actions.begin(), actions.end(), std::back_inserter(ruling.actions),
-                     [&](const Action& action) { return action.deed != Deed::Drain || action.target == node.name; });
-        ruling.carryover = carryover_of(node, faults);
+        MemberResult& result = results.emplace_back();
+        result.findings = concerning(node.name, situation.between);
+        add_pending(result.findings, node.name, faults);
+        std::copy_if(actions.begin(), actions.end(), std::back_inserter(result.actions), [&](const Action& action) {
+            return action.kind != ActionKind::Drain || action.target == node.name;
+        });
+        result.carryover = carryover_of(node, faults);
     }
-    return rulings;
+    return results;
 }
 
 // Only the members with something to lose are asked, so a healthy group pays nothing for this.
 void store_before_acting(LiveGroup& group, const Situation& situation, bool asks_slurm) {
-    const std::vector<Ruling> drafts = share_out(situation, classify(situation), {});
-    std::map<size_t, Ruling> due;
+    const std::vector<MemberResult> drafts = share_out(situation, classify(situation), {});
+    std::map<size_t, MemberResult> due;
     for (size_t member = 0; member < drafts.size(); ++member) {
         const bool has_findings = !drafts[member].findings.empty() || !situation.nodes[member].findings.empty();
-        if ((asks_slurm && has_findings) || drafts[member].carryover.acquitted) due[member] = drafts[member];
+        if ((asks_slurm && has_findings) || drafts[member].carryover.cleared) due[member] = drafts[member];
     }
     group.have_stored(due);
 }
 
-std::string summary(const Profiles& profiles, const Examination& examination, size_t job_size, Verdict verdict) {
+std::string summary(const NodeInfos& infos, const PairReport& report, size_t job_size, Verdict verdict) {
     size_t ports = 0;
     unsigned ends = 0;
-    for (size_t member = 0; member < profiles.size(); ++member) {
-        ports += profiles[member].active_ports;
-        ends += examination.passed[member];
+    for (size_t member = 0; member < infos.size(); ++member) {
+        ports += infos[member].active_ports;
+        ends += report.passed[member];
     }
-    const std::string nodes = profiles.size() == job_size ? count_of(job_size, "node")
-                                                          : fmt::format("{} of {} nodes", profiles.size(), job_size);
+    const std::string nodes =
+        infos.size() == job_size ? count_of(job_size, "node") : fmt::format("{} of {} nodes", infos.size(), job_size);
     if (ports == 0) return fmt::format("{}: no RDMA port to check on {}", name_of(verdict), nodes);
     std::string text = fmt::format("{}: {}, {}, {} passed", name_of(verdict), nodes, count_of(ports, "port"),
                                    count_of(ends / 2, "RC exchange"));
-    if (examination.gbps > 0)
-        text += fmt::format("; median {:.1f} us, {:.3g} Gb/s", examination.microseconds, examination.gbps);
+    if (report.gbps > 0) text += fmt::format("; median {:.1f} us, {:.3g} Gb/s", report.microseconds, report.gbps);
     return text;
 }
 
 // Said once, so on the node where the limit is likeliest to be low.
-void choose_memlock_watcher(const Profiles& profiles, std::vector<Ruling>& rulings) {
-    const auto tightest = std::min_element(profiles.begin(), profiles.end(), [](const Profile& a, const Profile& b) {
+void choose_memlock_watcher(const NodeInfos& infos, std::vector<MemberResult>& results) {
+    const auto tightest = std::min_element(infos.begin(), infos.end(), [](const NodeInfo& a, const NodeInfo& b) {
         return std::pair(a.active_ports == 0, a.memlock) < std::pair(b.active_ports == 0, b.memlock);
     });
-    rulings[static_cast<size_t>(tightest - profiles.begin())].watch_memlock = tightest->active_ports > 0;
+    results[static_cast<size_t>(tightest - infos.begin())].watch_memlock = tightest->active_ports > 0;
 }
 
 }  // namespace
 
-std::vector<Ruling> rule_on_group(const JobCheck& check, LiveGroup& group) {
+std::vector<MemberResult> rule_on_group(const JobCheck& check, LiveGroup& group) {
     const Job& job = check.job;
-    const Profiles& profiles = group.profiles();
-    const Examination examination = examine(group, job.level(check.site.settings), job.id * 31 + job.attempt);
+    const NodeInfos& infos = group.infos();
+    const PairReport report = test_pairs(group, job.level(check.context.settings), job.id * 31 + job.attempt);
     Situation situation = situation_of(check);
-    situation.nodes = cases_of(profiles, examination);
-    Findings tested = examination.findings;
+    situation.nodes = cases_of(infos, report);
+    Findings tested = report.findings;
     append(tested, group.absences());
-    situation.between = grade_for_group(situation.nodes, tested, judge_peers(profiles));
+    situation.between = grade_for_group(situation.nodes, tested, judge_peers(infos));
 
     const Findings suspicious = suspicious_pairs(situation);
     store_before_acting(group, situation, !classify(situation).empty() || !suspicious.empty());
@@ -128,27 +126,27 @@ std::vector<Ruling> rule_on_group(const JobCheck& check, LiveGroup& group) {
         account_for(faults.empty() ? suspicious : faults, faults.empty() ? Actions() : actions);
     if (faults.empty() && job.asked()) {
         Findings all = situation.between;
-        for (const Profile& profile : profiles) append(all, profile.findings);
+        for (const NodeInfo& info : infos) append(all, info.findings);
         sort_worst_first(all);
         lines = account_for(all, {});
-        if (check.speaks) lines.insert(lines.begin(), summary(profiles, examination, check.job_size, verdict_of(all)));
+        if (check.speaks) lines.insert(lines.begin(), summary(infos, report, check.job_size, verdict_of(all)));
     }
     if (!is_stopped(actions)) tell_owner(job, check.scheduler, lines);
 
-    std::vector<Ruling> rulings = share_out(situation, plan.faults, actions);
-    for (size_t member = 0; member < rulings.size(); ++member) rulings[member].exchanges = examination.passed[member];
-    if (check.speaks) choose_memlock_watcher(profiles, rulings);
-    return rulings;
+    std::vector<MemberResult> results = share_out(situation, plan.faults, actions);
+    for (size_t member = 0; member < results.size(); ++member) results[member].exchanges = report.passed[member];
+    if (check.speaks) choose_memlock_watcher(infos, results);
+    return results;
 }
 
-void rule_alone(const JobCheck& check, const Inspection& inspection, const Standing& standing, Record& record,
+void rule_alone(const JobCheck& check, const CheckResult& checked, const NodeFacts& facts, Record& record,
                 Recorder& recorder) {
     const Job& job = check.job;
     Situation situation = situation_of(check);
     NodeCase& node = situation.nodes.emplace_back();
-    node.name = check.site.node;
-    node.standing = standing;
-    node.findings = inspection.findings;
+    node.name = check.context.node;
+    node.facts = facts;
+    node.findings = checked.findings;
     if (const Faults found = classify(situation); !found.empty()) {
         Record draft = record;
         add_pending(draft.findings, node.name, found);
@@ -168,7 +166,7 @@ void rule_alone(const JobCheck& check, const Inspection& inspection, const Stand
     std::vector<std::string> lines = account_for(doubts, {});
     if (check.speaks) {
         lines.insert(lines.begin(), fmt::format("{}: {} passed the loopback test on {}{}", name_of(verdict_of(doubts)),
-                                                count_of(inspection.endpoints.size(), "port"), node.name,
+                                                count_of(checked.endpoints.size(), "port"), node.name,
                                                 check.job_size > 1 ? "; each node was checked alone" : ""));
     }
     tell_owner(job, check.scheduler, lines);

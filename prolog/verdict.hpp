@@ -1,14 +1,14 @@
 // What a prolog does about findings: with the nodes, with the job, and for its owner.
 #pragma once
 
-#include "ibcheck/slurm/job.hpp"
-#include "ibcheck/node/recorder.hpp"
 #include "ibcheck/group/session.hpp"
+#include "ibcheck/node/recorder.hpp"
+#include "ibcheck/slurm/job.hpp"
 
 namespace ibcheck {
 
 struct JobCheck {
-    const Site& site;
+    const CheckContext& context;
     const Job& job;
     Scheduler& scheduler;
     size_t job_size = 1;
@@ -18,10 +18,10 @@ struct JobCheck {
 
 // The leader's part: tests the group, has the members store what was found, acts for them all, and gives each its
 // share.
-std::vector<Ruling> rule_on_group(const JobCheck& check, LiveGroup& group);
+std::vector<MemberResult> rule_on_group(const JobCheck& check, LiveGroup& group);
 
 // For a node that has no leader, or has lost it. It stores the record, acts, and adds what it did.
-void rule_alone(const JobCheck& check, const Inspection& inspection, const Standing& standing, Record& record,
+void rule_alone(const JobCheck& check, const CheckResult& checked, const NodeFacts& facts, Record& record,
                 Recorder& recorder);
 
 }  // namespace ibcheck

@@ -10,7 +10,7 @@ namespace ibcheck {
 namespace {
 
 bool is_stop(const Action& action) {
-    return action.deed == Deed::Requeue || action.deed == Deed::Fail;
+    return action.kind == ActionKind::Requeue || action.kind == ActionKind::Fail;
 }
 
 }  // namespace
@@ -41,20 +41,21 @@ std::vector<std::string> account_for(const Findings& findings, const Actions& ac
     }
     if (findings.size() > findings_shown) lines.push_back(fmt::format("and {} more", findings.size() - findings_shown));
     std::vector<std::string> drained;
-    std::vector<std::string> deeds;
+    std::vector<std::string> actions_done;
     for (const Action& action : actions) {
         // What was decided about a node is the administrators' business, unless it happened.
-        if (action.deed == Deed::Drain && action.in_effect()) {
+        if (action.kind == ActionKind::Drain && action.in_effect()) {
             drained.push_back(action.target);
         } else if (action.in_effect() || is_stop(action)) {
-            deeds.push_back(action.sentence());
+            actions_done.push_back(action.sentence());
         }
     }
     if (!drained.empty())
-        deeds.insert(deeds.begin(), compress_names(drained) + (drained.size() == 1 ? " is drained" : " are drained"));
-    if (deeds.empty()) return lines;
-    const bool resubmit = actions.back().deed == Deed::Fail && actions.back().outcome == Outcome::Done;
-    lines.push_back(join(deeds, "; ") + (resubmit ? " before it started. Please submit it again." : "."));
+        actions_done.insert(actions_done.begin(),
+                            compress_names(drained) + (drained.size() == 1 ? " is drained" : " are drained"));
+    if (actions_done.empty()) return lines;
+    const bool resubmit = actions.back().kind == ActionKind::Fail && actions.back().outcome == Outcome::Done;
+    lines.push_back(join(actions_done, "; ") + (resubmit ? " before it started. Please submit it again." : "."));
     return lines;
 }
 

@@ -14,9 +14,9 @@ namespace {
 // Slurm leaves this restart count out of a prolog's environment, so the prolog takes it for the first attempt.
 constexpr unsigned unreported_attempt = 0xffff;
 
-Action action_of(Deed deed, const std::string& target, Outcome outcome, const std::string& detail = "") {
+Action action_of(ActionKind kind, const std::string& target, Outcome outcome, const std::string& detail = "") {
     Action action;
-    action.deed = deed;
+    action.kind = kind;
     action.target = target;
     action.outcome = outcome;
     action.detail = detail;
@@ -60,7 +60,7 @@ class Decision {
     Plan make() && {
         for (const NodeCase& node : situation_.nodes) decide_node(node);
         if (situation_.job && !plan_.question) decide_job(*situation_.job);
-        const bool requeued = plan_.stop && plan_.stop->deed == Deed::Requeue && plan_.stop->in_effect();
+        const bool requeued = plan_.stop && plan_.stop->kind == ActionKind::Requeue && plan_.stop->in_effect();
         if (requeued && !plan_.question) plan_exclusion(situation_, view_, plan_);
         return std::move(plan_);
     }
@@ -102,7 +102,7 @@ class Decision {
     void decide_node(const NodeCase& node) {
         if (worst_fault(node.name) == nullptr) return;
         const auto leave = [&](Outcome outcome, const std::string& detail) {
-            plan_.drains.emplace_back().action = action_of(Deed::Drain, node.name, outcome, detail);
+            plan_.drains.emplace_back().action = action_of(ActionKind::Drain, node.name, outcome, detail);
         };
         const SlurmView::Answer<NodeStatus> status = status_of(node.name);
         const NodeStatus seen = status && *status ? **status : NodeStatus();
@@ -113,7 +113,7 @@ class Decision {
             if (tried->second.outcome == Outcome::Done) ++drained_;
             return leave(tried->second.outcome, tried->second.detail);
         }
-        if (held_by_us(seen)) return leave(Outcome::Already, "");
+        if (drained_by_us(seen)) return leave(Outcome::Already, "");
         if (seen.drained || seen.down)
             return leave(Outcome::Foreign, "already out of service: " + shorten(seen.reason, 100));
         if (fault->cause != Cause::Proven) return leave(Outcome::Waived, why_kept(fault->cause));
@@ -121,7 +121,7 @@ class Decision {
 
         // Reading the node table costs slurmctld its node lock. It is worth that whenever a job's fate depends on it.
         const bool alone = situation_.nodes.size() == 1;
-        if (alone && node.standing.cap_reached && (!situation_.job || situation_.job->spared))
+        if (alone && node.facts.cap_reached && (!situation_.job || situation_.job->spared))
             return leave(Outcome::Capped, "MaxDrained reached, as seen a few minutes ago");
         if (!status) return ask(alone ? Question::Node : Question::Nodes);
         if (!*status) return leave(Outcome::Failed, status->error().message);
@@ -129,8 +129,8 @@ class Decision {
         if (!view_.nodes) return ask(Question::Nodes);
 
         const std::vector<NodeStatus>& all = **view_.nodes;
-        const size_t cap = node.standing.max_drained.of(all.size());
-        if (static_cast<size_t>(std::count_if(all.begin(), all.end(), held_by_us)) + drained_ >= cap)
+        const size_t cap = node.facts.max_drained.of(all.size());
+        if (static_cast<size_t>(std::count_if(all.begin(), all.end(), drained_by_us)) + drained_ >= cap)
             return leave(Outcome::Capped, fmt::format("MaxDrained reached: ibcheck holds {}", count_of(cap, "node")));
         ++drained_;
         leave(Outcome::Done, "");
@@ -162,7 +162,8 @@ class Decision {
     // `faults` are those of the nodes with the strongest Mode.
     Action stop_for(const JobCase& job, const JobStatus& status, const Faults& faults) const {
         const auto stop = [&](Outcome outcome, const std::string& detail) {
-            return action_of(status.requeueable ? Deed::Requeue : Deed::Fail, std::to_string(job.id), outcome, detail);
+            return action_of(status.requeueable ? ActionKind::Requeue : ActionKind::Fail, std::to_string(job.id),
+                             outcome, detail);
         };
         if (status.state == JobStatus::State::Over) return stop(Outcome::Already, "it had ended");
         const bool restarted = status.attempt != job.attempt && status.attempt != unreported_attempt;
@@ -194,7 +195,8 @@ class Decision {
         } else if (*view_.job) {
             plan_.stop = stop_for(job, **view_.job, faults);
         } else {
-            plan_.stop = action_of(Deed::Fail, std::to_string(job.id), Outcome::Failed, view_.job->error().message);
+            plan_.stop =
+                action_of(ActionKind::Fail, std::to_string(job.id), Outcome::Failed, view_.job->error().message);
         }
     }
 
@@ -220,7 +222,7 @@ Plan decide(const Situation& situation, const SlurmView& view) {
 
 Action decide_resume(const NodeStatus& node, bool force) {
     const auto resume = [&](Outcome outcome, const std::string& detail) {
-        return action_of(Deed::Resume, node.name, outcome, detail);
+        return action_of(ActionKind::Resume, node.name, outcome, detail);
     };
     if (!node.drained) return resume(Outcome::Already, "it was not drained");
     if (!is_ours(node.reason)) return resume(Outcome::Foreign, "the drain is not ibcheck's: " + node.reason);

@@ -123,7 +123,7 @@ void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& pla
     const std::vector<std::string> failing = failing_nodes(plan);
     if ((failing.empty() && ours.empty()) || (*view.job && job.state == JobStatus::State::Over)) return;
     Action action;
-    action.deed = Deed::Exclude;
+    action.kind = ActionKind::Exclude;
     action.target = failing.empty() ? ours : compress_names(failing);
     const auto lacks = [&](const auto& answer, Question question) {
         if (!answer) plan.question = question;

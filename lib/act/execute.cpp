@@ -84,8 +84,8 @@ class Executor {
         }
     }
 
-    bool is_due(Deed deed) const {
-        return plan_.stop && plan_.stop->deed == deed && plan_.stop->outcome == Outcome::Done;
+    bool is_due(ActionKind kind) const {
+        return plan_.stop && plan_.stop->kind == kind && plan_.stop->outcome == Outcome::Done;
     }
 
     // A job_submit plugin can also drop the comment and report success. That matters only once the restart count,
@@ -100,18 +100,18 @@ class Executor {
 
     void stop_job() {
         // A job is failed only if its faulty nodes are taken out. The first drain shows whether Slurm allows that.
-        if (is_due(Deed::Fail)) drain_next();
+        if (is_due(ActionKind::Fail)) drain_next();
         const JobStatus job = **view_.job;
         const Findings told = faults_to_tell(plan_.faults, false);
         if (told.empty() || !plan_.stop) return;
         const bool written = job.state != JobStatus::State::Over && write_note(scheduler_, job, told, &*plan_.stop);
-        if (is_due(Deed::Requeue) && !(written && is_note_kept(job))) {
+        if (is_due(ActionKind::Requeue) && !(written && is_note_kept(job))) {
             view_.note_refused = true;
             replan(Question::Nodes);
         }
-        if (is_due(Deed::Requeue)) {
+        if (is_due(ActionKind::Requeue)) {
             requeue(job);
-        } else if (is_due(Deed::Fail)) {
+        } else if (is_due(ActionKind::Fail)) {
             if (!job.batch) {
                 const std::vector<std::string> lines = account_for(told, plan_.actions());
                 (void)scheduler_.notify(job.whole, "ibcheck: " + join(lines, "\nibcheck: "));
@@ -165,16 +165,16 @@ class Executor {
         if (made_.empty()) return;
         const Result<std::vector<NodeStatus>> nodes = scheduler_.nodes();
         if (!nodes) return;
-        std::vector<NodeStatus> held;
-        std::copy_if(nodes->begin(), nodes->end(), std::back_inserter(held), held_by_us);
-        std::sort(held.begin(), held.end(), [](const NodeStatus& a, const NodeStatus& b) {
+        std::vector<NodeStatus> drained;
+        std::copy_if(nodes->begin(), nodes->end(), std::back_inserter(drained), drained_by_us);
+        std::sort(drained.begin(), drained.end(), [](const NodeStatus& a, const NodeStatus& b) {
             return std::tie(a.reason_time, a.name) < std::tie(b.reason_time, b.name);
         });
         size_t cap = 0;
         for (const Drain& drain : made_) cap = std::max<size_t>(cap, drain.evidence.cap);
         std::set<std::string> kept;
-        for (size_t i = 0; i < held.size(); ++i) {
-            if (i < cap || !scheduler_.undrain(held[i].name)) kept.insert(held[i].name);
+        for (size_t i = 0; i < drained.size(); ++i) {
+            if (i < cap || !scheduler_.undrain(drained[i].name)) kept.insert(drained[i].name);
         }
         for (const Drain& drain : made_) {
             if (kept.count(drain.action.target) > 0) continue;
@@ -233,7 +233,7 @@ Plan act(Scheduler& scheduler, const Situation& situation, SlurmView view) {
 
 Action resume_node(Scheduler& scheduler, const std::string& node, bool force) {
     const Result<NodeStatus> status = scheduler.node(node);
-    if (!status) return {Deed::Resume, node, Outcome::Failed, status.error().message};
+    if (!status) return {ActionKind::Resume, node, Outcome::Failed, status.error().message};
     Action action = decide_resume(*status, force);
     if (action.outcome != Outcome::Done) return action;
     const Status done = scheduler.undrain(node);

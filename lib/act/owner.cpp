@@ -15,7 +15,7 @@ void tell_owner(const Job& job, Scheduler& scheduler, const std::vector<std::str
         const std::string message = "ibcheck: " + join(lines, "\nibcheck: ");
         if (status && !status->batch && scheduler.notify(job.id, message)) return;
     }
-    if (const Status posted = Mailbox(job.id).post(lines); !posted)
+    if (const Status posted = RunDir(job.id).post(lines); !posted)
         log_line("cannot leave a message: " + posted.error().message);
 }
 
@@ -24,7 +24,7 @@ void answer_unknown(const Job& job, Scheduler& scheduler, const std::string& why
     if (job.node == job.node_list().front())
         tell_owner(job, scheduler,
                    {printable(fmt::format("unknown: the check gave no result on {}: {}", job.node, why))});
-    Mailbox(job.id).mark_answered();
+    RunDir(job.id).mark_answered();
 }
 
 std::vector<std::string> briefing(const Job& job, Level level, Scheduler& scheduler) {

@@ -9,8 +9,8 @@ namespace {
 
 constexpr size_t least_for_a_majority = 3;
 
-bool is_acquitted(const NodeCase& node) {
-    const std::optional<Evidence>& pending = node.standing.pending;
+bool is_cleared(const NodeCase& node) {
+    const std::optional<Evidence>& pending = node.facts.pending;
     return pending && pending->finding.convicts() && contains(node.passed, pending->finding.port);
 }
 
@@ -23,10 +23,10 @@ bool has_key(const Findings& findings, const Finding& like) {
 // The pending fault comes first, so that it is the one that a drain names.
 void add_faults_of(const NodeCase& node, const Situation& situation, Faults& faults) {
     Fault fault;
-    fault.mode = node.standing.mode;
-    fault.max_requeues = node.standing.max_requeues;
-    const std::optional<Evidence>& pending = node.standing.pending;
-    const bool stands = pending && !is_acquitted(node) && !has_key(situation.between, pending->finding);
+    fault.mode = node.facts.mode;
+    fault.max_requeues = node.facts.max_requeues;
+    const std::optional<Evidence>& pending = node.facts.pending;
+    const bool stands = pending && !is_cleared(node) && !has_key(situation.between, pending->finding);
     if (stands) {
         Fault& earlier = faults.emplace_back(fault);
         earlier.evidence = *pending;
@@ -64,22 +64,22 @@ void classify_path(Fault& fault, const Situation& situation) {
     fault.cause = is_most(cut_off, situation) ? Cause::Shared : Cause::Path;
     for (const NodeCase* end : {situation.node(finding.node), situation.node(finding.peer)}) {
         if (end == nullptr) continue;
-        fault.mode = std::min(fault.mode, end->standing.mode);
-        fault.max_requeues = std::min(fault.max_requeues, end->standing.max_requeues);
-        if (end->standing.exempt) fault.cause = Cause::Exempt;
+        fault.mode = std::min(fault.mode, end->facts.mode);
+        fault.max_requeues = std::min(fault.max_requeues, end->facts.max_requeues);
+        if (end->facts.exempt) fault.cause = Cause::Exempt;
     }
 }
 
 Cause cause_of(const Finding& finding, size_t nodes_with_it, const Situation& situation) {
-    const Standing& standing = situation.node(finding.node)->standing;
-    if (standing.exempt) return Cause::Exempt;
+    const NodeFacts& facts = situation.node(finding.node)->facts;
+    if (facts.exempt) return Cause::Exempt;
     // What a group showed holds for its nodes' later checks, until a node without the fault stands beside them.
-    const auto remembers = [&](const NodeCase& node) { return contains(node.standing.shared, finding.key()); };
+    const auto remembers = [&](const NodeCase& node) { return contains(node.facts.shared, finding.key()); };
     const bool still_shared = nodes_with_it == situation.nodes.size() && count_nodes(situation, remembers) > 0;
     if (is_most(nodes_with_it, situation) || still_shared) return Cause::Shared;
-    if (standing.booting && comes_with_boot(finding)) return Cause::Booting;
+    if (facts.booting && comes_with_boot(finding)) return Cause::Booting;
     const auto is_managed = [&](const NodeCase& peer) {
-        return peer.name != finding.node && contains(peer.standing.active, finding.port);
+        return peer.name != finding.node && contains(peer.facts.active, finding.port);
     };
     if (finding.code == code::port_init.name && count_nodes(situation, is_managed) == 0) return Cause::NoSubnetManager;
     return Cause::Proven;
@@ -110,8 +110,8 @@ Findings grade_for_group(const std::vector<NodeCase>& nodes, Findings pair_findi
         std::optional<Severity> mildest;
         for (const NodeCase& node : nodes) {
             if (node.name != finding.node && node.name != finding.peer) continue;
-            const auto set = node.standing.severities.find(finding.code);
-            const Severity severity = set == node.standing.severities.end() ? finding.severity : set->second;
+            const auto set = node.facts.severities.find(finding.code);
+            const Severity severity = set == node.facts.severities.end() ? finding.severity : set->second;
             mildest = std::min(mildest.value_or(severity), severity);
         }
         finding.severity = mildest.value_or(finding.severity);
@@ -149,7 +149,7 @@ Faults classify(const Situation& situation) {
 
 Carryover carryover_of(const NodeCase& node, const Faults& faults) {
     Carryover carryover;
-    carryover.acquitted = is_acquitted(node);
+    carryover.cleared = is_cleared(node);
     for (const Fault& fault : faults) {
         const Finding& finding = fault.finding();
         if (finding.node != node.name || !finding.drains()) continue;

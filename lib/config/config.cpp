@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "ibcheck/base/file.hpp"
 #include "keys.hpp"
 #include "syntax.hpp"
-#include "ibcheck/base/file.hpp"
 
 namespace ibcheck {
 namespace {

@@ -6,11 +6,11 @@
 
 #include <cerrno>
 
-#include "explain/suspects/summary.hpp"
 #include "explain/scan/fold.hpp"
+#include "explain/scan/reader.hpp"
+#include "explain/suspects/summary.hpp"
 #include "ibcheck/base/file.hpp"
 #include "ibcheck/base/text.hpp"
-#include "explain/scan/reader.hpp"
 
 namespace ibcheck::explain {
 namespace {
@@ -96,7 +96,7 @@ void Explainer::feed(std::string_view bytes) {
 Explanation Explainer::finish() {
     parts_->close_log();
     Explanation explanation{parts_->files, parts_->fold.events(), parts_->fold.omitted()};
-    conclude(parts_->evidence.blame(explanation.events), explanation);
+    summarise(parts_->evidence.blame(explanation.events), explanation);
     return explanation;
 }
 

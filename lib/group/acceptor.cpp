@@ -12,10 +12,10 @@ constexpr int max_refusals_logged = 3;
 
 }  // namespace
 
-Result<Descriptor> listen_for(const Agenda& agenda) {
+Result<Descriptor> listen_for(const GroupParams& params) {
     Result<Descriptor> listener = Error{};
-    for (const unsigned door : agenda.doors()) {
-        if ((listener = listen_on(door))) break;
+    for (const unsigned target : params.tcp_ports()) {
+        if ((listener = listen_on(target))) break;
     }
     return listener;
 }
@@ -37,20 +37,21 @@ void Acceptor::accept() {
     for (int i = 0; i < 64; ++i) {
         Pending pending{accept_from(listener_), std::to_string(random_number())};
         if (!pending.channel.open()) return;
-        pending.channel.send(Greeting{protocol, agenda_.name, pending.nonce});
+        pending.channel.send(Hello{protocol, params_.name, pending.nonce});
         pending_.push_back(std::move(pending));
         if (pending_.size() > max_pending) pending_.pop_front();
     }
 }
 
 Status Acceptor::authenticate(Pending& pending, const Proof& proof) const {
-    if (proof.node == agenda_.self || !contains(agenda_.nodes, proof.node)) return Error{"not a member of this group"};
-    const Notary& notary = *agenda_.notary;
-    Status genuine = notary.verify(proof.credential, agenda_.claim("member", proof.node, agenda_.self, pending.nonce));
+    if (proof.node == params_.self || !contains(params_.nodes, proof.node)) return Error{"not a member of this group"};
+    const Authenticator& authenticator = *params_.authenticator;
+    Status genuine =
+        authenticator.verify(proof.credential, params_.claim("member", proof.node, params_.self, pending.nonce));
     if (!genuine) return genuine;
-    const Result<std::string> own = notary.seal(agenda_.claim("leader", agenda_.self, proof.node, proof.nonce));
+    const Result<std::string> own = authenticator.sign(params_.claim("leader", params_.self, proof.node, proof.nonce));
     if (!own) return own.error();
-    pending.channel.send(Proof{agenda_.self, *own, ""});
+    pending.channel.send(Proof{params_.self, *own, ""});
     return {};
 }
 

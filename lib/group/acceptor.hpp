@@ -8,12 +8,12 @@
 namespace ibcheck {
 
 // Listens on the first of the agenda's TCP ports that is free.
-Result<Descriptor> listen_for(const Agenda& agenda);
+Result<Descriptor> listen_for(const GroupParams& params);
 
 // Lets the agenda's nodes in. Strangers cost a descriptor each, and delay nobody.
 class Acceptor {
   public:
-    Acceptor(const Agenda& agenda, Descriptor listener) : agenda_(agenda), listener_(std::move(listener)) {}
+    Acceptor(const GroupParams& params, Descriptor listener) : params_(params), listener_(std::move(listener)) {}
 
     // Waits until something happens on any connection, or until the deadline.
     void wait(Deadline deadline);
@@ -42,7 +42,7 @@ class Acceptor {
     Status authenticate(Pending& pending, const Proof& proof) const;
     void hear(Pending& pending);
 
-    const Agenda& agenda_;
+    const GroupParams& params_;
     Descriptor listener_;
     std::list<Pending> pending_;
     int refusals_ = 0;

@@ -17,29 +17,29 @@ std::vector<std::string> possible_leaders(const std::vector<std::string>& group)
 
 }  // namespace
 
-Agenda barrier_agenda(Agenda agenda, const std::string& first_node,
-                      const std::vector<std::vector<std::string>>& groups) {
-    agenda.name += " groups";
+GroupParams barrier_params(GroupParams params, const std::string& first_node,
+                           const std::vector<std::vector<std::string>>& groups) {
+    params.name += " groups";
     // Another first choice of TCP port than the node's own group has, and than the next few jobs have.
-    agenda.number += static_cast<uint32_t>(agenda.ports.usable().size() / 2 + 1);
-    agenda.nodes = {first_node};
+    params.number += static_cast<uint32_t>(params.ports.usable().size() / 2 + 1);
+    params.nodes = {first_node};
     for (const std::vector<std::string>& group : groups) {
-        for (const std::string& node : possible_leaders(group)) agenda.nodes.push_back(node);
+        for (const std::string& node : possible_leaders(group)) params.nodes.push_back(node);
     }
-    return agenda;
+    return params;
 }
 
-BarrierResult await_groups(const Agenda& agenda, Groups groups, Deadline last_call) {
+BarrierResult await_groups(const GroupParams& params, Groups groups, Deadline last_call) {
     BarrierResult result;
-    last_call = agenda.end.within(last_call.left());
+    last_call = params.end.within(last_call.left());
     // With a narrow PortRange, this node's own group may still have the only port.
-    Result<Descriptor> listener = listen_for(agenda);
-    for (; !listener && !last_call.passed(); listener = listen_for(agenda)) sleep_until(Deadline::in(20ms));
+    Result<Descriptor> listener = listen_for(params);
+    for (; !listener && !last_call.passed(); listener = listen_for(params)) sleep_until(Deadline::in(20ms));
     if (!listener) return {false, {code::check_error("cannot hear the other groups: " + listener.error().message)}};
 
-    Acceptor acceptor(agenda, std::move(*listener));
+    Acceptor acceptor(params, std::move(*listener));
     while (!result.stopped && !(groups.empty() && acceptor.proven.empty())) {
-        const Deadline limit = acceptor.proven.empty() ? last_call : agenda.end;
+        const Deadline limit = acceptor.proven.empty() ? last_call : params.end;
         if (limit.passed()) break;
         acceptor.wait(limit);
         acceptor.take<GroupReport>([&](const std::string& node, Channel&& channel, const GroupReport& report) {
@@ -57,18 +57,18 @@ BarrierResult await_groups(const Agenda& agenda, Groups groups, Deadline last_ca
     return result;
 }
 
-Status report_to_first_node(const Agenda& agenda, const std::shared_future<bool>& stopped) {
+Status report_to_first_node(const GroupParams& params, const std::shared_future<bool>& stopped) {
     Joining joining;
     // The first node may be late, and it listens for a stand-in only once it has missed that node in its own group.
     for (bool last = false; !joining.channel.open() && !last;) {
         const bool done = stopped.wait_for(0s) == std::future_status::ready;
-        joining = call_node(agenda, agenda.nodes.front(), agenda.end.within(agenda.window / 3));
-        last = joining.hopeless || agenda.end.passed() || (done && (agenda.start + agenda.window).passed());
+        joining = call_node(params, params.nodes.front(), params.end.within(params.window / 3));
+        last = joining.hopeless || params.end.passed() || (done && (params.start + params.window).passed());
     }
     if (!joining.channel.open()) return Error{joining.trouble};
     joining.channel.send(GroupReport{stopped.get()});
     // The first node closes the connection once it has read the report.
-    (void)joining.channel.await<GroupReport>(agenda.end.within(agenda.window / 3));
+    (void)joining.channel.await<GroupReport>(params.end.within(params.window / 3));
     return {};
 }
 

@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // One address and port at which a leader may be. All are tried side by side, so a silent one delays no other.
-struct Door {
+struct Target {
     std::string node;
     SocketAddress address;
     unsigned port;
@@ -25,20 +25,20 @@ struct Door {
 
 class Caller {
   public:
-    explicit Caller(const Agenda& agenda) : agenda_(agenda) {}
+    explicit Caller(const GroupParams& params) : params_(params) {}
 
     void add(const std::string& node, Deadline limit) {
         const auto look_up = [&](const std::string& host) {
-            return call_bounded(limit.within(agenda_.window / 2), [host] { return resolve(host); })
+            return call_bounded(limit.within(params_.window / 2), [host] { return resolve(host); })
                 .value_or(std::vector<SocketAddress>());
         };
         std::vector<SocketAddress> addresses = look_up(node);
-        if (addresses.empty()) addresses = look_up(agenda_.address_of(node));
+        if (addresses.empty()) addresses = look_up(params_.address_of(node));
         troubles_[node] = addresses.empty() ? "its name does not resolve" : "no answer";
         for (const SocketAddress& address : addresses) {
             Seconds delay = 0s;
-            for (const unsigned port : agenda_.doors()) {
-                doors_.push_back({node, address, port, Deadline::in(delay), delay > 0s ? 100ms : 2ms, Channel(), ""});
+            for (const unsigned port : params_.tcp_ports()) {
+                targets_.push_back({node, address, port, Deadline::in(delay), delay > 0s ? 100ms : 2ms, Channel(), ""});
                 delay = 100ms;
             }
         }
@@ -46,15 +46,15 @@ class Caller {
 
     // False if the time ran out. A slow name service may have used it all up, so one try is always made.
     bool call_until(Deadline limit) {
-        limit = Deadline::in(std::max(limit.left(), agenda_.window / 10));
+        limit = Deadline::in(std::max(limit.left(), params_.window / 10));
         while (true) {
             std::vector<pollfd> entries;
             Deadline wake = limit;
-            for (Door& door : doors_) {
-                knock(door);
+            for (Target& target : targets_) {
+                try_connect(target);
                 if (joining.channel.open() || joining.hopeless) return true;
-                if (door.channel.open()) entries.push_back(door.channel.poll_entry());
-                if (!door.channel.open()) wake = wake.within(door.next_try.left());
+                if (target.channel.open()) entries.push_back(target.channel.poll_entry());
+                if (!target.channel.open()) wake = wake.within(target.next_try.left());
             }
             if (limit.passed()) return false;
             Channel::wait_for(entries, wake);
@@ -70,72 +70,72 @@ class Caller {
     Joining joining;
 
   private:
-    void knock(Door& door) {
-        if (!door.channel.open()) {
-            if (!door.next_try.passed()) return;
-            door.channel = dial(door.address, door.port);
-            door.nonce.clear();
+    void try_connect(Target& target) {
+        if (!target.channel.open()) {
+            if (!target.next_try.passed()) return;
+            target.channel = dial(target.address, target.port);
+            target.nonce.clear();
         }
-        if (door.nonce.empty()) answer_greeting(door);
-        if (!door.nonce.empty()) check_leader(door);
-        if (door.channel.open() || joining.channel.open()) return;
-        if (door.port == agenda_.doors().front() || !door.nonce.empty())
-            troubles_[door.node] = door.channel.why_closed();
-        door.next_try = Deadline::in(door.pause);
-        door.pause = std::min<Seconds>(door.pause * 2, 100ms);
+        if (target.nonce.empty()) answer_hello(target);
+        if (!target.nonce.empty()) check_leader(target);
+        if (target.channel.open() || joining.channel.open()) return;
+        if (target.port == params_.tcp_ports().front() || !target.nonce.empty())
+            troubles_[target.node] = target.channel.why_closed();
+        target.next_try = Deadline::in(target.pause);
+        target.pause = std::min<Seconds>(target.pause * 2, 100ms);
     }
 
-    void answer_greeting(Door& door) {
-        const std::optional<Greeting> greeting = door.channel.receive<Greeting>();
-        if (!greeting) return;
-        if (greeting->meeting != agenda_.name) return door.channel.close("it is busy with another job");
-        if (greeting->protocol != protocol) {
+    void answer_hello(Target& target) {
+        const std::optional<Hello> hello = target.channel.receive<Hello>();
+        if (!hello) return;
+        if (hello->session != params_.name) return target.channel.close("it is busy with another job");
+        if (hello->protocol != protocol) {
             joining.hopeless = true;
-            door.nonce = "unused";
-            return door.channel.close(
-                fmt::format("it speaks protocol {}, and this node {}", greeting->protocol, protocol));
+            target.nonce = "unused";
+            return target.channel.close(
+                fmt::format("it speaks protocol {}, and this node {}", hello->protocol, protocol));
         }
-        door.nonce = std::to_string(random_number());
+        target.nonce = std::to_string(random_number());
         const Result<std::string> credential =
-            agenda_.notary->seal(agenda_.claim("member", agenda_.self, door.node, greeting->nonce));
-        if (!credential) return door.channel.close(credential.error().message);
-        door.channel.send(Proof{agenda_.self, *credential, door.nonce});
+            params_.authenticator->sign(params_.claim("member", params_.self, target.node, hello->nonce));
+        if (!credential) return target.channel.close(credential.error().message);
+        target.channel.send(Proof{params_.self, *credential, target.nonce});
     }
 
-    void check_leader(Door& door) {
-        const std::optional<Proof> proof = door.channel.receive<Proof>();
+    void check_leader(Target& target) {
+        const std::optional<Proof> proof = target.channel.receive<Proof>();
         if (!proof) return;
-        const Status genuine =
-            agenda_.notary->verify(proof->credential, agenda_.claim("leader", door.node, agenda_.self, door.nonce));
-        if (!genuine) return door.channel.close(genuine.error().message);
-        joining.channel = std::move(door.channel);
+        const Status genuine = params_.authenticator->verify(
+            proof->credential, params_.claim("leader", target.node, params_.self, target.nonce));
+        if (!genuine) return target.channel.close(genuine.error().message);
+        joining.channel = std::move(target.channel);
         joining.channel.trust();
-        joining.leader = door.node;
+        joining.leader = target.node;
     }
 
-    const Agenda& agenda_;
-    std::vector<Door> doors_;
+    const GroupParams& params_;
+    std::vector<Target> targets_;
     std::map<std::string, std::string> troubles_;
 };
 
 }  // namespace
 
-Joining call_node(const Agenda& agenda, const std::string& node, Deadline limit) {
-    Caller caller(agenda);
+Joining call_node(const GroupParams& params, const std::string& node, Deadline limit) {
+    Caller caller(params);
     caller.add(node, limit);
     caller.call_until(limit);
     caller.joining.trouble = caller.trouble();
     return std::move(caller.joining);
 }
 
-Joining join_group(const Agenda& agenda) {
+Joining join_group(const GroupParams& params) {
     // A node that was slow to get this far still has a fair try.
-    const Deadline first = agenda.last_round.within(std::max((agenda.start + agenda.window).left(), agenda.window / 2));
-    Caller caller(agenda);
-    caller.add(agenda.nodes[0], first);
-    if (!caller.call_until(first) && agenda.self != agenda.nodes[1]) {
-        const Deadline second = agenda.last_round.within(agenda.window);
-        caller.add(agenda.nodes[1], second);
+    const Deadline first = params.last_round.within(std::max((params.start + params.window).left(), params.window / 2));
+    Caller caller(params);
+    caller.add(params.nodes[0], first);
+    if (!caller.call_until(first) && params.self != params.nodes[1]) {
+        const Deadline second = params.last_round.within(params.window);
+        caller.add(params.nodes[1], second);
         caller.call_until(second);
     }
     caller.joining.trouble = caller.trouble();

@@ -14,9 +14,9 @@ struct Joining {
 };
 
 // Tries the leader, and after the window its stand-in too. The stand-in itself gives up at that point.
-Joining join_group(const Agenda& agenda);
+Joining join_group(const GroupParams& params);
 
 // Tries this one node until the limit.
-Joining call_node(const Agenda& agenda, const std::string& node, Deadline limit);
+Joining call_node(const GroupParams& params, const std::string& node, Deadline limit);
 
 }  // namespace ibcheck

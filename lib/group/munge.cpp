@@ -10,12 +10,12 @@ namespace {
 using Context = std::unique_ptr<munge_ctx, void (*)(munge_ctx_t)>;
 using Allocated = std::unique_ptr<void, void (*)(void*)>;
 
-class MungeNotary : public Notary {
+class MungeAuthenticator : public Authenticator {
   public:
-    explicit MungeNotary(std::string socket) : socket_(std::move(socket)) {}
+    explicit MungeAuthenticator(std::string socket) : socket_(std::move(socket)) {}
 
     // The claim is never empty: Slurm would take root's credential with no payload for any RPC.
-    Result<std::string> seal(const std::string& claim) const override {
+    Result<std::string> sign(const std::string& claim) const override {
         const Context context = open();
         if (!context || claim.empty()) return Error{"MUNGE: no context"};
         munge_ctx_set(context.get(), MUNGE_OPT_UID_RESTRICTION, uid_t{0});
@@ -60,10 +60,10 @@ class MungeNotary : public Notary {
 
 }  // namespace
 
-Result<std::shared_ptr<const Notary>> open_munge(const std::string& socket) {
-    const std::shared_ptr<const Notary> notary = std::make_shared<MungeNotary>(socket);
-    if (const Result<std::string> trial = notary->seal("ibcheck probe"); !trial) return trial.error();
-    return notary;
+Result<std::shared_ptr<const Authenticator>> open_munge(const std::string& socket) {
+    const std::shared_ptr<const Authenticator> authenticator = std::make_shared<MungeAuthenticator>(socket);
+    if (const Result<std::string> result = authenticator->sign("ibcheck probe"); !result) return result.error();
+    return authenticator;
 }
 
 }  // namespace ibcheck

@@ -1,6 +1,6 @@
 // What a leader and its members say to each other: JSON objects, each behind a four-byte length.
 //
-//     leader: Greeting    member: Proof    leader: Proof    member, after its own checks: Profile
+//     leader: Hello    member: Proof    leader: Proof    member, after its own checks: NodeInfo
 //     then for each round, and each of prepare, connect and run:    leader: Order    member: Response
 //     before Slurm is asked, to members with findings:    leader: an Order to store    member: Response
 //     leader: an Order to release
@@ -24,16 +24,16 @@ inline constexpr int protocol = 2;
 inline constexpr size_t max_strangers_frame = 4096;
 inline constexpr size_t max_frame = 1U << 20U;
 
-struct Greeting {
+struct Hello {
     int protocol = 0;
-    std::string meeting, nonce;
+    std::string session, nonce;
 };
 
 template <class Visit>
-void fields(Visit& visit, Greeting& greeting) {
-    visit("protocol", greeting.protocol);
-    visit("meeting", greeting.meeting);
-    visit("nonce", greeting.nonce);
+void fields(Visit& visit, Hello& hello) {
+    visit("protocol", hello.protocol);
+    visit("meeting", hello.session);
+    visit("nonce", hello.nonce);
 }
 
 struct Proof {
@@ -56,10 +56,10 @@ constexpr auto names(Step) {
 struct Task {
     // To prepare.
     unsigned port = 0, pkey = 0;
-    Load load = Load::Check;
+    TestKind kind = TestKind::Check;
     // To connect.
     std::optional<Address> address;
-    std::optional<Offer> offer;
+    std::optional<QpInfo> qp_info;
     // To run: both ends are ready.
     bool go = false;
 };
@@ -68,14 +68,14 @@ template <class Visit>
 void fields(Visit& visit, Task& task) {
     visit.sparse("port", task.port);
     visit.sparse("pkey", task.pkey);
-    visit("load", task.load);
+    visit("load", task.kind);
     visit.sparse("address", task.address);
-    visit.sparse("offer", task.offer);
+    visit.sparse("offer", task.qp_info);
     visit.sparse("go", task.go);
 }
 
 // A member's part of the verdict.
-struct Ruling {
+struct MemberResult {
     Findings findings;
     Actions actions;
     unsigned exchanges = 0;
@@ -84,19 +84,19 @@ struct Ruling {
 };
 
 template <class Visit>
-void fields(Visit& visit, Ruling& ruling) {
-    visit.sparse("findings", ruling.findings);
-    visit.sparse("actions", ruling.actions);
-    visit.sparse("exchanges", ruling.exchanges);
-    visit.sparse("watch_memlock", ruling.watch_memlock);
-    visit.sparse("carryover", ruling.carryover);
+void fields(Visit& visit, MemberResult& result) {
+    visit.sparse("findings", result.findings);
+    visit.sparse("actions", result.actions);
+    visit.sparse("exchanges", result.exchanges);
+    visit.sparse("watch_memlock", result.watch_memlock);
+    visit.sparse("carryover", result.carryover);
 }
 
 struct Order {
     Step step = Step::Release;
     Seconds limit{0};
     std::vector<Task> tasks;
-    Ruling ruling;
+    MemberResult result;
 };
 
 template <class Visit>
@@ -104,21 +104,21 @@ void fields(Visit& visit, Order& order) {
     visit("step", order.step);
     visit("limit", order.limit);
     visit.sparse("tasks", order.tasks);
-    visit.sparse("ruling", order.ruling);
+    visit.sparse("ruling", order.result);
 }
 
 struct Response {
     Step step = Step::Release;
-    std::vector<Trial> trials;  // one for each task
-    std::vector<Offer> offers;  // likewise, after preparing
+    std::vector<ExchangeResult> results;  // one for each task
+    std::vector<QpInfo> qp_infos;         // likewise, after preparing
     std::vector<unsigned> retransmitted;
 };
 
 template <class Visit>
 void fields(Visit& visit, Response& answer) {
     visit("step", answer.step);
-    visit("trials", answer.trials);
-    visit.sparse("offers", answer.offers);
+    visit("trials", answer.results);
+    visit.sparse("offers", answer.qp_infos);
     visit.sparse("retransmitted", answer.retransmitted);
 }
 

@@ -11,33 +11,33 @@ namespace {
 constexpr size_t max_findings_of_a_kind = 64;
 
 // A port that both passed and failed against one partner in round two is losing packets itself.
-bool trustworthy(const Tally& tally, PortRef witness) {
-    const std::vector<const Link*>& links = tally.links_of(witness);
-    return std::all_of(links.begin(), links.end(),
-                       [](const Link* link) { return link->second.failed == 0 || link->second.passed == 0; });
+bool trustworthy(const PairResults& results, PortRef witness) {
+    const std::vector<const PairResult*>& tested_pairs = results.pairs_of(witness);
+    return std::all_of(tested_pairs.begin(), tested_pairs.end(), [](const PairResult* tested) {
+        return tested->second.failed == 0 || tested->second.passed == 0;
+    });
 }
 
 // Routes go by destination, so one dead link between switches can cut a healthy port off from every other switch.
 // Only a witness on its own switch rules that out.
-std::optional<Finding> convict(const Profiles& profiles, const Tally& tally, PortRef suspect) {
-    const Terminal& port = terminal_of(profiles, suspect);
+std::optional<Finding> convict(const NodeInfos& infos, const PairResults& results, PortRef suspect) {
+    const PortInfo& port = port_of(infos, suspect);
     if (!port.certain || port.leaf.empty()) return std::nullopt;
-    for (const Link* near : tally.links_of(suspect)) {
+    for (const PairResult* near : results.pairs_of(suspect)) {
         const PortRef first = near->other(suspect);
-        if (!near->keeps_failing() || terminal_of(profiles, first).leaf != port.leaf || !trustworthy(tally, first))
-            continue;
-        for (const Link* far : tally.links_of(suspect)) {
+        if (!near->keeps_failing() || port_of(infos, first).leaf != port.leaf || !trustworthy(results, first)) continue;
+        for (const PairResult* far : results.pairs_of(suspect)) {
             const PortRef second = far->other(suspect);
-            const Link* between = tally.link(first, second);
+            const PairResult* between = results.between(first, second);
             if (!far->keeps_failing() || between == nullptr || !between->solid()) continue;
             const bool corrupt = 2 * near->second.corrupt > near->second.failed;
             const auto name = [&](PortRef witness) {
                 const bool ambiguous = first.member == second.member || witness.member == suspect.member;
-                return ambiguous ? label_of(profiles, witness) : profiles[witness.member].node;
+                return ambiguous ? label_of(infos, witness) : infos[witness.member].node;
             };
             const auto [a, b] = std::minmax(first, second);
             return about(
-                profiles[suspect.member], port,
+                infos[suspect.member], port,
                 corrupt ? code::pair_corrupt(fmt::format("corrupts data to {} and {}, which agree with each other ({})",
                                                          name(a), name(b), near->detail))
                         : code::pair_unreachable(fmt::format("cannot reach {} or {}, which reach each other ({})",
@@ -47,61 +47,62 @@ std::optional<Finding> convict(const Profiles& profiles, const Tally& tally, Por
     return std::nullopt;
 }
 
-std::optional<Finding> judge_link(const Profiles& profiles, const Tally& tally, const Link& link) {
+std::optional<Finding> judge_pair(const NodeInfos& infos, const PairResults& results, const PairResult& tested) {
     // The end that passed less often is named first.
-    const PortRef port = tally.passes(link.pair.b) < tally.passes(link.pair.a) ? link.pair.b : link.pair.a;
-    const std::string peer = label_of(profiles, link.other(port));
+    const PortRef port = results.passes(tested.pair.b) < results.passes(tested.pair.a) ? tested.pair.b : tested.pair.a;
+    const std::string peer = label_of(infos, tested.other(port));
     const auto finding = [&](const Code& kind, const std::string& observed) {
-        return about(profiles, port, link.other(port), kind(observed));
+        return about(infos, port, tested.other(port), kind(observed));
     };
-    if (link.keeps_failing() && (link.troubled() || tally.suspect(port))) {
-        Finding broken = finding(code::path_broken, fmt::format("cannot reach {} ({})", peer, link.detail));
-        if (!terminal_of(profiles, port).certain) {
+    if (tested.keeps_failing() && (tested.troubled() || results.suspect(port))) {
+        Finding broken = finding(code::path_broken, fmt::format("cannot reach {} ({})", peer, tested.detail));
+        if (!port_of(infos, port).certain) {
             broken.severity = Severity::Warn;
             broken.action = "nothing shows that these ports share a fabric; if they do, say so with Fabric=";
         }
         return broken;
     }
-    if (link.software)
-        return finding(code::pair_software, fmt::format("a software error with {} ({})", peer, *link.software));
-    if (!link.troubled()) {
-        if (!link.aborted || link.aborted->empty() || link.first.passed + link.second.passed > 0) return std::nullopt;
-        return finding(code::check_error, fmt::format("not tested against {}: {}", peer, *link.aborted));
+    if (tested.software)
+        return finding(code::pair_software, fmt::format("a software error with {} ({})", peer, *tested.software));
+    if (!tested.troubled()) {
+        if (!tested.aborted || tested.aborted->empty() || tested.first.passed + tested.second.passed > 0)
+            return std::nullopt;
+        return finding(code::check_error, fmt::format("not tested against {}: {}", peer, *tested.aborted));
     }
-    if (link.second.passed > 0) {
+    if (tested.second.passed > 0) {
         return finding(code::pair_flaky, fmt::format("failed against {} ({}), then passed", peer,
-                                                     link.detail.empty() ? "no completion" : link.detail));
+                                                     tested.detail.empty() ? "no completion" : tested.detail));
     }
     return finding(code::check_timeout,
-                   link.first.failed + link.second.failed > 0
-                       ? fmt::format("failed against {} ({}), and that could not be confirmed", peer, link.detail)
+                   tested.first.failed + tested.second.failed > 0
+                       ? fmt::format("failed against {} ({}), and that could not be confirmed", peer, tested.detail)
                        : fmt::format("no completion came from the exchange with {}", peer));
 }
 
 }  // namespace
 
-Finding about(const Profile& profile, const Terminal& port, Finding finding) {
-    finding.node = profile.node;
+Finding about(const NodeInfo& info, const PortInfo& port, Finding finding) {
+    finding.node = info.node;
     finding.port = port.name;
     finding.cable = port.cable;
     return finding;
 }
 
-Finding about(const Profiles& profiles, PortRef port, PortRef peer, Finding finding) {
-    finding.peer = profiles[peer.member].node;
-    finding.peer_port = terminal_of(profiles, peer).name;
-    return about(profiles[port.member], terminal_of(profiles, port), std::move(finding));
+Finding about(const NodeInfos& infos, PortRef port, PortRef peer, Finding finding) {
+    finding.peer = infos[peer.member].node;
+    finding.peer_port = port_of(infos, peer).name;
+    return about(infos[port.member], port_of(infos, port), std::move(finding));
 }
 
-std::string label_of(const Profiles& profiles, PortRef port) {
-    return profiles[port.member].node + " " + terminal_of(profiles, port).name;
+std::string label_of(const NodeInfos& infos, PortRef port) {
+    return infos[port.member].node + " " + port_of(infos, port).name;
 }
 
-Findings judge_pairs(const Profiles& profiles, const Tally& tally) {
+Findings judge_pairs(const NodeInfos& infos, const PairResults& results) {
     Findings findings;
     std::set<PortRef> convicted;
-    for (const PortRef suspect : tally.suspects()) {
-        if (const std::optional<Finding> finding = convict(profiles, tally, suspect)) {
+    for (const PortRef suspect : results.suspects()) {
+        if (const std::optional<Finding> finding = convict(infos, results, suspect)) {
             findings.push_back(*finding);
             convicted.insert(suspect);
         }
@@ -111,13 +112,14 @@ Findings judge_pairs(const Profiles& profiles, const Tally& tally) {
         if (finding && ++counts[finding->code + name_of(finding->severity)] <= max_findings_of_a_kind)
             findings.push_back(*finding);
     };
-    for (const auto& [ends, link] : tally.links()) {
-        if (convicted.count(ends.first) + convicted.count(ends.second) == 0) add(judge_link(profiles, tally, link));
+    for (const auto& [ends, tested] : results.all()) {
+        if (convicted.count(ends.first) + convicted.count(ends.second) == 0) add(judge_pair(infos, results, tested));
     }
-    for (const PortRef port : tally.retransmitted) {
-        const std::vector<const Link*>& links = tally.links_of(port);
-        if (std::none_of(links.begin(), links.end(), [](const Link* link) { return link->troubled(); })) {
-            add(about(profiles[port.member], terminal_of(profiles, port),
+    for (const PortRef port : results.retransmitted) {
+        const std::vector<const PairResult*>& tested_pairs = results.pairs_of(port);
+        if (std::none_of(tested_pairs.begin(), tested_pairs.end(),
+                         [](const PairResult* tested) { return tested->troubled(); })) {
+            add(about(infos[port.member], port_of(infos, port),
                       code::pair_flaky("passed, but only on retransmissions")));
         }
     }

@@ -18,26 +18,26 @@ struct Window {
     End end = End::Host;
 };
 
-uint64_t count_in(const Rise& rise, std::string_view counter) {
-    const auto found = rise.counts.find(std::string(counter));
-    return found == rise.counts.end() ? 0 : found->second;
+uint64_t count_in(const Delta& delta, std::string_view counter) {
+    const auto found = delta.counts.find(std::string(counter));
+    return found == delta.counts.end() ? 0 : found->second;
 }
 
 // Whether, at either end of the cable, a rise that passes the test shares time with this one.
 template <class Test>
-bool coincides(const PortLog& log, const Rise& rise, Test test) {
+bool coincides(const PortLog& log, const Delta& delta, Test test) {
     return std::any_of(log.series.begin(), log.series.end(), [&](const auto& entry) {
-        return std::any_of(entry.second.rises.begin(), entry.second.rises.end(), [&](const Rise& other) {
-            const bool same = other.from == rise.from && other.to == rise.to;
-            return (same || (other.from < rise.to && rise.from < other.to)) && test(other);
+        return std::any_of(entry.second.deltas.begin(), entry.second.deltas.end(), [&](const Delta& other) {
+            const bool same = other.from == delta.from && other.to == delta.to;
+            return (same || (other.from < delta.to && delta.from < other.to)) && test(other);
         });
     });
 }
 
-bool excused(const PortLog& log, const Rise& rise, std::string_view counter) {
+bool excused(const PortLog& log, const Delta& delta, std::string_view counter) {
     if (counter != flap_counter)
-        return coincides(log, rise, [](const Rise& other) { return count_in(other, flap_counter) > 0; });
-    return !rise.during_job || coincides(log, rise, [](const Rise& other) { return other.switch_restarted; });
+        return coincides(log, delta, [](const Delta& other) { return count_in(other, flap_counter) > 0; });
+    return !delta.during_job || coincides(log, delta, [](const Delta& other) { return other.switch_restarted; });
 }
 
 // For flaps, the most that must have fallen within one day. For errors, the rate.
@@ -51,13 +51,13 @@ double score_of(std::string_view counter, uint64_t count, Seconds span) {
 Window worst_window(const PortLog& log, std::string_view counter) {
     Window worst;
     for (const auto& [source, series] : log.series) {
-        std::vector<const Rise*> rises;
-        for (const Rise& rise : series.rises) {
-            if (count_in(rise, counter) > 0 && !excused(log, rise, counter)) rises.push_back(&rise);
+        std::vector<const Delta*> deltas;
+        for (const Delta& delta : series.deltas) {
+            if (count_in(delta, counter) > 0 && !excused(log, delta, counter)) deltas.push_back(&delta);
         }
-        for (auto last = rises.rbegin(); last != rises.rend(); ++last) {
+        for (auto last = deltas.rbegin(); last != deltas.rend(); ++last) {
             uint64_t count = 0;
-            for (auto first = last; first != rises.rend() && !(*last)->judged; ++first) {
+            for (auto first = last; first != deltas.rend() && !(*last)->judged; ++first) {
                 count += count_in(**first, counter);
                 const Seconds span = (*last)->to - (*first)->from;
                 // Nobody knows how soon a counter reached its ceiling.
@@ -92,18 +92,18 @@ std::optional<Finding> judge_counter(const Port& port, const CounterRule& rule, 
 
 }  // namespace
 
-Findings judge_counters(Ledger& ledger, const std::vector<Port>& ports, const Settings& settings) {
+Findings judge_counters(CounterHistory& history, const std::vector<Port>& ports, const Settings& settings) {
     Findings findings;
     for (const Port& port : ports) {
-        const auto entry = ledger.ports.find(port.key());
-        if (!port.checked || entry == ledger.ports.end()) continue;
+        const auto entry = history.ports.find(port.key());
+        if (!port.checked || entry == history.ports.end()) continue;
         for (const CounterRule& rule : counter_rules) {
             const Window window = worst_window(entry->second, rule.name);
             if (auto finding = judge_counter(port, rule, window, settings.limits_of(rule)))
                 findings.push_back(*finding);
         }
         for (auto& [source, series] : entry->second.series) {
-            for (Rise& rise : series.rises) rise.judged = true;
+            for (Delta& delta : series.deltas) delta.judged = true;
         }
     }
     return findings;

@@ -17,17 +17,17 @@ constexpr Seconds cap_memory = std::chrono::minutes(10);
 }  // namespace
 
 void start_afresh(State& state) {
-    state.ledger.ports.clear();
+    state.history.ports.clear();
     state.pending.reset();
     state.passed_at.reset();
     state.cap_reached.reset();
-    state.held = state.unanswered = false;
+    state.out_of_service = state.unanswered = false;
 }
 
 void follow_clock(State& state, const Snapshot& snapshot, WallTime now) {
     if (!snapshot.uptime) return;
     const WallTime booted = now - std::chrono::round<std::chrono::seconds>(*snapshot.uptime);
-    const bool rebooted = state.ledger.boot_id != snapshot.boot_id;
+    const bool rebooted = state.history.boot_id != snapshot.boot_id;
     const bool comparable = !rebooted && state.booted != WallTime();
     if (comparable && std::chrono::abs(booted - state.booted) <= clock_noise) {
         state.last_trouble = std::min(state.last_trouble, now);
@@ -39,7 +39,7 @@ void follow_clock(State& state, const Snapshot& snapshot, WallTime now) {
     if (state.pending) state.pending->time += step;
     if (state.last_trouble != WallTime()) state.last_trouble = std::min(state.last_trouble + step, now);
     // No clock spans a reboot for certain, so the quiet time starts again.
-    if (rebooted && state.held) state.last_trouble = std::max(state.last_trouble, booted);
+    if (rebooted && state.out_of_service) state.last_trouble = std::max(state.last_trouble, booted);
 }
 
 void note_fault(State& state, WallTime now) {
@@ -51,22 +51,22 @@ void note_cap(State& state, const Action& action, const DrainCap& cap) {
     if (action.outcome == Outcome::Done) state.cap_reached.reset();
     // A sighting that still counts may be the very reason for this outcome, and must not renew itself.
     if (action.outcome == Outcome::Capped && !cap_still_reached(state, cap))
-        state.cap_reached = CapSighting{state.ledger.sampled_at, cap};
+        state.cap_reached = CapSighting{state.history.sampled_at, cap};
 }
 
 bool cap_still_reached(const State& state, const DrainCap& cap) {
     if (!state.cap_reached || !(state.cap_reached->cap == cap)) return false;
-    const Seconds age = state.ledger.sampled_at - state.cap_reached->at;
+    const Seconds age = state.history.sampled_at - state.cap_reached->at;
     return age >= Seconds(0) && age < cap_memory;
 }
 
 bool must_ask_slurm(const State& state) {
     // After a flap during a job, somebody may have drained the node to change the cable. That flap must then not count.
-    return state.held || state.unanswered || has_job_flap(state.ledger);
+    return state.out_of_service || state.unanswered || has_job_flap(state.history);
 }
 
 void note_action(State& state, const Action& action, WallTime now) {
-    if (action.deed == Deed::Resume) {
+    if (action.kind == ActionKind::Resume) {
         if (action.in_effect()) start_afresh(state);
         return;
     }
@@ -76,7 +76,7 @@ void note_action(State& state, const Action& action, WallTime now) {
     if (action.outcome == Outcome::Capped || action.outcome == Outcome::Failed) return;
     state.pending.reset();
     if (!action.in_effect() && action.outcome != Outcome::Foreign) return;
-    state.held = true;
+    state.out_of_service = true;
     if (action.outcome != Outcome::Done) return;
     state.last_trouble = now;
     state.drains.push_back(now);
@@ -99,8 +99,8 @@ std::optional<std::string> why_unproven(const Finding& cause, const std::vector<
     return cause.port + " is not ACTIVE";
 }
 
-std::optional<std::string> why_held(const State& state, const Evidence& evidence, const Settings& settings,
-                                    WallTime now) {
+std::optional<std::string> why_kept_out(const State& state, const Evidence& evidence, const Settings& settings,
+                                        WallTime now) {
     const std::string& kind = evidence.finding.code;
     if (!settings.auto_resume) return "AutoResume=no";
     if (!starts_with(kind, "port.") && !starts_with(kind, "stack."))

@@ -4,17 +4,17 @@
 
 namespace ibcheck {
 
-const KnownPort* recall(const Memory& memory, const Port& port) {
-    const auto found = memory.find(port.key());
+const KnownPort* recall(const KnownPorts& known_ports, const Port& port) {
+    const auto found = known_ports.find(port.key());
     // Another card in the same slot may be cabled differently.
-    const bool same = found != memory.end() && found->second.link_layer == port.link_layer &&
+    const bool same = found != known_ports.end() && found->second.link_layer == port.link_layer &&
                       found->second.adapter_guid == port.adapter.guid;
     return same ? &found->second : nullptr;
 }
 
-std::vector<std::string> lost_ports(const Memory& memory, const Snapshot& snapshot) {
+std::vector<std::string> lost_ports(const KnownPorts& known_ports, const Snapshot& snapshot) {
     std::vector<std::string> lost;
-    for (const auto& entry : memory) {
+    for (const auto& entry : known_ports) {
         const auto is_it = [&](const Port& port) {
             const bool same_card = !port.adapter.guid.empty() && port.adapter.guid == entry.second.adapter_guid;
             return port.adapter.role != Role::Smi &&
@@ -25,16 +25,16 @@ std::vector<std::string> lost_ports(const Memory& memory, const Snapshot& snapsh
     // A new board, or a virtual machine's new host, brings other addresses and other GUIDs but as many ports.
     const auto working = std::count_if(snapshot.ports.begin(), snapshot.ports.end(),
                                        [](const Port& port) { return port.checked && port.active(); });
-    if (static_cast<size_t>(working) >= memory.size()) lost.clear();
+    if (static_cast<size_t>(working) >= known_ports.size()) lost.clear();
     return lost;
 }
 
-void remember(Memory& memory, const Snapshot& snapshot) {
+void remember(KnownPorts& known_ports, const Snapshot& snapshot) {
     if (!snapshot.unreadable.empty()) return;
-    Memory next;
-    for (const std::string& key : lost_ports(memory, snapshot)) next[key] = memory[key];
+    KnownPorts next;
+    for (const std::string& key : lost_ports(known_ports, snapshot)) next[key] = known_ports[key];
     for (const Port& port : snapshot.ports) {
-        const KnownPort* old = recall(memory, port);
+        const KnownPort* old = recall(known_ports, port);
         if (!port.checked || (old == nullptr && !port.active())) continue;
         KnownPort known{port.name(), port.adapter.guid, port.number, port.link_layer,
                         old != nullptr ? old->rate : std::nullopt};
@@ -44,7 +44,7 @@ void remember(Memory& memory, const Snapshot& snapshot) {
         if (port.active() && speed(port.rate) > speed(known.rate)) known.rate = port.rate;
         next[port.key()] = known;
     }
-    memory = std::move(next);
+    known_ports = std::move(next);
 }
 
 }  // namespace ibcheck

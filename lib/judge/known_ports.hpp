@@ -5,9 +5,9 @@
 namespace ibcheck {
 
 // What is remembered of the port in this slot.
-const KnownPort* recall(const Memory& memory, const Port& port);
+const KnownPort* recall(const KnownPorts& known_ports, const Port& port);
 
 // The keys of remembered ports that are gone, and not just at another address.
-std::vector<std::string> lost_ports(const Memory& memory, const Snapshot& snapshot);
+std::vector<std::string> lost_ports(const KnownPorts& known_ports, const Snapshot& snapshot);
 
 }  // namespace ibcheck

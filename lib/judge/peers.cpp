@@ -32,75 +32,73 @@ class Poll {
 
 struct Trait {
     const char* name;
-    std::string (*of)(const Profile&);
+    std::string (*of)(const NodeInfo&);
 };
 
-std::string distinct(const Profile& profile, std::string Cable::*member) {
+std::string distinct(const NodeInfo& info, std::string Cable::*member) {
     std::set<std::string> values;
-    for (const Terminal& port : profile.ports) values.insert(port.cable.*member);
+    for (const PortInfo& port : info.ports) values.insert(port.cable.*member);
     return join({values.begin(), values.end()}, ",");
 }
 
 constexpr std::array<Trait, 3> traits{{
-    {"stack", [](const Profile& profile) { return profile.stack; }},
-    {"adapter", [](const Profile& profile) { return distinct(profile, &Cable::model); }},
-    {"firmware", [](const Profile& profile) { return distinct(profile, &Cable::firmware); }},
+    {"stack", [](const NodeInfo& info) { return info.stack; }},
+    {"adapter", [](const NodeInfo& info) { return distinct(info, &Cable::model); }},
+    {"firmware", [](const NodeInfo& info) { return distinct(info, &Cable::firmware); }},
 }};
 
-void judge_traits(const Profiles& profiles, Findings& findings) {
+void judge_traits(const NodeInfos& infos, Findings& findings) {
     for (const Trait& trait : traits) {
         Poll<std::string> poll;
-        for (const Profile& profile : profiles) {
-            if (!profile.ports.empty()) poll.add(trait.of(profile));
+        for (const NodeInfo& info : infos) {
+            if (!info.ports.empty()) poll.add(trait.of(info));
         }
-        for (const Profile& profile : profiles) {
-            if (profile.ports.empty() || !poll.is_odd(trait.of(profile))) continue;
-            findings.push_back(code::stack_odd(fmt::format("{} {}", trait.name, trait.of(profile)),
-                                               poll.usual() + ", as on most nodes"));
-            findings.back().node = profile.node;
+        for (const NodeInfo& info : infos) {
+            if (info.ports.empty() || !poll.is_odd(trait.of(info))) continue;
+            findings.push_back(
+                code::stack_odd(fmt::format("{} {}", trait.name, trait.of(info)), poll.usual() + ", as on most nodes"));
+            findings.back().node = info.node;
         }
     }
 }
 
-void judge_rails(const Profiles& profiles, Findings& findings) {
+void judge_rails(const NodeInfos& infos, Findings& findings) {
     Poll<unsigned> poll;
-    for (const Profile& profile : profiles) poll.add(profile.active_ports);
-    for (const Profile& profile : profiles) {
-        const bool fewer = profile.active_ports < poll.usual();
+    for (const NodeInfo& info : infos) poll.add(info.active_ports);
+    for (const NodeInfo& info : infos) {
+        const bool fewer = info.active_ports < poll.usual();
         // A node at fault has already said which rail it lost.
-        if ((!fewer && !poll.is_odd(profile.active_ports)) || verdict_of(profile.findings) == Verdict::Fault) continue;
+        if ((!fewer && !poll.is_odd(info.active_ports)) || verdict_of(info.findings) == Verdict::Fault) continue;
         const Code& kind = fewer ? code::port_odd : code::stack_odd;
-        findings.push_back(
-            kind(count_of(profile.active_ports, "rail"), fmt::format("{}, as on its peers", poll.usual())));
-        findings.back().node = profile.node;
+        findings.push_back(kind(count_of(info.active_ports, "rail"), fmt::format("{}, as on its peers", poll.usual())));
+        findings.back().node = info.node;
     }
 }
 
-void judge_links(const Profiles& profiles, Findings& findings) {
-    const auto kind_of = [](const Terminal& port) {
+void judge_links(const NodeInfos& infos, Findings& findings) {
+    const auto kind_of = [](const PortInfo& port) {
         return fmt::format("{}|{}|{}|{}", port.fabric, port.rail, port.cable.model, port.board);
     };
     std::map<std::string, Poll<unsigned>> mtus;
     std::map<std::string, Poll<double>> rates;
-    for (const Profile& profile : profiles) {
-        for (const Terminal& port : profile.ports) {
+    for (const NodeInfo& info : infos) {
+        for (const PortInfo& port : info.ports) {
             mtus[port.fabric].add(port.address.mtu);
             if (port.rate) rates[kind_of(port)].add(port.rate->gbps);
         }
     }
-    for (const Profile& profile : profiles) {
-        for (const Terminal& port : profile.ports) {
+    for (const NodeInfo& info : infos) {
+        for (const PortInfo& port : info.ports) {
             if (const unsigned usual = mtus[port.fabric].usual(); port.address.mtu != usual) {
-                findings.push_back(about(profile, port,
+                findings.push_back(about(info, port,
                                          code::port_odd(fmt::format("MTU {}", port.address.mtu),
                                                         fmt::format("{}, as on its peers", usual))));
                 findings.back().action = "give every node on this fabric the same MTU";
             }
-            if (!port.rate || verdict_of(profile.findings) == Verdict::Fault) continue;
+            if (!port.rate || verdict_of(info.findings) == Verdict::Fault) continue;
             if (const double usual = rates[kind_of(port)].usual(); port.rate->gbps < usual) {
-                findings.push_back(
-                    about(profile, port,
-                          code::port_odd(port.rate->text(), fmt::format("{:g} Gb/s, as on its peers", usual))));
+                findings.push_back(about(
+                    info, port, code::port_odd(port.rate->text(), fmt::format("{:g} Gb/s, as on its peers", usual))));
             }
         }
     }
@@ -108,11 +106,11 @@ void judge_links(const Profiles& profiles, Findings& findings) {
 
 }  // namespace
 
-Findings judge_peers(const Profiles& profiles) {
+Findings judge_peers(const NodeInfos& infos) {
     Findings findings;
-    judge_traits(profiles, findings);
-    judge_rails(profiles, findings);
-    judge_links(profiles, findings);
+    judge_traits(infos, findings);
+    judge_rails(infos, findings);
+    judge_links(infos, findings);
     return findings;
 }
 

@@ -89,7 +89,7 @@ std::optional<Finding> judge_slot(const Port& port) {
         port.rate->text());
 }
 
-Findings judge_missing(const Snapshot& snapshot, const Settings& settings, const Memory& memory) {
+Findings judge_missing(const Snapshot& snapshot, const Settings& settings, const KnownPorts& known_ports) {
     Findings findings;
     const auto missing = [&](const std::string& name, const std::string& expected) {
         findings.push_back(code::port_missing("no such port", expected));
@@ -105,8 +105,8 @@ Findings judge_missing(const Snapshot& snapshot, const Settings& settings, const
         }
     }
     for (const std::string& key :
-         settings.port_sets.empty() ? lost_ports(memory, snapshot) : std::vector<std::string>()) {
-        const KnownPort& known = memory.at(key);
+         settings.port_sets.empty() ? lost_ports(known_ports, snapshot) : std::vector<std::string>()) {
+        const KnownPort& known = known_ports.at(key);
         if (settings.counts(known.link_layer))
             missing(known.name, "present at " + key.substr(0, key.rfind('/')) + ", as before");
     }
@@ -132,7 +132,7 @@ std::optional<Finding> judge_all_down(const std::vector<Port>& ports) {
 
 }  // namespace
 
-Findings judge_ports(const Snapshot& snapshot, const Settings& settings, const Memory& memory) {
+Findings judge_ports(const Snapshot& snapshot, const Settings& settings, const KnownPorts& known_ports) {
     Findings findings;
     const auto add = [&](const std::optional<Finding>& finding) {
         if (finding) findings.push_back(*finding);
@@ -144,14 +144,14 @@ Findings judge_ports(const Snapshot& snapshot, const Settings& settings, const M
         }
         if (!port.checked) continue;
         const Expectation expected{settings.set_of(port.name()) != nullptr, settings.rate_of(port.name()),
-                                   recall(memory, port)};
+                                   recall(known_ports, port)};
         add(judge_state(port, expected));
         if (!port.active()) continue;
         if (!add(judge_rate(port, expected))) add(judge_oddness(port, snapshot.ports, expected));
         add(judge_slot(port));
     }
     for (const std::string& what : snapshot.unreadable) add(code::check_skipped("cannot read " + what));
-    if (snapshot.unreadable.empty()) append(findings, judge_missing(snapshot, settings, memory));
+    if (snapshot.unreadable.empty()) append(findings, judge_missing(snapshot, settings, known_ports));
     if (verdict_of(findings) != Verdict::Fault) add(judge_all_down(snapshot.ports));
     return findings;
 }

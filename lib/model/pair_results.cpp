@@ -4,65 +4,66 @@
 
 namespace ibcheck {
 
-void Tally::add(const Pairs& pairs, const Round& round, Score Link::*which) {
+void PairResults::add(const Pairs& pairs, const Round& round, Score PairResult::*which) {
     for (size_t i = 0; i < pairs.size(); ++i) {
         const Pair& pair = pairs[i];
-        const Trial& trial = round.trials[i];
-        const auto [entry, fresh] = links_.try_emplace(std::minmax(pair.a, pair.b));
-        Link& link = entry->second;
+        const ExchangeResult& result = round.results[i];
+        const auto [entry, fresh] = pairs_.try_emplace(std::minmax(pair.a, pair.b));
+        PairResult& tested = entry->second;
         if (fresh) {
-            link.pair = pair;
-            by_port_[pair.a].push_back(&link);
-            by_port_[pair.b].push_back(&link);
+            tested.pair = pair;
+            by_port_[pair.a].push_back(&tested);
+            by_port_[pair.b].push_back(&tested);
         }
-        Score& score = link.*which;
-        switch (trial.ending) {
-            case Ending::Passed:
+        Score& score = tested.*which;
+        switch (result.status) {
+            case ExchangeStatus::Passed:
                 ++score.passed;
                 break;
-            case Ending::Stalled:
+            case ExchangeStatus::Stalled:
                 ++score.stalled;
                 break;
-            case Ending::Corrupt:
+            case ExchangeStatus::Corrupt:
                 ++score.corrupt;
                 [[fallthrough]];
-            case Ending::Unreachable:
+            case ExchangeStatus::Unreachable:
                 ++score.failed;
-                link.detail = trial.detail;
+                tested.detail = result.detail;
                 break;
-            case Ending::Software:
-                link.software = trial.detail;
+            case ExchangeStatus::Software:
+                tested.software = result.detail;
                 break;
-            case Ending::Aborted:
-                link.aborted = trial.detail;
+            case ExchangeStatus::Aborted:
+                tested.aborted = result.detail;
                 break;
         }
     }
 }
 
-const Link* Tally::link(PortRef a, PortRef b) const {
-    const auto found = links_.find(std::minmax(a, b));
-    return found == links_.end() ? nullptr : &found->second;
+const PairResult* PairResults::between(PortRef a, PortRef b) const {
+    const auto found = pairs_.find(std::minmax(a, b));
+    return found == pairs_.end() ? nullptr : &found->second;
 }
 
-const std::vector<const Link*>& Tally::links_of(PortRef port) const {
-    static const std::vector<const Link*> none;
+const std::vector<const PairResult*>& PairResults::pairs_of(PortRef port) const {
+    static const std::vector<const PairResult*> none;
     const auto found = by_port_.find(port);
     return found == by_port_.end() ? none : found->second;
 }
 
-unsigned Tally::passes(PortRef port) const {
+unsigned PairResults::passes(PortRef port) const {
     unsigned passed = 0;
-    for (const Link* one : links_of(port)) passed += one->first.passed + one->second.passed;
+    for (const PairResult* one : pairs_of(port)) passed += one->first.passed + one->second.passed;
     return passed;
 }
 
-bool Tally::suspect(PortRef port) const {
-    const std::vector<const Link*>& all = links_of(port);
-    return passes(port) == 0 && std::any_of(all.begin(), all.end(), [](const Link* one) { return one->troubled(); });
+bool PairResults::suspect(PortRef port) const {
+    const std::vector<const PairResult*>& all = pairs_of(port);
+    return passes(port) == 0 &&
+           std::any_of(all.begin(), all.end(), [](const PairResult* one) { return one->troubled(); });
 }
 
-std::vector<PortRef> Tally::suspects() const {
+std::vector<PortRef> PairResults::suspects() const {
     std::vector<PortRef> ports;
     for (const auto& entry : by_port_) {
         if (suspect(entry.first)) ports.push_back(entry.first);

@@ -28,14 +28,14 @@ Result<Snapshot> observe_capture(const std::string& root, const Settings& settin
 
 }  // namespace
 
-Result<Inspection> inspect_capture(const std::string& root, const std::string& since, const Settings& settings) {
+Result<CheckResult> check_capture(const std::string& root, const std::string& since, const Settings& settings) {
     const Result<Snapshot> now = observe_capture(root, settings);
     if (!now) return now.error();
-    Inspection inspection;
-    inspection.snapshot = *now;
-    inspection.stack = describe_stack(*now);
-    Findings& findings = inspection.findings;
-    State& state = inspection.state;
+    CheckResult checked;
+    checked.snapshot = *now;
+    checked.stack = describe_stack(*now);
+    Findings& findings = checked.findings;
+    State& state = checked.state;
     if (!since.empty()) {
         const Result<Snapshot> before = observe_capture(since, settings);
         if (!before) return before.error();
@@ -46,19 +46,19 @@ Result<Inspection> inspect_capture(const std::string& root, const std::string& s
             findings.push_back(code::check_skipped(
                 "the counters were not compared: the node rebooted, or --since names the later capture"));
         }
-        remember(state.memory, *before);
-        add_samples(state.ledger, *before);
-        open_job(state.ledger, 0);
-        add_samples(state.ledger, *now);
-        inspection.changes = close_job(state.ledger, 0, now->ports);
-        append(findings, judge_counters(state.ledger, now->ports, settings));
+        remember(state.known_ports, *before);
+        add_samples(state.history, *before);
+        open_job(state.history, 0);
+        add_samples(state.history, *now);
+        checked.changes = close_job(state.history, 0, now->ports);
+        append(findings, judge_counters(state.history, now->ports, settings));
     }
     append(findings, judge_drivers(*now, settings));
     append(findings, judge_release(*now));
-    append(findings, judge_ports(*now, settings, state.memory));
+    append(findings, judge_ports(*now, settings, state.known_ports));
     append(findings, judge_blindness(now->ports));
     finish_findings(findings, "", settings);
-    return inspection;
+    return checked;
 }
 
 Status capture(const std::string& folder, const Settings& settings) {

@@ -4,9 +4,9 @@
 
 #include "far_end.hpp"
 #include "ibcheck/base/bounded.hpp"
-#include "ibcheck/slurm/job.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"
+#include "ibcheck/slurm/job.hpp"
 #include "judges.hpp"
 #include "loopback.hpp"
 
@@ -28,51 +28,51 @@ Finding blind(const Error& why) {
 // One inspection, step by step.
 class Inspector {
   public:
-    Inspector(const Site& site, const Request& request)
-        : site_(site), request_(request), recovery_(site.deadline.within(site.budget().port_recovery)) {}
+    Inspector(const CheckContext& context, const Request& request)
+        : context_(context), request_(request), recovery_(context.deadline.within(context.budget().port_recovery)) {}
 
-    Inspection run() && {
-        state_ = recall_state(site_);
-        if (request_.forget) state_.memory.clear();
-        const bool reuse = settle() && is(Occasion::LoneJobStart) && passed_lately();
-        if (has_ports_ && !is(Occasion::JobEnd)) test(!reuse);
+    CheckResult run() && {
+        state_ = recall_state(context_);
+        if (request_.forget) state_.known_ports.clear();
+        const bool reuse = settle() && is(CheckKind::LoneJobStart) && passed_lately();
+        if (has_ports_ && !is(CheckKind::JobEnd)) test(!reuse);
 
         // Counters are read under the lock, so that samples enter the log in the order in which they were taken.
-        const Store store = site_.store();
-        const Descriptor lock = is(Occasion::Look) ? Descriptor() : take_turn(store);
-        const bool sampled = has_ports_ && sample(!reuse && (lock || is(Occasion::Look)));
-        if (has_ports_) append(findings_, judge_ports(snapshot_, site_.settings, state_.memory));
+        const Store store = context_.store();
+        const Descriptor lock = is(CheckKind::ReadOnly) ? Descriptor() : take_turn(store);
+        const bool sampled = has_ports_ && sample(!reuse && (lock || is(CheckKind::ReadOnly)));
+        if (has_ports_) append(findings_, judge_ports(snapshot_, context_.settings, state_.known_ports));
         if (sampled && !starts_job()) append(findings_, judge_blindness(snapshot_.ports));
-        finish_findings(findings_, site_.node, site_.settings);
+        finish_findings(findings_, context_.node, context_.settings);
         if (starved_) findings_ = {code::check_error("the node is out of memory or file descriptors")};
         if (lock && sampled && !starved_) {
-            commit(store, !reuse && !is(Occasion::JobEnd));
+            commit(store, !reuse && !is(CheckKind::JobEnd));
         } else {
             // These wait for a check that can note what became of them.
             state_.pending.reset();
             state_.cap_reached.reset();
             // Whoever holds the lock is taking a sample just now, which can stand for this job's start.
-            if (starts_job() && snapshot_.uptime) Mailbox(request_.job).leave_start(*snapshot_.uptime - 2s);
+            if (starts_job() && snapshot_.uptime) RunDir(request_.job).leave_start(*snapshot_.uptime - 2s);
         }
-        finish_findings(findings_, site_.node, site_.settings);
-        Inspection inspection;
-        inspection.stack = describe_stack(snapshot_);
-        inspection.snapshot = std::move(snapshot_);
-        inspection.findings = std::move(findings_);
-        inspection.endpoints = std::move(probes_.endpoints);
-        inspection.changes = std::move(changes_);
-        inspection.state = std::move(state_);
-        inspection.active = active_.value_or(std::vector<std::string>());
-        return inspection;
+        finish_findings(findings_, context_.node, context_.settings);
+        CheckResult checked;
+        checked.stack = describe_stack(snapshot_);
+        checked.snapshot = std::move(snapshot_);
+        checked.findings = std::move(findings_);
+        checked.endpoints = std::move(probes_.endpoints);
+        checked.changes = std::move(changes_);
+        checked.state = std::move(state_);
+        checked.active = active_.value_or(std::vector<std::string>());
+        return checked;
     }
 
   private:
-    bool is(Occasion occasion) const { return request_.occasion == occasion; }
-    bool starts_job() const { return is(Occasion::JobStart) || is(Occasion::LoneJobStart); }
+    bool is(CheckKind kind) const { return request_.kind == kind; }
+    bool starts_job() const { return is(CheckKind::JobStart) || is(CheckKind::LoneJobStart); }
 
     // Adds to the snapshot from sysfs. False, with a finding, if a read does not return.
     bool observe(const char* what, void (*add)(const Tree&, Snapshot&)) {
-        auto seen = call_bounded(site_.deadline.within(site_.budget().sysfs), [add, before = snapshot_] {
+        auto seen = call_bounded(context_.deadline.within(context_.budget().sysfs), [add, before = snapshot_] {
             const Tree tree;
             Snapshot snapshot = before;
             add(tree, snapshot);
@@ -101,10 +101,10 @@ class Inspector {
         for (;; sleep_until(recovery_.within(200ms))) {
             has_ports_ = observe("the ports", [](const Tree& tree, Snapshot& all) { all = observe_ports(tree); });
             if (!has_ports_) return false;
-            select_ports(snapshot_.ports, site_.settings);
+            select_ports(snapshot_.ports, context_.settings);
             note_active_ports();
-            Findings faults = judge_ports(snapshot_, site_.settings, state_.memory);
-            site_.settings.grade(faults);
+            Findings faults = judge_ports(snapshot_, context_.settings, state_.known_ports);
+            context_.settings.grade(faults);
             const bool waiting = std::any_of(faults.begin(), faults.end(), [](const Finding& finding) {
                 return finding.drains() &&
                        (finding.code == code::port_down.name || finding.code == code::port_init.name ||
@@ -115,7 +115,7 @@ class Inspector {
     }
 
     bool passed_lately() const {
-        return state_.passed_at && snapshot_.uptime && state_.ledger.boot_id == snapshot_.boot_id &&
+        return state_.passed_at && snapshot_.uptime && state_.history.boot_id == snapshot_.boot_id &&
                *snapshot_.uptime >= *state_.passed_at && *snapshot_.uptime - *state_.passed_at < pass_lifetime;
     }
 
@@ -123,7 +123,7 @@ class Inspector {
         bool has_stack = false;
         const auto attempt = [&] {
             has_stack = observe("the RDMA modules and devices", observe_stack);
-            return with_verbs && has_stack ? probe(snapshot_, site_.deadline.within(site_.budget().loopback))
+            return with_verbs && has_stack ? probe(snapshot_, context_.deadline.within(context_.budget().loopback))
                                            : Probes();
         };
         probes_ = attempt();
@@ -139,15 +139,17 @@ class Inspector {
         }
         append(findings_, probes_.findings);
         if (!has_stack || !has_ports_) return;
-        append(findings_, judge_drivers(snapshot_, site_.settings));
+        append(findings_, judge_drivers(snapshot_, context_.settings));
         append(findings_, judge_release(snapshot_));
     }
 
     // Empty if the state cannot be changed now.
     Descriptor take_turn(const Store& store) {
-        const Budget budget = site_.budget();
-        const Seconds wait = is(Occasion::LoneJobStart) ? 0s : starts_job() ? budget.lock_at_start : budget.lock_at_end;
-        Result<Descriptor> lock = store.lock(site_.at(budget.last_round).within(wait));
+        const Budget budget = context_.budget();
+        const Seconds wait = is(CheckKind::LoneJobStart) ? 0s
+                             : starts_job()              ? budget.lock_at_start
+                                                         : budget.lock_at_end;
+        Result<Descriptor> lock = store.lock(context_.at(budget.last_round).within(wait));
         if (lock && !*lock && starts_job()) return Descriptor();
         const Result<State> stored = !lock   ? lock.error()
                                      : *lock ? store.read()
@@ -156,53 +158,53 @@ class Inspector {
             findings_.push_back(blind(stored.error()));
             return Descriptor();
         }
-        state_ = stored->node == site_.node ? *stored : State();
-        if (request_.forget) state_.memory.clear();
+        state_ = stored->node == context_.node ? *stored : State();
+        if (request_.forget) state_.known_ports.clear();
         return std::move(*lock);
     }
 
     bool sample(bool ask_far_ends) {
         // A job's start shows as well as Slurm could that the node is in service.
-        const bool resumed = state_.held && !request_.out_of_service.value_or(!starts_job());
-        if (resumed || is(Occasion::Retest)) state_.fabric.clear();
+        const bool resumed = state_.out_of_service && !request_.out_of_service.value_or(!starts_job());
+        if (resumed || is(CheckKind::Retest)) state_.fabric.clear();
         if (resumed) start_afresh(state_);
-        state_.held = request_.out_of_service.value_or(state_.held);
+        state_.out_of_service = request_.out_of_service.value_or(state_.out_of_service);
         // root can also run a prolog on a drained node, so the next health check makes sure.
         if (request_.out_of_service || resumed || request_.slurm_silent) state_.unanswered = !request_.out_of_service;
         if (!observe("the counters", observe_counters)) return false;
-        const Findings notes = look_at_far_ends(snapshot_.ports, state_.fabric, site_, ask_far_ends);
-        for (const Finding& note : is(Occasion::Look) ? Findings() : notes) log_line(note.line());
+        const Findings notes = read_far_ends(snapshot_.ports, state_.fabric, context_, ask_far_ends);
+        for (const Finding& note : is(CheckKind::ReadOnly) ? Findings() : notes) log_line(note.line());
         append(findings_, notes);
         return true;
     }
 
     Findings follow_counters() {
-        Ledger& ledger = state_.ledger;
-        const bool rebooted = ledger.boot_id != snapshot_.boot_id;
+        CounterHistory& history = state_.history;
+        const bool rebooted = history.boot_id != snapshot_.boot_id;
         if (rebooted) {
             state_.passed_at.reset();
             state_.cap_reached.reset();
         }
         follow_clock(state_, snapshot_, wall_now());
         // A node that was found drained, and remembers no trouble, has its quiet time still to serve.
-        if (state_.held && state_.last_trouble == WallTime()) state_.last_trouble = wall_now();
+        if (state_.out_of_service && state_.last_trouble == WallTime()) state_.last_trouble = wall_now();
         const bool reloaded = std::any_of(snapshot_.ports.begin(), snapshot_.ports.end(), [&](const Port& port) {
-            const auto log = ledger.ports.find(port.key());
-            return log != ledger.ports.end() && log->second.generation != port.adapter.generation;
+            const auto log = history.ports.find(port.key());
+            return log != history.ports.end() && log->second.generation != port.adapter.generation;
         });
-        add_samples(ledger, snapshot_);
+        add_samples(history, snapshot_);
         // Somebody may have mended it without our ever seeing the node drained.
-        const bool handled = rebooted || reloaded || (!is(Occasion::JobEnd) && has_new_flap(ledger));
+        const bool handled = rebooted || reloaded || (!is(CheckKind::JobEnd) && has_new_flap(history));
         if (state_.pending && (handled || wall_now() - state_.pending->time > pending_lifetime)) state_.pending.reset();
-        if (has_new_flap(ledger)) state_.last_trouble = wall_now();
-        if (starts_job()) open_job(ledger, request_.job);
-        if (is(Occasion::JobEnd)) {
-            if (request_.started_at) ledger.jobs[std::to_string(request_.job)] = *request_.started_at;
-            changes_ = close_job(ledger, request_.job, snapshot_.ports);
+        if (has_new_flap(history)) state_.last_trouble = wall_now();
+        if (starts_job()) open_job(history, request_.job);
+        if (is(CheckKind::JobEnd)) {
+            if (request_.started_at) history.jobs[std::to_string(request_.job)] = *request_.started_at;
+            changes_ = close_job(history, request_.job, snapshot_.ports);
         }
-        if (!is(Occasion::JobEnd) && !is(Occasion::Health)) return {};
-        Findings findings = judge_counters(ledger, snapshot_.ports, site_.settings);
-        finish_findings(findings, site_.node, site_.settings);
+        if (!is(CheckKind::JobEnd) && !is(CheckKind::Health)) return {};
+        Findings findings = judge_counters(history, snapshot_.ports, context_.settings);
+        finish_findings(findings, context_.node, context_.settings);
         return findings;
     }
 
@@ -226,9 +228,9 @@ class Inspector {
         const bool passed = probes_.all_passed && verdict_of(findings_) <= Verdict::Warn;
         if (tested || !passed) state_.passed_at = passed ? snapshot_.uptime : std::nullopt;
         forget_shared_faults(tested);
-        state_.node = site_.node;
+        state_.node = context_.node;
         state_.hostname = snapshot_.hostname;
-        remember(state_.memory, snapshot_);
+        remember(state_.known_ports, snapshot_);
         if (const Status written = store.write(state_); !written) {
             findings_.push_back(blind(written.error()));
             // A drain that cannot be remembered would be made again after the repair.
@@ -242,7 +244,7 @@ class Inspector {
         append(findings_, counted);
     }
 
-    const Site& site_;
+    const CheckContext& context_;
     const Request& request_;
     const Deadline recovery_;
     bool has_ports_ = false, starved_ = false;
@@ -262,47 +264,47 @@ void finish_findings(Findings& findings, const std::string& node, const Settings
     sort_worst_first(findings);
 }
 
-Standing Inspection::standing(const Settings& settings) const {
-    Standing standing;
-    standing.mode = settings.mode;
-    standing.exempt = settings.level == Level::Off;
-    standing.max_drained = settings.max_drained;
-    standing.max_requeues = settings.max_requeues;
-    standing.severities = settings.severities;
-    standing.booting = snapshot.uptime && *snapshot.uptime < boot_time;
-    standing.active = active;
-    standing.pending = state.pending;
-    standing.shared = state.shared;
-    standing.cap_reached = cap_still_reached(state, settings.max_drained);
-    return standing;
+NodeFacts CheckResult::facts(const Settings& settings) const {
+    NodeFacts facts;
+    facts.mode = settings.mode;
+    facts.exempt = settings.level == Level::Off;
+    facts.max_drained = settings.max_drained;
+    facts.max_requeues = settings.max_requeues;
+    facts.severities = settings.severities;
+    facts.booting = snapshot.uptime && *snapshot.uptime < boot_time;
+    facts.active = active;
+    facts.pending = state.pending;
+    facts.shared = state.shared;
+    facts.cap_reached = cap_still_reached(state, settings.max_drained);
+    return facts;
 }
 
-std::optional<std::string> Inspection::why_held(const Evidence& evidence, const Settings& settings) const {
+std::optional<std::string> CheckResult::why_kept_out(const Evidence& evidence, const Settings& settings) const {
     if (auto why = why_unproven(evidence.finding, snapshot.ports, settings)) return why;
-    return ibcheck::why_held(state, evidence, settings, wall_now());
+    return ibcheck::why_kept_out(state, evidence, settings, wall_now());
 }
 
-unsigned Inspection::counted_ports() const {
+unsigned CheckResult::counted_ports() const {
     return static_cast<unsigned>(
         std::count_if(snapshot.ports.begin(), snapshot.ports.end(), [](const Port& port) { return port.checked; }));
 }
 
-State recall_state(const Site& site) {
-    const Result<State> state = site.store().read();
-    return state && state->node == site.node ? *state : State();
+State recall_state(const CheckContext& context) {
+    const Result<State> state = context.store().read();
+    return state && state->node == context.node ? *state : State();
 }
 
-bool must_ask_slurm(const Site& site) {
-    const Result<State> state = site.store().read();
+bool must_ask_slurm(const CheckContext& context) {
+    const Result<State> state = context.store().read();
     if (!state) return false;
-    if (state->node == site.node) return must_ask_slurm(*state);
+    if (state->node == context.node) return must_ask_slurm(*state);
     // The state may have been lost while the node was drained, as it is at each boot of a diskless node. Only a node
     // that has been up for long and has no StateDir has surely never been checked.
-    return read_uptime(Tree()).value_or(0s) < 1h || may_exist(site.settings.state_dir);
+    return read_uptime(Tree()).value_or(0s) < 1h || may_exist(context.settings.state_dir);
 }
 
-Inspection inspect(const Site& site, const Request& request) {
-    return Inspector(site, request).run();
+CheckResult inspect(const CheckContext& context, const Request& request) {
+    return Inspector(context, request).run();
 }
 
 }  // namespace ibcheck

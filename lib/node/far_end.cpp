@@ -22,24 +22,24 @@ Result<std::string> read_name_map(const std::string& configured) {
     return map;
 }
 
-void name_neighbours(std::vector<Port>& ports, const Site& site) {
+void name_neighbours(std::vector<Port>& ports, const CheckContext& context) {
     if (std::none_of(ports.begin(), ports.end(), [](const Port& port) { return port.neighbour.has_value(); })) return;
-    const Result<std::string> map = call_on("the node name map", site.deadline.within(site.budget().file),
-                                            [path = site.settings.node_name_map] { return read_name_map(path); });
+    const Result<std::string> map = call_on("the node name map", context.deadline.within(context.budget().file),
+                                            [path = context.settings.node_name_map] { return read_name_map(path); });
     if (map) apply_name_map(ports, *map);
 }
 
 }  // namespace
 
-Findings look_at_far_ends(std::vector<Port>& ports, std::map<std::string, FabricCache>& caches, const Site& site,
-                          bool ask) {
+Findings read_far_ends(std::vector<Port>& ports, std::map<std::string, FabricCache>& caches,
+                       const CheckContext& context, bool ask) {
     const auto on_infiniband = [](const Port& port) {
         return port.checked && port.link_layer == LinkLayer::InfiniBand;
     };
-    if (!site.settings.management_packets || std::none_of(ports.begin(), ports.end(), on_infiniband)) return {};
+    if (!context.settings.management_packets || std::none_of(ports.begin(), ports.end(), on_infiniband)) return {};
     Findings notes;
     if (ask) {
-        auto answer = call_bounded(site.deadline.within(site.budget().management_packets), [ports, caches] {
+        auto answer = call_bounded(context.deadline.within(context.budget().management_packets), [ports, caches] {
             auto copy = std::tuple(ports, caches, Findings());
             std::get<2>(copy) = survey(std::get<0>(copy), std::get<1>(copy), wall_now(), open_agent);
             return copy;
@@ -48,7 +48,7 @@ Findings look_at_far_ends(std::vector<Port>& ports, std::map<std::string, Fabric
         if (!answer) notes.push_back(code::check_skipped("the management packets did not return"));
     }
     recall_fabric(ports, caches);
-    name_neighbours(ports, site);
+    name_neighbours(ports, context);
     return notes;
 }
 

@@ -5,7 +5,7 @@
 namespace ibcheck {
 
 // Adds what lies at the other end of each cable: by asking, or from the caches alone. Returns notes on refusals.
-Findings look_at_far_ends(std::vector<Port>& ports, std::map<std::string, FabricCache>& caches, const Site& site,
-                          bool ask);
+Findings read_far_ends(std::vector<Port>& ports, std::map<std::string, FabricCache>& caches,
+                       const CheckContext& context, bool ask);
 
 }  // namespace ibcheck

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "ibcheck/node/check.hpp"
 #include "ibcheck/judge/counter_history.hpp"
 #include "ibcheck/judge/drain_life.hpp"
 #include "ibcheck/judge/ports.hpp"
 #include "ibcheck/judge/stack.hpp"
+#include "ibcheck/node/check.hpp"
 
 namespace ibcheck {
 

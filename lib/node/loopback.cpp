@@ -28,14 +28,15 @@ Probe probe_port(const Port& port, Deadline deadline) {
     const Address& address = (*endpoint)->address;
     if (address.pkeys.empty())
         return {nullptr, code::check_skipped(port, "no traffic test: it is a full member of no partition")};
-    const Trial trial = loopback(*endpoint, deadline);
-    if (trial.ending == Ending::Passed) return {*endpoint, std::nullopt};
+    const ExchangeResult result = loopback(*endpoint, deadline);
+    if (result.status == ExchangeStatus::Passed) return {*endpoint, std::nullopt};
     // Whether a RoCE GID with no IP address behind it works is up to the driver.
     if (address.roce && address.subnet.empty())
         return {nullptr, code::check_skipped(port, "no traffic test: it has no IP address")};
-    if (trial.ending == Ending::Aborted) return {nullptr, cannot_test(port, trial.detail, false)};
-    if (trial.ending == Ending::Stalled) return {nullptr, code::check_timeout(port, "the loopback gave no completion")};
-    return {nullptr, code::loopback_failed(port, trial.detail, "a transfer to itself")};
+    if (result.status == ExchangeStatus::Aborted) return {nullptr, cannot_test(port, result.detail, false)};
+    if (result.status == ExchangeStatus::Stalled)
+        return {nullptr, code::check_timeout(port, "the loopback gave no completion")};
+    return {nullptr, code::loopback_failed(port, result.detail, "a transfer to itself")};
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ void count_check(State& state, const Record& record) {
         if (const Code* kind = find_code(finding.code)) ++state.totals[finding_series(*kind)];
     }
     for (const Action& action : record.actions) {
-        if (action.deed == Deed::Drain) ++state.totals[drain_series(action.outcome)];
+        if (action.kind == ActionKind::Drain) ++state.totals[drain_series(action.outcome)];
     }
 }
 
@@ -58,7 +58,7 @@ std::string metrics_text(const State& state, const Record& last, bool blind) {
     family("drains_total", "counter", "Drains of this node that were called for, by what came of them.");
     for (const Outcome outcome : every<Outcome>()) total(drain_series(outcome));
     gauge("out_of_service", "Whether this node was drained, down or under maintenance when last seen.",
-          state.held ? 1 : 0);
+          state.out_of_service ? 1 : 0);
     gauge("blind", "Whether this node cannot keep its state, and so does not follow its error counters.",
           blind ? 1 : 0);
     gauge("ports", "Ports that count on this node.", last.ports);

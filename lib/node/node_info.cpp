@@ -13,56 +13,56 @@ namespace {
 
 constexpr size_t max_findings = 64;
 
-void place_on_fabric(Terminal& terminal, const Port& port, const Settings& settings) {
+void place_on_fabric(PortInfo& port_info, const Port& port, const Settings& settings) {
     const PortSet* set = settings.set_of(port.name());
     const std::string named = set == nullptr ? "" : set->fabric;
-    const std::string& measured = terminal.address.roce ? terminal.address.subnet : port.subnet_manager;
-    terminal.certain = !named.empty() || !measured.empty();
-    terminal.routed = named.empty() && !port.subnet_manager.empty();
-    terminal.fabric = fmt::format("{} {}", name_of(port.link_layer),
-                                  !named.empty()      ? named
-                                  : !measured.empty() ? measured
-                                                      : fmt::format("under LID {}", port.sm_lid));
+    const std::string& measured = port_info.address.roce ? port_info.address.subnet : port.subnet_manager;
+    port_info.certain = !named.empty() || !measured.empty();
+    port_info.routed = named.empty() && !port.subnet_manager.empty();
+    port_info.fabric = fmt::format("{} {}", name_of(port.link_layer),
+                                   !named.empty()      ? named
+                                   : !measured.empty() ? measured
+                                                       : fmt::format("under LID {}", port.sm_lid));
     if (port.neighbour) {
-        terminal.leaf = port.neighbour->is_switch ? port.neighbour->guid : "";
+        port_info.leaf = port.neighbour->is_switch ? port.neighbour->guid : "";
     } else {
-        terminal.leaf = terminal.address.subnet.empty() ? named : terminal.address.subnet;
+        port_info.leaf = port_info.address.subnet.empty() ? named : port_info.address.subnet;
     }
 }
 
 }  // namespace
 
-Profile profile_of(const Site& site, const Inspection& inspection) {
-    Profile profile;
-    profile.node = site.node;
-    profile.stack = inspection.stack;
-    profile.findings = at_least(Severity::Warn, inspection.findings);
-    profile.findings.resize(std::min(profile.findings.size(), max_findings));
-    profile.standing = inspection.standing(site.settings);
+NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
+    NodeInfo info;
+    info.node = context.node;
+    info.stack = checked.stack;
+    info.findings = at_least(Severity::Warn, checked.findings);
+    info.findings.resize(std::min(info.findings.size(), max_findings));
+    info.facts = checked.facts(context.settings);
     rlimit limit{};
-    profile.memlock = getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_max : RLIM_INFINITY;
+    info.memlock = getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_max : RLIM_INFINITY;
 
     // Slots keep their order across reboots, and names do not.
-    std::vector<Port> ports = inspection.snapshot.ports;
+    std::vector<Port> ports = checked.snapshot.ports;
     std::stable_sort(ports.begin(), ports.end(),
                      [](const Port& a, const Port& b) { return a.adapter.pci < b.adapter.pci; });
     std::map<std::string, unsigned> rails;
     for (const Port& port : ports) {
-        if (port.checked && port.active()) ++profile.active_ports;
-        const auto endpoint = inspection.endpoints.find(port.name());
-        if (endpoint == inspection.endpoints.end()) continue;
-        Terminal& terminal = profile.ports.emplace_back();
-        terminal.name = port.name();
-        terminal.adapter = port.adapter.name;
-        terminal.board = port.adapter.board;
-        terminal.address = endpoint->second->address;
-        terminal.rate = port.rate;
-        terminal.cable = Cable::of(port);
-        place_on_fabric(terminal, port, site.settings);
-        terminal.rail = rails[terminal.fabric]++;
+        if (port.checked && port.active()) ++info.active_ports;
+        const auto endpoint = checked.endpoints.find(port.name());
+        if (endpoint == checked.endpoints.end()) continue;
+        PortInfo& port_info = info.ports.emplace_back();
+        port_info.name = port.name();
+        port_info.adapter = port.adapter.name;
+        port_info.board = port.adapter.board;
+        port_info.address = endpoint->second->address;
+        port_info.rate = port.rate;
+        port_info.cable = Cable::of(port);
+        place_on_fabric(port_info, port, context.settings);
+        port_info.rail = rails[port_info.fabric]++;
     }
-    for (Terminal& terminal : profile.ports) terminal.rails = rails[terminal.fabric];
-    return profile;
+    for (PortInfo& port_info : info.ports) port_info.rails = rails[port_info.fabric];
+    return info;
 }
 
 }  // namespace ibcheck

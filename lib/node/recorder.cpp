@@ -4,8 +4,8 @@
 
 #include "ibcheck/base/bounded.hpp"
 #include "ibcheck/base/log.hpp"
-#include "metrics.hpp"
 #include "judges.hpp"
+#include "metrics.hpp"
 
 namespace ibcheck {
 namespace {
@@ -24,24 +24,25 @@ Result<bool> change_state(const Store& store, const std::string& node, Deadline 
 }
 
 // What a user found on a node that the site does not check is for that user alone.
-bool is_private(const Site& site, const Record& record) {
-    return record.event == Event::Prolog && site.settings.level == Level::Off;
+bool is_private(const CheckContext& context, const Record& record) {
+    return record.event == Event::Prolog && context.settings.level == Level::Off;
 }
 
 }  // namespace
 
-Recorder::Recorder(Site site, Record draft) : site_(std::move(site)), store_(site_.store()), draft_(std::move(draft)) {}
+Recorder::Recorder(CheckContext context, Record draft)
+    : context_(std::move(context)), store_(context_.store()), draft_(std::move(draft)) {}
 
 Record Recorder::stamp(Record record) const {
     Findings& findings = record.findings;
     const auto skipped = [](const Finding& finding) { return finding.code == code::check_skipped.name; };
     findings.erase(std::remove_if(findings.begin(), findings.end(), skipped), findings.end());
-    finish_findings(findings, site_.node, Settings());
+    finish_findings(findings, context_.node, Settings());
     record.time = wall_now();
-    record.node = site_.node;
-    record.mode = site_.settings.mode;
+    record.node = context_.node;
+    record.mode = context_.settings.mode;
     record.verdict = verdict_of(findings);
-    record.took = std::chrono::round<std::chrono::milliseconds>(Deadline::Clock::now() - site_.start().at());
+    record.took = std::chrono::round<std::chrono::milliseconds>(Deadline::Clock::now() - context_.start().at());
     return record;
 }
 
@@ -60,34 +61,37 @@ void Recorder::store(const Record& draft, const std::optional<Carryover>& carryo
     } else if (Result<RecordSlot> slot = store_.reserve(record)) {
         slot_ = std::move(*slot);
     }
-    const auto own_fault = [&](const Finding& finding) { return finding.drains() && finding.node == site_.node; };
+    const auto own_fault = [&](const Finding& finding) { return finding.drains() && finding.node == context_.node; };
     const bool faulty = std::any_of(record.findings.begin(), record.findings.end(), own_fault);
-    if (is_private(site_, record) || !site_.keeps_state || !(faulty || (carryover && carryover->acquitted))) return;
+    if (is_private(context_, record) || !context_.keeps_state || !(faulty || (carryover && carryover->cleared))) return;
     State state;
-    const Result<bool> saved = change_state(store_, site_.node, Deadline::in(site_.budget().lock_at_start), state, [&] {
-        if (faulty) note_fault(state, wall_now());
-        if (carryover) adopt(*carryover, state);
-    });
+    const Result<bool> saved =
+        change_state(store_, context_.node, Deadline::in(context_.budget().lock_at_start), state, [&] {
+            if (faulty) note_fault(state, wall_now());
+            if (carryover) adopt(*carryover, state);
+        });
     if (!saved) log_line("cannot save " + saved.error().message);
 }
 
 // Most checks have nothing to add to what their inspection stored.
 void Recorder::update_state(const Record& record) const {
     const auto own = std::find_if(record.actions.rbegin(), record.actions.rend(), [&](const Action& action) {
-        return action.target == site_.node && (action.deed == Deed::Drain || action.deed == Deed::Resume);
+        return action.target == context_.node &&
+               (action.kind == ActionKind::Drain || action.kind == ActionKind::Resume);
     });
     const bool acted = own != record.actions.rend();
-    const std::string& metrics = site_.settings.metrics_file;
+    const std::string& metrics = context_.settings.metrics_file;
     if (!acted && metrics.empty()) return;
     // A job's start does not wait for the sake of a metric.
-    const Budget budget = site_.budget();
+    const Budget budget = context_.budget();
     const Seconds wait = acted || record.event != Event::Prolog ? budget.lock_at_end : Seconds(0);
     State state;
-    const Result<bool> saved = change_state(store_, site_.node, site_.at(budget.verdict).within(wait), state, [&] {
-        if (acted) note_action(state, *own, wall_now());
-        if (acted) note_cap(state, *own, site_.settings.max_drained);
-        if (!metrics.empty()) count_check(state, record);
-    });
+    const Result<bool> saved =
+        change_state(store_, context_.node, context_.at(budget.verdict).within(wait), state, [&] {
+            if (acted) note_action(state, *own, wall_now());
+            if (acted) note_cap(state, *own, context_.settings.max_drained);
+            if (!metrics.empty()) count_check(state, record);
+        });
     if (!saved) log_line("cannot save " + saved.error().message);
     if (saved && !*saved && acted) log_line("cannot save the state: another check holds it");
     if (metrics.empty() || (saved && !*saved)) return;
@@ -105,10 +109,10 @@ Record Recorder::finish_locked(const Record& unstamped) {
         const Status stored = slot_ && store_.rewrite(*slot_, record) ? Status{} : store_.append(record);
         if (!stored) log_line("cannot keep the record: " + stored.error().message);
     }
-    if (is_private(site_, record)) return record;
-    if (site_.keeps_state) update_state(record);
+    if (is_private(context_, record)) return record;
+    if (context_.keeps_state) update_state(record);
     const bool acted = std::any_of(record.actions.begin(), record.actions.end(),
-                                   [&](const Action& action) { return action.target == site_.node; });
+                                   [&](const Action& action) { return action.target == context_.node; });
     if (record.verdict != Verdict::Ok || acted) log_record(record);
     return record;
 }

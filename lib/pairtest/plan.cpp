@@ -10,17 +10,17 @@ namespace {
 constexpr size_t run_length = 8;
 
 // For each port, the partition that it shares with most others on its fabric.
-std::map<PortRef, unsigned> choose_pkeys(const Profiles& profiles) {
+std::map<PortRef, unsigned> choose_pkeys(const NodeInfos& infos) {
     std::map<std::pair<std::string, unsigned>, size_t> members;
-    for (const Profile& profile : profiles) {
-        for (const Terminal& port : profile.ports) {
+    for (const NodeInfo& info : infos) {
+        for (const PortInfo& port : info.ports) {
             for (const unsigned pkey : port.address.pkeys) ++members[{port.fabric, pkey}];
         }
     }
     std::map<PortRef, unsigned> chosen;
-    for (size_t member = 0; member < profiles.size(); ++member) {
-        for (size_t index = 0; index < profiles[member].ports.size(); ++index) {
-            const Terminal& port = profiles[member].ports[index];
+    for (size_t member = 0; member < infos.size(); ++member) {
+        for (size_t index = 0; index < infos[member].ports.size(); ++index) {
+            const PortInfo& port = infos[member].ports[index];
             const auto rarer = [&](unsigned a, unsigned b) {
                 return std::pair(members[{port.fabric, a}], a) < std::pair(members[{port.fabric, b}], b);
             };
@@ -39,7 +39,7 @@ class Pairing {
     void add(PortRef a, PortRef b) {
         if (a.member == b.member || !partners_[a].insert(b).second) return;
         partners_[b].insert(a);
-        pairs_.push_back({a, b, pkey_, Load::Check});
+        pairs_.push_back({a, b, pkey_, TestKind::Check});
     }
     size_t partners_of(PortRef port) { return partners_[port].size(); }
 
@@ -50,20 +50,20 @@ class Pairing {
 };
 
 // Leaves the ports shuffled within each switch.
-void pair_near(const Profiles& profiles, std::vector<PortRef>& ports, Pairing& pairing, Dice& dice) {
+void pair_near(const NodeInfos& infos, std::vector<PortRef>& ports, Pairing& pairing, Rng& rng) {
     for (auto first = ports.begin(); first != ports.end();) {
-        const std::string& leaf = terminal_of(profiles, *first).leaf;
+        const std::string& leaf = port_of(infos, *first).leaf;
         const auto last =
-            std::find_if(first, ports.end(), [&](PortRef port) { return terminal_of(profiles, port).leaf != leaf; });
-        std::shuffle(first, last, dice);
+            std::find_if(first, ports.end(), [&](PortRef port) { return port_of(infos, port).leaf != leaf; });
+        std::shuffle(first, last, rng);
         for (ptrdiff_t i = 0; i < last - first; i += 2) pairing.add(first[i], first[(i + 1) % (last - first)]);
         first = last;
     }
 }
 
-void pair_far(std::vector<PortRef> ports, Pairing& pairing, Dice& dice) {
+void pair_far(std::vector<PortRef> ports, Pairing& pairing, Rng& rng) {
     const size_t half = ports.size() / 2;
-    std::shuffle(ports.begin() + static_cast<ptrdiff_t>(half), ports.end(), dice);
+    std::shuffle(ports.begin() + static_cast<ptrdiff_t>(half), ports.end(), rng);
     for (size_t i = half; i < ports.size(); ++i) pairing.add(ports[(i - half) % half], ports[i]);
 }
 
@@ -75,12 +75,12 @@ std::vector<std::vector<std::string>> deal_into_groups(const std::vector<std::st
     return groups;
 }
 
-Pools form_pools(const Profiles& profiles) {
+Pools form_pools(const NodeInfos& infos) {
     // Where nothing routes between rails, a rail's number means the same only on nodes with as many.
     using Key = std::tuple<std::string, unsigned, unsigned, unsigned>;  // fabric, partition, rails, rail
     std::map<Key, std::vector<PortRef>> alike;
-    for (const auto& [ref, pkey] : choose_pkeys(profiles)) {
-        const Terminal& port = terminal_of(profiles, ref);
+    for (const auto& [ref, pkey] : choose_pkeys(infos)) {
+        const PortInfo& port = port_of(infos, ref);
         alike[{port.fabric, pkey, port.routed ? 0 : port.rails, port.rail}].push_back(ref);
     }
     // A rail that only one node has can still be tested on a routed fabric.
@@ -96,22 +96,21 @@ Pools form_pools(const Profiles& profiles) {
     }
     Pools pools;
     for (auto& [key, ports] : alike) {
-        std::stable_sort(ports.begin(), ports.end(), [&](PortRef a, PortRef b) {
-            return terminal_of(profiles, a).leaf < terminal_of(profiles, b).leaf;
-        });
+        std::stable_sort(ports.begin(), ports.end(),
+                         [&](PortRef a, PortRef b) { return port_of(infos, a).leaf < port_of(infos, b).leaf; });
         if (ports.size() >= 2) pools.push_back({ports, std::get<1>(key)});
     }
     return pools;
 }
 
-Pairs plan_round_one(const Profiles& profiles, const Pools& pools, int far_partners, Dice& dice) {
+Pairs plan_round_one(const NodeInfos& infos, const Pools& pools, int far_partners, Rng& rng) {
     Pairs pairs;
     for (const Pool& pool : pools) {
         std::vector<PortRef> ports = pool.ports;
         if (ports.size() < 2) continue;
         Pairing pairing(pool, pairs);
-        pair_near(profiles, ports, pairing, dice);
-        for (int i = 0; i < far_partners; ++i) pair_far(ports, pairing, dice);
+        pair_near(infos, ports, pairing, rng);
+        for (int i = 0; i < far_partners; ++i) pair_far(ports, pairing, rng);
         // The draws may have met the same partner twice, and it takes two to tell a bad port from a bad partner.
         const auto wanted = static_cast<size_t>(far_partners) + 1;
         for (size_t i = 0; i < ports.size(); ++i) {
@@ -123,13 +122,13 @@ Pairs plan_round_one(const Profiles& profiles, const Pools& pools, int far_partn
     return pairs;
 }
 
-Pairs plan_matching(const Pools& pools, Load load, Dice& dice) {
+Pairs plan_matching(const Pools& pools, TestKind kind, Rng& rng) {
     Pairs pairs;
     for (const Pool& pool : pools) {
         std::vector<PortRef> ports = pool.ports;
-        std::shuffle(ports.begin(), ports.end(), dice);
+        std::shuffle(ports.begin(), ports.end(), rng);
         for (size_t i = 0; i + 1 < ports.size(); i += 2) {
-            if (ports[i].member != ports[i + 1].member) pairs.push_back({ports[i], ports[i + 1], pool.pkey, load});
+            if (ports[i].member != ports[i + 1].member) pairs.push_back({ports[i], ports[i + 1], pool.pkey, kind});
         }
     }
     return pairs;

@@ -10,15 +10,16 @@ namespace ibcheck {
 namespace {
 
 // New partners for the ports that lost theirs in mid-round, and so have no result that can be repeated.
-Pairs plan_make_up(const Group& group, const Tally& tally, Dice& dice) {
+Pairs plan_make_up(const Group& group, const PairResults& results, Rng& rng) {
     const auto untested = [&](PortRef port) {
-        const std::vector<const Link*>& links = tally.links_of(port);
-        return tally.passes(port) == 0 && std::all_of(links.begin(), links.end(), [&](const Link* link) {
-                   return !link->troubled() && !group.present(link->other(port).member);
+        const std::vector<const PairResult*>& tested_pairs = results.pairs_of(port);
+        return results.passes(port) == 0 &&
+               std::all_of(tested_pairs.begin(), tested_pairs.end(), [&](const PairResult* tested) {
+                   return !tested->troubled() && !group.present(tested->other(port).member);
                });
     };
     Pairs pairs;
-    for (const Pair& pair : plan_round_one(group.profiles(), pools_of_the_present(group), 1, dice)) {
+    for (const Pair& pair : plan_round_one(group.infos(), pools_of_the_present(group), 1, rng)) {
         if (untested(pair.a) || untested(pair.b)) pairs.push_back(pair);
     }
     return pairs;
@@ -26,52 +27,53 @@ Pairs plan_make_up(const Group& group, const Tally& tally, Dice& dice) {
 
 }  // namespace
 
-Examination examine(Group& group, Level level, uint32_t seed) {
-    const Profiles& profiles = group.profiles();
-    Dice dice(seed);
-    Tally tally;
+PairReport test_pairs(Group& group, Level level, uint32_t seed) {
+    const NodeInfos& infos = group.infos();
+    Rng rng(seed);
+    PairResults results;
     Seconds began{0};
     const auto run = [&](const Pairs& pairs) {
         if (pairs.empty()) return std::set<PortRef>();
         Round round = group.exchange(pairs);
-        tally.add(pairs, round, &Link::first);
+        results.add(pairs, round, &PairResult::first);
         began = round.began;
         return std::move(round.retransmitted);
     };
-    const auto any_link = [&](auto test) {
-        return std::any_of(tally.links().begin(), tally.links().end(),
+    const auto any_pair = [&](auto test) {
+        return std::any_of(results.all().begin(), results.all().end(),
                            [&](const auto& entry) { return test(entry.second); });
     };
 
-    const auto in_trouble = [](const Link& link) { return link.troubled(); };
+    const auto in_trouble = [](const PairResult& tested) { return tested.troubled(); };
 
-    const Pairs first = plan_round_one(profiles, form_pools(profiles), level == Level::Full ? 3 : 1, dice);
+    const Pairs first = plan_round_one(infos, form_pools(infos), level == Level::Full ? 3 : 1, rng);
     const std::set<PortRef> resent = run(first);
     // The counters are the whole port's, and other programs raise them too, so once is not enough.
-    if (!resent.empty() && !any_link(in_trouble) && group.wait_until(group.now())) {
+    if (!resent.empty() && !any_pair(in_trouble) && group.wait_until(group.now())) {
         Pairs again;
         std::copy_if(first.begin(), first.end(), std::back_inserter(again),
                      [&](const Pair& pair) { return resent.count(pair.a) + resent.count(pair.b) > 0; });
         for (const PortRef port : run(again)) {
-            if (resent.count(port) > 0) tally.retransmitted.insert(port);
+            if (resent.count(port) > 0) results.retransmitted.insert(port);
         }
     }
-    if (any_link([](const Link& link) { return link.aborted.has_value(); }) && group.wait_until(group.now())) {
-        run(plan_make_up(group, tally, dice));
+    if (any_pair([](const PairResult& tested) { return tested.aborted.has_value(); }) &&
+        group.wait_until(group.now())) {
+        run(plan_make_up(group, results, rng));
     }
-    const bool troubled = any_link(in_trouble);
-    if (troubled) run_round_two(group, tally, began, dice);
+    const bool troubled = any_pair(in_trouble);
+    if (troubled) run_round_two(group, results, began, rng);
 
-    Examination examination{judge_pairs(profiles, tally), std::vector<unsigned>(profiles.size())};
-    for (const auto& [ends, link] : tally.links()) {
+    PairReport report{judge_pairs(infos, results), std::vector<unsigned>(infos.size())};
+    for (const auto& [ends, tested] : results.all()) {
         for (const PortRef port : {ends.first, ends.second}) {
-            examination.passed[port.member] += link.first.passed + link.second.passed;
-            if (link.first.passed + link.second.passed > 0) examination.working.insert(port);
-            if (tally.suspect(port)) examination.isolated.insert(port);
+            report.passed[port.member] += tested.first.passed + tested.second.passed;
+            if (tested.first.passed + tested.second.passed > 0) report.working.insert(port);
+            if (results.suspect(port)) report.isolated.insert(port);
         }
     }
-    if (level == Level::Full && !troubled) stress(group, pools_of_the_present(group), dice, examination);
-    return examination;
+    if (level == Level::Full && !troubled) stress(group, pools_of_the_present(group), rng, report);
+    return report;
 }
 
 }  // namespace ibcheck

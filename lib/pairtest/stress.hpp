@@ -8,16 +8,16 @@ namespace ibcheck {
 
 // What `full` adds for a group whose pairs all passed: a burst of connections, as at an MPI launch, and latency and
 // bandwidth beside the group's median. It only ever warns.
-void stress(Group& group, const Pools& pools, Dice& dice, Examination& examination);
+void stress(Group& group, const Pools& pools, Rng& rng, PairReport& report);
 
 // Each port's best latency and best bandwidth, since a slow partner spoils a figure and nothing improves one.
 class Speeds {
   public:
-    void add(const Pair& pair, const Trial& trial);
+    void add(const Pair& pair, const ExchangeResult& result);
     // pair.slow for each port that is far from the median of those with the same rate.
-    std::map<PortRef, Finding> outliers(const Profiles& profiles) const;
+    std::map<PortRef, Finding> outliers(const NodeInfos& infos) const;
     // Adds those, and the medians.
-    void conclude(const Profiles& profiles, Examination& examination) const;
+    void add_findings(const NodeInfos& infos, PairReport& report) const;
 
   private:
     struct Best {

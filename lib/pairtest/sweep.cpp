@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "ibcheck/judge/blame.hpp"
 #include "ibcheck/base/hostlist.hpp"
 #include "ibcheck/group/session.hpp"
+#include "ibcheck/judge/blame.hpp"
 #include "stress.hpp"
 #include "witnesses.hpp"
 
@@ -14,7 +14,7 @@ namespace ibcheck {
 namespace {
 
 // As in a round-robin tournament: the last place stands still, and an odd pool leaves it empty.
-std::vector<std::pair<unsigned, unsigned>> meetings_in(size_t round, size_t ports) {
+std::vector<std::pair<unsigned, unsigned>> pairs_in(size_t round, size_t ports) {
     const size_t turning = ports - 1 + ports % 2;
     std::vector<std::pair<unsigned, unsigned>> places;
     for (size_t a = 0; round < turning && a < turning; ++a) {
@@ -35,16 +35,16 @@ uint32_t hash_of(const std::string& text) {
 }  // namespace
 
 Sweep sweep_group(Group& group, const Progress& progress) {
-    const Profiles& profiles = group.profiles();
-    const Pools pools = form_pools(profiles);
+    const NodeInfos& infos = group.infos();
+    const Pools pools = form_pools(infos);
     Sweep sweep;
     size_t rounds = 0;
     for (const Pool& pool : pools) {
         rounds = std::max(rounds, pool.ports.size() - 1 + pool.ports.size() % 2);
         Rail& rail = sweep.rails.emplace_back();
-        for (const PortRef port : pool.ports) rail.ports.push_back(label_of(profiles, port));
+        for (const PortRef port : pool.ports) rail.ports.push_back(label_of(infos, port));
     }
-    Tally tally;
+    PairResults results;
     Speeds speeds;
     Seconds last_failure{0};
     size_t failed = 0;
@@ -53,75 +53,77 @@ Sweep sweep_group(Group& group, const Progress& progress) {
         std::vector<std::pair<size_t, Rail::Cell>> cells;
         for (size_t index = 0; index < pools.size(); ++index) {
             const std::vector<PortRef>& ports = pools[index].ports;
-            for (const auto& [a, b] : meetings_in(number, ports.size())) {
+            for (const auto& [a, b] : pairs_in(number, ports.size())) {
                 if (ports[a].member == ports[b].member) continue;
-                pairs.push_back({ports[a], ports[b], pools[index].pkey, Load::Measure});
+                pairs.push_back({ports[a], ports[b], pools[index].pkey, TestKind::Measure});
                 cells.push_back({index, {a, b, {}}});
             }
         }
         const Round round = group.exchange(pairs);
-        tally.add(pairs, round, &Link::first);
+        results.add(pairs, round, &PairResult::first);
         for (size_t i = 0; i < pairs.size(); ++i) {
-            speeds.add(pairs[i], round.trials[i]);
-            sweep.rails[cells[i].first].pairs.emplace_back(cells[i].second).trial = round.trials[i];
-            if (round.trials[i].ending == Ending::Passed) continue;
+            speeds.add(pairs[i], round.results[i]);
+            sweep.rails[cells[i].first].pairs.emplace_back(cells[i].second).result = round.results[i];
+            if (round.results[i].status == ExchangeStatus::Passed) continue;
             ++failed;
             last_failure = round.began;
         }
         progress(number + 1, rounds, failed);
     }
-    Dice dice(1);
-    if (failed > 0) run_round_two(group, tally, last_failure, dice);
+    Rng rng(1);
+    if (failed > 0) run_round_two(group, results, last_failure, rng);
 
-    Examination examination{judge_pairs(profiles, tally), {}};
-    speeds.conclude(profiles, examination);
-    sweep.findings = examination.findings;
-    sweep.microseconds = examination.microseconds;
-    sweep.gbps = examination.gbps;
+    PairReport report{judge_pairs(infos, results), {}};
+    speeds.add_findings(infos, report);
+    sweep.findings = report.findings;
+    sweep.microseconds = report.microseconds;
+    sweep.gbps = report.gbps;
     std::vector<std::string> nodes;
-    for (const Profile& profile : profiles) nodes.push_back(profile.node);
+    for (const NodeInfo& info : infos) nodes.push_back(info.node);
     sweep.nodes = compress_names(nodes);
     return sweep;
 }
 
-SweepPart run_sweep(const Site& site, const std::vector<std::string>& nodes, std::shared_ptr<const Notary> notary,
+SweepPart run_sweep(const CheckContext& context, const std::vector<std::string>& nodes,
+                    std::shared_ptr<const Authenticator> authenticator,
                     const std::function<std::string(const std::string&)>& address_of, const Progress& progress) {
     SweepPart part;
-    const Seconds timeout = site.settings.timeout;
+    const Seconds timeout = context.settings.timeout;
     const uint32_t number = hash_of(join(nodes, ","));
-    const Deadline end = site.deadline + timeout * static_cast<double>(nodes.size() + 6);
-    Agenda agenda;
-    agenda.name = fmt::format("sweep {}", number);
-    agenda.number = number;
-    agenda.nodes = nodes;
-    agenda.self = site.node;
-    agenda.ports = site.settings.port_range;
-    agenda.start = site.start();
+    const Deadline end = context.deadline + timeout * static_cast<double>(nodes.size() + 6);
+    GroupParams params;
+    params.name = fmt::format("sweep {}", number);
+    params.number = number;
+    params.nodes = nodes;
+    params.self = context.node;
+    params.ports = context.settings.port_range;
+    params.start = context.start();
     // A parallel shell starts its nodes less evenly than slurmd does, so the window is a whole Timeout.
-    agenda.window = timeout;
-    agenda.step_limit = timeout / 3;
-    agenda.last_profile = site.deadline + timeout * 2;
-    agenda.last_round = end - timeout;
-    agenda.end = end;
-    agenda.notary = std::move(notary);
-    agenda.address_of = address_of;
+    params.window = timeout;
+    params.step_limit = timeout / 3;
+    params.last_node_info = context.deadline + timeout * 2;
+    params.last_round = end - timeout;
+    params.end = end;
+    params.authenticator = std::move(authenticator);
+    params.address_of = address_of;
     {
-        Meeting meeting(agenda, [&](LiveGroup& group) {
+        GroupSession session(params, [&](LiveGroup& group) {
             Sweep& sweep = part.whole.emplace(sweep_group(group, progress));
             append(sweep.findings, group.absences());
-            append(sweep.findings, judge_peers(group.profiles()));
-            site.settings.grade(sweep.findings);
-            std::vector<Ruling> rulings;
-            for (const Profile& profile : group.profiles())
-                rulings.emplace_back().findings = concerning(profile.node, sweep.findings);
-            for (const Profile& profile : group.profiles()) append(sweep.findings, profile.findings);
+            append(sweep.findings, judge_peers(group.infos()));
+            context.settings.grade(sweep.findings);
+            std::vector<MemberResult> results;
+            for (const NodeInfo& info : group.infos())
+                results.emplace_back().findings = concerning(info.node, sweep.findings);
+            for (const NodeInfo& info : group.infos()) append(sweep.findings, info.findings);
             sort_worst_first(sweep.findings);
-            return rulings;
+            return results;
         });
-        const Inspection inspection = inspect(site, {});
-        part.own = inspection.findings;
-        const Result<Ruling> ruling = meeting.attend(profile_of(site, inspection), inspection, [](const Ruling&) {});
-        append(part.own, ruling ? ruling->findings : Findings{meeting.failure()});
+        const CheckResult checked = inspect(context, {});
+        part.own = checked.findings;
+        const Result<MemberResult> result =
+            session.attend(node_info_of(context, checked), checked, [](const MemberResult&) {});
+        append(part.own, result ? result->findings : Findings{session.failure()});
     }
     return part;
 }

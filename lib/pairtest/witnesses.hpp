@@ -8,6 +8,6 @@ Pools pools_of_the_present(const Group& group);
 
 // Once a re-route has had time to settle: each failed pair, each suspect against its witnesses, and the witnesses with
 // each other, all repeated. Suspects that were too many, or lost a witness, get a second pass if there is time.
-void run_round_two(Group& group, Tally& tally, Seconds failed_at, Dice& dice);
+void run_round_two(Group& group, PairResults& results, Seconds failed_at, Rng& rng);
 
 }  // namespace ibcheck

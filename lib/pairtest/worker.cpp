@@ -14,13 +14,13 @@ struct Work {
     Task task;
     std::shared_ptr<const Endpoint> endpoint;
     std::shared_ptr<Exchange> exchange;
-    Trial trial;
+    ExchangeResult result;
 };
 using Batch = std::vector<Work>;
 
-class Member {
+class Worker {
   public:
-    Member(const Profile& profile, const Inspection& inspection) : profile_(profile), inspection_(inspection) {}
+    Worker(const NodeInfo& info, const CheckResult& checked) : info_(info), checked_(checked) {}
 
     std::optional<Response> obey(const Order& order, Deadline deadline) {
         if (order.step == Step::Prepare) {
@@ -30,9 +30,9 @@ class Member {
         }
         if (order.tasks.size() != work_.size()) return std::nullopt;
         for (size_t i = 0; i < work_.size(); ++i) {
-            if (order.tasks[i].port >= profile_.ports.size()) return std::nullopt;
+            if (order.tasks[i].port >= info_.ports.size()) return std::nullopt;
             work_[i].task = order.tasks[i];
-            work_[i].endpoint = inspection_.endpoints.at(profile_.ports[order.tasks[i].port].name);
+            work_[i].endpoint = checked_.endpoints.at(info_.ports[order.tasks[i].port].name);
         }
         Response answer;
         answer.step = order.step;
@@ -40,8 +40,9 @@ class Member {
         if (order.step == Step::Connect) connect(deadline);
         if (order.step == Step::Run) answer.retransmitted = run(deadline);
         for (const Work& one : work_) {
-            answer.trials.push_back(one.trial);
-            if (order.step == Step::Prepare) answer.offers.push_back(one.exchange ? one.exchange->offer() : Offer());
+            answer.results.push_back(one.result);
+            if (order.step == Step::Prepare)
+                answer.qp_infos.push_back(one.exchange ? one.exchange->qp_info() : QpInfo());
         }
         return answer;
     }
@@ -52,7 +53,7 @@ class Member {
     void in_parallel(Wanted wanted, bool blocks_on_roce, Deadline deadline, Function step) {
         std::map<std::pair<unsigned, size_t>, std::vector<size_t>> shares;
         for (size_t i = 0; i < work_.size(); ++i) {
-            work_[i].trial = {};
+            work_[i].result = {};
             if (wanted(work_[i]))
                 shares[{work_[i].task.port, blocks_on_roce && work_[i].endpoint->address.roce ? i : 0}].push_back(i);
         }
@@ -66,31 +67,35 @@ class Member {
         for (const auto& share : shares) {
             for (size_t k = 0; k < share.second.size(); ++k) {
                 Work& one = work_[share.second[k]];
-                one = *result
-                          ? (**result)[k]
-                          : Work{one.task, one.endpoint, one.exchange, {Ending::Stalled, "the driver did not return"}};
+                one = *result ? (**result)[k]
+                              : Work{one.task,
+                                     one.endpoint,
+                                     one.exchange,
+                                     {ExchangeStatus::Stalled, "the driver did not return"}};
             }
             ++result;
         }
     }
 
     void prepare(Deadline deadline) {
-        in_parallel(
-            [](const Work&) { return true; }, false, deadline,
-            [](Batch batch) {
-                for (Work& one : batch) {
-                    const auto exchange = Exchange::create(one.endpoint, one.task.pkey, one.task.load);
-                    one.trial = exchange ? Trial{Ending::Passed, ""} : Trial{Ending::Aborted, exchange.error().message};
-                    if (exchange) one.exchange = *exchange;
-                }
-                return batch;
-            });
+        in_parallel([](const Work&) { return true; }, false, deadline,
+                    [](Batch batch) {
+                        for (Work& one : batch) {
+                            const auto exchange = Exchange::create(one.endpoint, one.task.pkey, one.task.kind);
+                            one.result = exchange ? ExchangeResult{ExchangeStatus::Passed, ""}
+                                                  : ExchangeResult{ExchangeStatus::Aborted, exchange.error().message};
+                            if (exchange) one.exchange = *exchange;
+                        }
+                        return batch;
+                    });
     }
 
     void connect(Deadline deadline) {
-        in_parallel([](const Work& one) { return one.exchange && one.task.address && one.task.offer; }, true, deadline,
+        in_parallel([](const Work& one) { return one.exchange && one.task.address && one.task.qp_info; }, true,
+                    deadline,
                     [](Batch batch) {
-                        for (Work& one : batch) one.trial = one.exchange->connect(*one.task.address, *one.task.offer);
+                        for (Work& one : batch)
+                            one.result = one.exchange->connect(*one.task.address, *one.task.qp_info);
                         return batch;
                     });
         // Before any peer can be told to send.
@@ -103,8 +108,8 @@ class Member {
                     [polled](Batch batch) {
                         std::vector<std::shared_ptr<Exchange>> exchanges;
                         for (const Work& one : batch) exchanges.push_back(one.exchange);
-                        const std::vector<Trial> trials = Exchange::run(exchanges, polled);
-                        for (size_t i = 0; i < batch.size(); ++i) batch[i].trial = trials[i];
+                        const std::vector<ExchangeResult> results = Exchange::run(exchanges, polled);
+                        for (size_t i = 0; i < batch.size(); ++i) batch[i].result = results[i];
                         return batch;
                     });
         std::vector<unsigned> ports;
@@ -119,8 +124,8 @@ class Member {
         using Totals = std::map<unsigned, uint64_t>;
         std::map<unsigned, Port> ports;
         for (const Work& one : work_) {
-            for (const Port& port : inspection_.snapshot.ports) {
-                if (one.task.load == Load::Check && port.name() == profile_.ports[one.task.port].name)
+            for (const Port& port : checked_.snapshot.ports) {
+                if (one.task.kind == TestKind::Check && port.name() == info_.ports[one.task.port].name)
                     ports.try_emplace(one.task.port, port);
             }
         }
@@ -133,21 +138,21 @@ class Member {
         return totals ? *totals : Totals();
     }
 
-    const Profile& profile_;
-    const Inspection& inspection_;
+    const NodeInfo& info_;
+    const CheckResult& checked_;
     Batch work_;
     std::map<unsigned, uint64_t> resent_before_;
 };
 
 }  // namespace
 
-std::optional<Ruling> serve(Channel& channel, const Profile& profile, const Inspection& inspection, Deadline deadline,
-                            const DraftTaker& take_draft) {
-    Member member(profile, inspection);
+std::optional<MemberResult> serve(Channel& channel, const NodeInfo& info, const CheckResult& checked, Deadline deadline,
+                                  const DraftTaker& take_draft) {
+    Worker member(info, checked);
     while (const std::optional<Order> order = channel.await<Order>(deadline)) {
-        if (order->step == Step::Release) return order->ruling;
+        if (order->step == Step::Release) return order->result;
         if (order->step == Step::Store) {
-            take_draft(order->ruling);
+            take_draft(order->result);
             Response stored;
             stored.step = Step::Store;
             channel.send(stored);

@@ -58,14 +58,14 @@ Level Job::level(const Settings& settings) const {
     return requested && (settings.allow_off || *requested > settings.level) ? *requested : settings.level;
 }
 
-Mailbox::Mailbox(JobId job, const std::string& folder) : folder_(folder), stem_(folder + "/" + std::to_string(job)) {}
+RunDir::RunDir(JobId job, const std::string& folder) : folder_(folder), stem_(folder + "/" + std::to_string(job)) {}
 
-Status Mailbox::write(const std::string& suffix, const std::string& text) const {
+Status RunDir::write(const std::string& suffix, const std::string& text) const {
     const Status made = make_folders(folder_);
     return made ? replace_file(stem_ + suffix, text) : made;
 }
 
-Status Mailbox::post(const std::vector<std::string>& lines) const {
+Status RunDir::post(const std::vector<std::string>& lines) const {
     // A leader speaks for its node and for its group, from two threads.
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
@@ -75,15 +75,15 @@ Status Mailbox::post(const std::vector<std::string>& lines) const {
     return write(".message", text);
 }
 
-Status Mailbox::watch_memlock() const {
+Status RunDir::watch_memlock() const {
     return write(".memlock", "");
 }
 
-void Mailbox::mark_answered() const {
+void RunDir::mark_answered() const {
     (void)write(".answered", "");
 }
 
-void Mailbox::clear() const {
+void RunDir::clear() const {
     for (const char* suffix : {".message", ".memlock", ".answered"}) unlink((stem_ + suffix).c_str());
     for (const std::string& path : match_paths(folder_ + "/*.done")) {
         struct stat status {};
@@ -92,22 +92,22 @@ void Mailbox::clear() const {
     }
 }
 
-void Mailbox::leave_start(Seconds uptime) const {
+void RunDir::leave_start(Seconds uptime) const {
     (void)write(".start", std::to_string(uptime.count()));  // without it, only this job's flaps go uncounted
 }
 
-std::optional<Seconds> Mailbox::take_start() const {
+std::optional<Seconds> RunDir::take_start() const {
     const Result<std::string> text = read_file(stem_ + ".start", 64);
     const std::optional<double> seconds =
         text && unlink((stem_ + ".start").c_str()) == 0 ? parse_decimal(*text) : std::nullopt;
     return seconds ? std::optional(Seconds(*seconds)) : std::nullopt;
 }
 
-void Mailbox::leave_mark(const std::string& hook) const {
+void RunDir::leave_mark(const std::string& hook) const {
     (void)write("." + hook + ".done", "");  // without it, the job is only checked twice
 }
 
-bool Mailbox::take_mark(const std::string& hook) const {
+bool RunDir::take_mark(const std::string& hook) const {
     return unlink((stem_ + "." + hook + ".done").c_str()) == 0;
 }
 

@@ -48,7 +48,7 @@ bool is_ours(std::string_view text) {
     return starts_with(text, prefix);
 }
 
-bool held_by_us(const NodeStatus& node) {
+bool drained_by_us(const NodeStatus& node) {
     return node.drained && is_ours(node.reason);
 }
 

@@ -89,7 +89,7 @@ FakeNode FakeNode::later(double hours) const {
     return copy.put("proc/uptime", fmt::format("{:.2f} 1.00", copy.uptime_));
 }
 
-Inspection FakeNode::inspect(const std::string& config, const FakeNode* before) const {
+CheckResult FakeNode::inspect(const std::string& config, const FakeNode* before) const {
     const Scratch scratch;
     for (const auto& [folder, node] :
          {std::pair("now/", this), std::pair("before/", before != nullptr ? before : this)}) {
@@ -97,8 +97,8 @@ Inspection FakeNode::inspect(const std::string& config, const FakeNode* before) 
             scratch.put(folder + path + (text == unreadable ? "/folder" : ""), text + "\n");
         for (const auto& [path, target] : node->links_) scratch.link(folder + path, target);
     }
-    return *inspect_capture(scratch / "now", before != nullptr ? scratch / "before" : "",
-                            Config::parse(config, "test")->resolve("n1"));
+    return *check_capture(scratch / "now", before != nullptr ? scratch / "before" : "",
+                          Config::parse(config, "test")->resolve("n1"));
 }
 
 std::string summary_of(const Findings& findings) {

@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "ibcheck/slurm/scheduler.hpp"
 #include "ibcheck/base/text.hpp"
+#include "ibcheck/slurm/scheduler.hpp"
 
 namespace ibcheck {
 

@@ -11,37 +11,39 @@ namespace ibcheck {
 struct Scripted : Group {
     explicit Scripted(const std::string& leaves) {
         for (const char leaf : leaves) {
-            Profile& profile = members.emplace_back();
-            profile.node = "n" + std::to_string(members.size() - 1);
-            profile.active_ports = 1;
-            Terminal& port = profile.ports.emplace_back();
-            port.name = profile.node;
+            NodeInfo& info = members.emplace_back();
+            info.node = "n" + std::to_string(members.size() - 1);
+            info.active_ports = 1;
+            PortInfo& port = info.ports.emplace_back();
+            port.name = info.node;
             port.leaf = leaf;
             port.certain = port.routed = true;
             port.address.pkeys = {1};
         }
     }
 
-    const Profiles& profiles() const override { return members; }
+    const NodeInfos& infos() const override { return members; }
     bool present(size_t) const override { return true; }
     Seconds now() const override { return clock; }
     bool wait_until(Seconds time) override { return (clock = time) <= limit; }
     Round exchange(const Pairs& pairs) override {
         Round round{{}, resending, clock};
-        for (const Pair& pair : pairs) round.trials.push_back(behaviour(pair));
+        for (const Pair& pair : pairs) round.results.push_back(behaviour(pair));
         return round;
     }
 
     static bool has(const Pair& pair, size_t member) { return pair.a.member == member || pair.b.member == member; }
     void fails(const std::function<bool(const Pair&)>& test) {
         behaviour = [test](const Pair& pair) {
-            return Trial{test(pair) ? Ending::Unreachable : Ending::Passed, "why"};
+            return ExchangeResult{test(pair) ? ExchangeStatus::Unreachable : ExchangeStatus::Passed, "why"};
         };
     }
-    std::string verdict(Level level = Level::Pairs) { return summary_of(examine(*this, level, 1).findings); }
+    std::string verdict(Level level = Level::Pairs) { return summary_of(test_pairs(*this, level, 1).findings); }
 
-    Profiles members;
-    std::function<Trial(const Pair&)> behaviour = [](const Pair&) { return Trial{Ending::Passed, ""}; };
+    NodeInfos members;
+    std::function<ExchangeResult(const Pair&)> behaviour = [](const Pair&) {
+        return ExchangeResult{ExchangeStatus::Passed, ""};
+    };
     std::set<PortRef> resending;
     Seconds clock{0}, limit{10};
 };

@@ -1,8 +1,8 @@
 // libFuzzer on all that a leader or member does with bytes from the network, up to planning with what it was told.
 #include <cstdlib>
 
-#include "ibcheck/pairtest/plan.hpp"
 #include "group/protocol.hpp"
+#include "ibcheck/pairtest/plan.hpp"
 
 namespace {
 
@@ -15,33 +15,33 @@ void try_as(const Json::Value& json) {
     if (message && !from_json<Message>(to_json(*message))) std::abort();
 }
 
-void take(const Json::Value& json, Profiles& profiles) {
-    try_as<Greeting>(json);
+void take(const Json::Value& json, NodeInfos& infos) {
+    try_as<Hello>(json);
     try_as<Proof>(json);
     try_as<Order>(json);
     try_as<Response>(json);
-    if (const Result<Profile> profile = from_json<Profile>(json)) profiles.push_back(*profile);
+    if (const Result<NodeInfo> info = from_json<NodeInfo>(json)) infos.push_back(*info);
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const std::string_view bytes(reinterpret_cast<const char*>(data), size);
-    Profiles profiles;
+    NodeInfos infos;
     FrameReader reader;
     for (size_t at = 0; at < size; at += 61) {
         reader.feed(bytes.substr(at, 61));
         auto message = reader.next(max_strangers_frame);
-        for (; message && *message; message = reader.next(max_strangers_frame)) take(**message, profiles);
+        for (; message && *message; message = reader.next(max_strangers_frame)) take(**message, infos);
         if (!message) break;
         if (reader.buffered() > max_strangers_frame + 4) std::abort();
     }
     // Without the frame as well, since a mutation rarely keeps its length right.
     if (const Result<Json::Value> json = parse_json(bytes)) {
-        take(*json, profiles);
-        take(*json, profiles);
+        take(*json, infos);
+        take(*json, infos);
     }
-    Dice dice(1);
-    plan_round_one(profiles, form_pools(profiles), 1, dice);
+    Rng rng(1);
+    plan_round_one(infos, form_pools(infos), 1, rng);
     return 0;
 }

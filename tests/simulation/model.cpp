@@ -4,7 +4,7 @@
 
 namespace simulation {
 
-using ibcheck::Ending;
+using ibcheck::ExchangeStatus;
 
 bool Model::delivers(const ModelPort& from, const ModelPort& to) const {
     if (from.ailment == Ailment::Dead || to.ailment == Ailment::Dead || from.ailment == Ailment::OneWay) return false;
@@ -32,12 +32,13 @@ ibcheck::Round Model::exchange(const ibcheck::Pairs& pairs) {
         const ModelPort& a = port(pair.a);
         const ModelPort& b = port(pair.b);
         const auto loses = [&](const ModelPort& end) { return end.ailment == Ailment::Lossy && chance(end.loss); };
-        Ending ending =
-            a.ailment == Ailment::Corrupting || b.ailment == Ailment::Corrupting ? Ending::Corrupt : Ending::Passed;
-        if (!delivers(a, b) || !delivers(b, a) || loses(a) || loses(b)) ending = Ending::Unreachable;
-        if (!present(pair.a.member) || !present(pair.b.member)) ending = Ending::Aborted;
-        round.trials.push_back({ending, ""});
-        waited = waited || ending == Ending::Unreachable;
+        ExchangeStatus status = a.ailment == Ailment::Corrupting || b.ailment == Ailment::Corrupting
+                                    ? ExchangeStatus::Corrupt
+                                    : ExchangeStatus::Passed;
+        if (!delivers(a, b) || !delivers(b, a) || loses(a) || loses(b)) status = ExchangeStatus::Unreachable;
+        if (!present(pair.a.member) || !present(pair.b.member)) status = ExchangeStatus::Aborted;
+        round.results.push_back({status, ""});
+        waited = waited || status == ExchangeStatus::Unreachable;
     }
     now_ += Seconds(waited ? 1.1 : 0.01);
     return round;
@@ -52,8 +53,8 @@ bool Model::wait_until(Seconds time) {
 
 const ModelPort& Model::port(const std::string& node, const std::string& name) const {
     const auto member =
-        std::find_if(profiles_.begin(), profiles_.end(), [&](const ibcheck::Profile& one) { return one.node == node; });
-    return port({static_cast<size_t>(member - profiles_.begin()), std::stoul(name)});
+        std::find_if(infos_.begin(), infos_.end(), [&](const ibcheck::NodeInfo& one) { return one.node == node; });
+    return port({static_cast<size_t>(member - infos_.begin()), std::stoul(name)});
 }
 
 bool Model::broken() const {

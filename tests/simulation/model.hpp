@@ -35,7 +35,7 @@ class Model : public ibcheck::Group {
     // Everything follows from the seed: the fabric, the job, and the faults.
     explicit Model(uint32_t seed);
 
-    const ibcheck::Profiles& profiles() const override { return profiles_; }
+    const ibcheck::NodeInfos& infos() const override { return infos_; }
     bool present(size_t member) const override { return gone_.count(member) == 0; }
     ibcheck::Round exchange(const ibcheck::Pairs& pairs) override;
     Seconds now() const override { return now_; }
@@ -54,16 +54,16 @@ class Model : public ibcheck::Group {
     bool plain = false;
 
   private:
-    size_t below(size_t bound) { return std::uniform_int_distribution<size_t>(0, bound - 1)(dice_); }
-    double between(double low, double high) { return std::uniform_real_distribution<double>(low, high)(dice_); }
+    size_t below(size_t bound) { return std::uniform_int_distribution<size_t>(0, bound - 1)(rng_); }
+    double between(double low, double high) { return std::uniform_real_distribution<double>(low, high)(rng_); }
     bool chance(double share) { return between(0, 1) < share; }
     std::vector<size_t> place_job();
     void build(const std::vector<size_t>& nodes);
     void add_faults();
     bool delivers(const ModelPort& from, const ModelPort& to) const;
 
-    std::mt19937 dice_;
-    ibcheck::Profiles profiles_;
+    std::mt19937 rng_;
+    ibcheck::NodeInfos infos_;
     std::vector<std::vector<ModelPort>> ports_;
     unsigned spines_ = 1;
     std::set<std::pair<int, unsigned>> dead_links_;  // leaf and spine

@@ -40,9 +40,9 @@ void Model::build(const std::vector<size_t>& nodes) {
     const bool partitions = !plain && chance(0.1);
     spines_ = static_cast<unsigned>(2 + below(15));
     for (const size_t node : nodes) {
-        ibcheck::Profile& profile = profiles_.emplace_back();
+        ibcheck::NodeInfo& info = infos_.emplace_back();
         std::vector<ModelPort>& ports = ports_.emplace_back();
-        profile.node = std::to_string(node);
+        info.node = std::to_string(node);
         const size_t own_rails = mixed ? 1 + below(rails) : rails;
         for (size_t rail = 0; rail < own_rails; ++rail) {
             ModelPort& port = ports.emplace_back();
@@ -52,13 +52,13 @@ void Model::build(const std::vector<size_t>& nodes) {
                 port.fabric;
             port.lid = static_cast<unsigned>(node * rails + rail + 1);
             port.limited = partitions && chance(0.3);
-            ibcheck::Terminal& terminal = profile.ports.emplace_back();
-            terminal.name = terminal.adapter = std::to_string(rail);
-            terminal.fabric = std::to_string(port.fabric);
-            terminal.leaf = std::to_string(port.leaf);
-            terminal.certain = terminal.routed = true;
-            terminal.rail = static_cast<unsigned>(rail);
-            if (!port.limited) terminal.address.pkeys = {0x7fff};
+            ibcheck::PortInfo& port_info = info.ports.emplace_back();
+            port_info.name = port_info.adapter = std::to_string(rail);
+            port_info.fabric = std::to_string(port.fabric);
+            port_info.leaf = std::to_string(port.leaf);
+            port_info.certain = port_info.routed = true;
+            port_info.rail = static_cast<unsigned>(rail);
+            if (!port.limited) port_info.address.pkeys = {0x7fff};
         }
     }
 }
@@ -92,7 +92,7 @@ void Model::add_faults() {
     }
 }
 
-Model::Model(uint32_t seed) : dice_(seed) {
+Model::Model(uint32_t seed) : rng_(seed) {
     plain = chance(0.25);
     build(place_job());
     add_faults();

@@ -11,7 +11,7 @@ namespace ibcheck {
 
 struct NodeCase {
     std::string name;
-    Standing standing;
+    NodeFacts facts;
     Findings findings;  // what it found alone
     // Its ports that passed with another node, and those that failed and passed with none.
     std::vector<std::string> passed, isolated;

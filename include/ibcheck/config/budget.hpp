@@ -32,7 +32,7 @@ struct Budget {
     // The moments, counted from the check's start, by which each part is over.
 
     // A member that has connected may need both the port recovery and a loopback before it can report.
-    Seconds last_profile = timeout * 0.65;
+    Seconds last_node_info = timeout * 0.65;
     Seconds last_round = timeout * 0.84;
     // The leader needs a few RPCs after the last round, and must then still reach its members.
     Seconds last_rpc = timeout * 0.92;

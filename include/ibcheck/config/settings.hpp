@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "ibcheck/base/time.hpp"
 #include "ibcheck/model/counters.hpp"
 #include "ibcheck/model/finding.hpp"
-#include "ibcheck/base/time.hpp"
 
 namespace ibcheck {
 

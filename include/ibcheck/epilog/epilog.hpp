@@ -1,13 +1,13 @@
 // The checks that come after and between jobs.
 #pragma once
 
-#include "ibcheck/slurm/job.hpp"
 #include "ibcheck/node/recorder.hpp"
+#include "ibcheck/slurm/job.hpp"
 
 namespace ibcheck {
 
 // Judges the counters and the ports' state, and drains this node for a fault.
-Record run_epilog(const Site& site, const Job& job, Scheduler& scheduler, Recorder& recorder);
+Record run_epilog(const CheckContext& context, const Job& job, Scheduler& scheduler, Recorder& recorder);
 
 struct HealthOptions {
     bool periodic = false;  // slurmd started it, and not a person
@@ -17,9 +17,9 @@ struct HealthOptions {
 
 // Also tests the node, asserts again a fault that still stands, and returns a node whose fault has gone. It makes no
 // RPC for a node that passes and is known to be in service.
-Record run_health(const Site& site, Scheduler& scheduler, const HealthOptions& options);
+Record run_health(const CheckContext& context, Scheduler& scheduler, const HealthOptions& options);
 
 // Tests the node and, if it passes or `force` is set, lifts ibcheck's drain.
-Record run_resume(const Site& site, Scheduler& scheduler, bool force, bool forget);
+Record run_resume(const CheckContext& context, Scheduler& scheduler, bool force, bool forget);
 
 }  // namespace ibcheck

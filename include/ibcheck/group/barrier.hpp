@@ -11,7 +11,7 @@ namespace ibcheck {
 using Groups = std::vector<std::vector<std::string>>;
 
 // The agenda of the first node and the groups' leaders and stand-ins, from that of a group.
-Agenda barrier_agenda(Agenda agenda, const std::string& first_node, const Groups& groups);
+GroupParams barrier_params(GroupParams params, const std::string& first_node, const Groups& groups);
 
 struct BarrierResult {
     bool stopped = false;  // a group has stopped the job
@@ -20,9 +20,9 @@ struct BarrierResult {
 
 // On the first node. It ends when all these groups have reported and no other leader is at work, or when one has
 // stopped the job. A group whose leader has not even connected by `last_call` is given up.
-BarrierResult await_groups(const Agenda& agenda, Groups groups, Deadline last_call);
+BarrierResult await_groups(const GroupParams& params, Groups groups, Deadline last_call);
 
 // On a node that has begun to lead. `stopped` becomes ready when its group is done.
-Status report_to_first_node(const Agenda& agenda, const std::shared_future<bool>& stopped);
+Status report_to_first_node(const GroupParams& params, const std::shared_future<bool>& stopped);
 
 }  // namespace ibcheck

@@ -1,29 +1,29 @@
 // Keeps a node's log of counter samples, and judges it.
 #pragma once
 
-#include "ibcheck/model/record.hpp"
 #include "ibcheck/config/settings.hpp"
+#include "ibcheck/model/record.hpp"
 #include "ibcheck/model/snapshot.hpp"
 #include "ibcheck/model/state.hpp"
 
 namespace ibcheck {
 
 // Samples must be added in the order in which they were read: an older one would look like a reset.
-void add_samples(Ledger& ledger, const Snapshot& snapshot);
+void add_samples(CounterHistory& history, const Snapshot& snapshot);
 
 // Both come right after a sample. Flaps count only once a job that spans them is closed, so a job whose epilog never
 // runs cannot make a later reseat look like a fault.
-void open_job(Ledger& ledger, JobId job);
-std::vector<Change> close_job(Ledger& ledger, JobId job, const std::vector<Port>& ports);
+void open_job(CounterHistory& history, JobId job);
+std::vector<Change> close_job(CounterHistory& history, JobId job, const std::vector<Port>& ports);
 
 // Findings on the counters that have risen since they were last judged, and marks those rises as judged.
-Findings judge_counters(Ledger& ledger, const std::vector<Port>& ports, const Settings& settings);
+Findings judge_counters(CounterHistory& history, const std::vector<Port>& ports, const Settings& settings);
 
 // Whether a link fell, during a job or not, since the counters were last judged.
-bool has_new_flap(const Ledger& ledger);
+bool has_new_flap(const CounterHistory& history);
 
 // Whether a link fell during a job so lately that one more fall would add to it.
-bool has_job_flap(const Ledger& ledger);
+bool has_job_flap(const CounterHistory& history);
 
 // Counters that can show nothing new, and those that cannot be read.
 Findings judge_blindness(const std::vector<Port>& ports);

@@ -30,7 +30,7 @@ std::optional<std::string> why_unproven(const Finding& cause, const std::vector<
 
 // Why a node that ibcheck holds on this evidence, and that has just passed its re-test, stays out. Nothing if it
 // returns.
-std::optional<std::string> why_held(const State& state, const Evidence& evidence, const Settings& settings,
-                                    WallTime now);
+std::optional<std::string> why_kept_out(const State& state, const Evidence& evidence, const Settings& settings,
+                                        WallTime now);
 
 }  // namespace ibcheck

@@ -11,9 +11,9 @@ namespace ibcheck {
 void select_ports(std::vector<Port>& ports, const Settings& settings);
 
 // The port.* and pcie.slow rules.
-Findings judge_ports(const Snapshot& snapshot, const Settings& settings, const Memory& memory);
+Findings judge_ports(const Snapshot& snapshot, const Settings& settings, const KnownPorts& known_ports);
 
 // Adds the active ports, and drops those that have moved or no longer count.
-void remember(Memory& memory, const Snapshot& snapshot);
+void remember(KnownPorts& known_ports, const Snapshot& snapshot);
 
 }  // namespace ibcheck

@@ -35,27 +35,27 @@ void fields(Visit& visit, Address& address) {
 }
 
 // One fresh queue pair and its test buffer.
-struct Offer {
+struct QpInfo {
     uint32_t qpn = 0, psn = 0, rkey = 0;
     uint64_t buffer = 0;
 };
 
 template <class Visit>
-void fields(Visit& visit, Offer& offer) {
-    visit("qpn", offer.qpn);
-    visit("psn", offer.psn);
-    visit("rkey", offer.rkey);
-    visit("buffer", offer.buffer);
+void fields(Visit& visit, QpInfo& qp_info) {
+    visit("qpn", qp_info.qpn);
+    visit("psn", qp_info.psn);
+    visit("rkey", qp_info.rkey);
+    visit("buffer", qp_info.buffer);
 }
 
 // What an exchange is for, which sets how much it sends.
-enum class Load { Loopback, Check, Burst, Measure };
-constexpr auto names(Load) {
+enum class TestKind { Loopback, Check, Burst, Measure };
+constexpr auto names(TestKind) {
     return std::array{"loopback", "check", "burst", "measure"};
 }
 
 // In rising order of what it explains: when the two ends disagree, the later one is the cause.
-enum class Ending {
+enum class ExchangeStatus {
     Passed,
     Stalled,      // no completion came in time
     Unreachable,  // retry exceeded, or no answer to a RoCE address resolution
@@ -63,23 +63,23 @@ enum class Ending {
     Software,     // any other failed completion, such as 13 or 2
     Aborted,      // it says nothing of the fabric: a resource error, or an end that was not ready or did not report
 };
-constexpr auto names(Ending) {
+constexpr auto names(ExchangeStatus) {
     return std::array{"passed", "stalled", "unreachable", "corrupt", "software", "aborted"};
 }
 
-struct Trial {
-    Ending ending = Ending::Aborted;
+struct ExchangeResult {
+    ExchangeStatus status = ExchangeStatus::Aborted;
     std::string detail;
-    // Only under Load::Measure.
+    // Only under TestKind::Measure.
     double microseconds = 0, gbps = 0;
 };
 
 template <class Visit>
-void fields(Visit& visit, Trial& trial) {
-    visit("ending", trial.ending);
-    visit.sparse("detail", trial.detail);
-    visit.sparse("microseconds", trial.microseconds);
-    visit.sparse("gbps", trial.gbps);
+void fields(Visit& visit, ExchangeResult& result) {
+    visit("ending", result.status);
+    visit.sparse("detail", result.detail);
+    visit.sparse("microseconds", result.microseconds);
+    visit.sparse("gbps", result.gbps);
 }
 
 }  // namespace ibcheck

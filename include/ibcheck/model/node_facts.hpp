@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/slurm/notes.hpp"
 #include "ibcheck/config/settings.hpp"
+#include "ibcheck/slurm/notes.hpp"
 
 namespace ibcheck {
 
-struct Standing {
+struct NodeFacts {
     // A node whose settings did not arrive is only observed.
     Mode mode = Mode::Observe;
     // The site's level for the node is off, and it is checked only because a user asked.
@@ -34,31 +34,31 @@ struct Standing {
 };
 
 template <class Visit>
-void fields(Visit& visit, Standing& standing) {
-    visit("mode", standing.mode);
-    visit.sparse("exempt", standing.exempt);
-    visit("max_drained", standing.max_drained);
-    visit("max_requeues", standing.max_requeues);
-    visit.sparse("severities", standing.severities);
-    visit.sparse("booting", standing.booting);
-    visit.sparse("active", standing.active);
-    visit.sparse("pending", standing.pending);
-    visit.sparse("shared", standing.shared);
-    visit.sparse("cap_reached", standing.cap_reached);
+void fields(Visit& visit, NodeFacts& facts) {
+    visit("mode", facts.mode);
+    visit.sparse("exempt", facts.exempt);
+    visit("max_drained", facts.max_drained);
+    visit("max_requeues", facts.max_requeues);
+    visit.sparse("severities", facts.severities);
+    visit.sparse("booting", facts.booting);
+    visit.sparse("active", facts.active);
+    visit.sparse("pending", facts.pending);
+    visit.sparse("shared", facts.shared);
+    visit.sparse("cap_reached", facts.cap_reached);
 }
 
 // What a node must remember of a group's verdict, because it could not find it out alone.
 struct Carryover {
     std::optional<Evidence> conviction;
     // The port of its pending conviction has passed with another node.
-    bool acquitted = false;
+    bool cleared = false;
     std::vector<std::string> shared;
 };
 
 template <class Visit>
 void fields(Visit& visit, Carryover& carryover) {
     visit.sparse("conviction", carryover.conviction);
-    visit.sparse("acquitted", carryover.acquitted);
+    visit.sparse("acquitted", carryover.cleared);
     visit.sparse("shared", carryover.shared);
 }
 
@@ -67,7 +67,7 @@ template <class Holder>
 void adopt(const Carryover& carryover, Holder& holder) {
     // A pending fault in the counters gives way to nothing, since it would never be found again.
     if (!holder.pending || holder.pending->finding.convicts()) {
-        if (carryover.acquitted) holder.pending.reset();
+        if (carryover.cleared) holder.pending.reset();
         if (carryover.conviction) holder.pending = carryover.conviction;
     }
     holder.shared = carryover.shared;

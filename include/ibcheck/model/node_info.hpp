@@ -6,14 +6,14 @@
 #include <tuple>
 #include <vector>
 
-#include "ibcheck/model/record.hpp"
-#include "ibcheck/model/node_facts.hpp"
 #include "ibcheck/model/exchange.hpp"
+#include "ibcheck/model/node_facts.hpp"
+#include "ibcheck/model/record.hpp"
 
 namespace ibcheck {
 
 // A port that passed its own checks.
-struct Terminal {
+struct PortInfo {
     std::string name, adapter, board;
     Address address;
     std::optional<Rate> rate;
@@ -30,41 +30,41 @@ struct Terminal {
 };
 
 template <class Visit>
-void fields(Visit& visit, Terminal& terminal) {
-    visit("name", terminal.name);
-    visit("adapter", terminal.adapter);
-    visit("board", terminal.board);
-    visit("address", terminal.address);
-    visit("rate", terminal.rate);
-    visit("cable", terminal.cable);
-    visit("fabric", terminal.fabric);
-    visit("certain", terminal.certain);
-    visit("routed", terminal.routed);
-    visit("leaf", terminal.leaf);
-    visit("rail", terminal.rail);
-    visit("rails", terminal.rails);
+void fields(Visit& visit, PortInfo& port_info) {
+    visit("name", port_info.name);
+    visit("adapter", port_info.adapter);
+    visit("board", port_info.board);
+    visit("address", port_info.address);
+    visit("rate", port_info.rate);
+    visit("cable", port_info.cable);
+    visit("fabric", port_info.fabric);
+    visit("certain", port_info.certain);
+    visit("routed", port_info.routed);
+    visit("leaf", port_info.leaf);
+    visit("rail", port_info.rail);
+    visit("rails", port_info.rails);
 }
 
-struct Profile {
+struct NodeInfo {
     std::string node;
-    std::vector<Terminal> ports;
+    std::vector<PortInfo> ports;
     unsigned active_ports = 0;
     std::string stack;
     uint64_t memlock = 0;  // slurmd's hard limit, in bytes
     Findings findings;     // what it found alone
-    Standing standing;
+    NodeFacts facts;
 };
-using Profiles = std::vector<Profile>;
+using NodeInfos = std::vector<NodeInfo>;
 
 template <class Visit>
-void fields(Visit& visit, Profile& profile) {
-    visit("node", profile.node);
-    visit("ports", profile.ports);
-    visit("active_ports", profile.active_ports);
-    visit("stack", profile.stack);
-    visit("memlock", profile.memlock);
-    visit("findings", profile.findings);
-    visit("standing", profile.standing);
+void fields(Visit& visit, NodeInfo& info) {
+    visit("node", info.node);
+    visit("ports", info.ports);
+    visit("active_ports", info.active_ports);
+    visit("stack", info.stack);
+    visit("memlock", info.memlock);
+    visit("findings", info.findings);
+    visit("standing", info.facts);
 }
 
 struct PortRef {
@@ -74,15 +74,15 @@ struct PortRef {
     bool operator==(const PortRef& other) const { return member == other.member && port == other.port; }
 };
 
-inline const Terminal& terminal_of(const Profiles& profiles, PortRef ref) {
-    return profiles[ref.member].ports[ref.port];
+inline const PortInfo& port_of(const NodeInfos& infos, PortRef ref) {
+    return infos[ref.member].ports[ref.port];
 }
 
-struct Inspection;
-struct Site;
-Profile profile_of(const Site& site, const Inspection& inspection);
+struct CheckResult;
+struct CheckContext;
+NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked);
 
 // The nodes whose stack, firmware, adapter model, rate, MTU or rail count differs from the others'.
-Findings judge_peers(const Profiles& profiles);
+Findings judge_peers(const NodeInfos& infos);
 
 }  // namespace ibcheck

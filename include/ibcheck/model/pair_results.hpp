@@ -14,7 +14,7 @@ struct Score {
 };
 
 // All that is known of one pair of ports.
-struct Link {
+struct PairResult {
     Pair pair;
     Score first, second;
     std::string detail;  // of the last failure
@@ -27,13 +27,13 @@ struct Link {
 };
 
 // The results of all rounds, by pair and by port.
-class Tally {
+class PairResults {
   public:
-    void add(const Pairs& pairs, const Round& round, Score Link::*which);
+    void add(const Pairs& pairs, const Round& round, Score PairResult::*which);
 
-    const std::map<std::pair<PortRef, PortRef>, Link>& links() const { return links_; }
-    const Link* link(PortRef a, PortRef b) const;
-    const std::vector<const Link*>& links_of(PortRef port) const;
+    const std::map<std::pair<PortRef, PortRef>, PairResult>& all() const { return pairs_; }
+    const PairResult* between(PortRef a, PortRef b) const;
+    const std::vector<const PairResult*>& pairs_of(PortRef port) const;
     unsigned passes(PortRef port) const;
     // It had trouble in round one, and has passed with nobody.
     bool suspect(PortRef port) const;
@@ -42,8 +42,8 @@ class Tally {
     std::set<PortRef> retransmitted;  // in round one, and again when that was repeated
 
   private:
-    std::map<std::pair<PortRef, PortRef>, Link> links_;
-    std::map<PortRef, std::vector<const Link*>> by_port_;
+    std::map<std::pair<PortRef, PortRef>, PairResult> pairs_;
+    std::map<PortRef, std::vector<const PairResult*>> by_port_;
 };
 
 }  // namespace ibcheck

@@ -4,17 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "ibcheck/config/settings.hpp"
 #include "ibcheck/model/finding.hpp"
 #include "ibcheck/slurm/scheduler.hpp"
-#include "ibcheck/config/settings.hpp"
 
 namespace ibcheck {
 
 // Of records, state, evidence and every --json output. Adding a field does not change it.
 inline constexpr int format_version = 1;
 
-enum class Deed { Drain, Resume, Requeue, Fail, Exclude };
-constexpr auto names(Deed) {
+enum class ActionKind { Drain, Resume, Requeue, Fail, Exclude };
+constexpr auto names(ActionKind) {
     return std::array{"drain", "resume", "requeue", "fail", "exclude"};
 }
 
@@ -32,7 +32,7 @@ constexpr auto names(Outcome) {
 }
 
 struct Action {
-    Deed deed = Deed::Drain;
+    ActionKind kind = ActionKind::Drain;
     std::string target;  // a node, a host list or a job
     Outcome outcome = Outcome::Failed;
     std::string detail;
@@ -45,7 +45,7 @@ using Actions = std::vector<Action>;
 
 template <class Visit>
 void fields(Visit& visit, Action& action) {
-    visit("action", action.deed);
+    visit("action", action.kind);
     visit("target", action.target);
     visit("outcome", action.outcome);
     visit.sparse("detail", action.detail);

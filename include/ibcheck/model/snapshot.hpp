@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/model/port.hpp"
 #include "ibcheck/base/time.hpp"
+#include "ibcheck/model/port.hpp"
 
 namespace ibcheck {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/slurm/notes.hpp"
 #include "ibcheck/model/port.hpp"
+#include "ibcheck/slurm/notes.hpp"
 
 namespace ibcheck {
 
@@ -18,7 +18,7 @@ struct KnownPort {
     LinkLayer link_layer = LinkLayer::InfiniBand;
     std::optional<Rate> rate;
 };
-using Memory = std::map<std::string, KnownPort>;  // by Port::key()
+using KnownPorts = std::map<std::string, KnownPort>;  // by Port::key()
 
 template <class Visit>
 void fields(Visit& visit, KnownPort& port) {
@@ -30,7 +30,7 @@ void fields(Visit& visit, KnownPort& port) {
 }
 
 // The time between two samples in which a counter rose. Times are since boot.
-struct Rise {
+struct Delta {
     Seconds from{0}, to{0};
     Counts counts;
     std::vector<std::string> hit_ceiling;
@@ -40,21 +40,21 @@ struct Rise {
 };
 
 template <class Visit>
-void fields(Visit& visit, Rise& rise) {
-    visit("from", rise.from);
-    visit("to", rise.to);
-    visit("counts", rise.counts);
-    visit.sparse("hit_ceiling", rise.hit_ceiling);
-    visit.sparse("during_job", rise.during_job);
-    visit.sparse("switch_restarted", rise.switch_restarted);
-    visit.sparse("judged", rise.judged);
+void fields(Visit& visit, Delta& delta) {
+    visit("from", delta.from);
+    visit("to", delta.to);
+    visit("counts", delta.counts);
+    visit.sparse("hit_ceiling", delta.hit_ceiling);
+    visit.sparse("during_job", delta.during_job);
+    visit.sparse("switch_restarted", delta.switch_restarted);
+    visit.sparse("judged", delta.judged);
 }
 
 // The samples from one source.
 struct Series {
     Sample last;
     Seconds first_at{0}, last_at{0};
-    std::vector<Rise> rises;
+    std::vector<Delta> deltas;
 };
 
 template <class Visit>
@@ -62,7 +62,7 @@ void fields(Visit& visit, Series& series) {
     visit("last", series.last);
     visit("first_at", series.first_at);
     visit("last_at", series.last_at);
-    visit.sparse("rises", series.rises);
+    visit.sparse("rises", series.deltas);
 }
 
 struct PortLog {
@@ -79,7 +79,7 @@ void fields(Visit& visit, PortLog& log) {
 }
 
 // The node's one log of samples, which all its jobs share.
-struct Ledger {
+struct CounterHistory {
     std::string boot_id;
     Seconds sampled_at{0};
     std::map<std::string, PortLog> ports;  // by Port::key()
@@ -87,11 +87,11 @@ struct Ledger {
 };
 
 template <class Visit>
-void fields(Visit& visit, Ledger& ledger) {
-    visit("boot_id", ledger.boot_id);
-    visit("sampled_at", ledger.sampled_at);
-    visit("ports", ledger.ports);
-    visit("jobs", ledger.jobs);
+void fields(Visit& visit, CounterHistory& history) {
+    visit("boot_id", history.boot_id);
+    visit("sampled_at", history.sampled_at);
+    visit("ports", history.ports);
+    visit("jobs", history.jobs);
 }
 
 // When to send a kind of management packet again, after it went unanswered.
@@ -147,14 +147,14 @@ void fields(Visit& visit, CapSighting& sighting) {
 struct State {
     int format = format_version;
     std::string node, hostname;
-    Memory memory;
-    Ledger ledger;
+    KnownPorts known_ports;
+    CounterHistory history;
     std::map<std::string, FabricCache> fabric;  // by Port::key()
 
     // When the last loopback test passed, since boot.
     std::optional<Seconds> passed_at;
     // The node was out of service when last seen, so its next job means that it was resumed.
-    bool held = false;
+    bool out_of_service = false;
     // The node may be drained, and Slurm has not yet said whether it is.
     bool unanswered = false;
     // A fault in the counters, or a conviction, that Slurm has not been told of yet.
@@ -174,11 +174,11 @@ void fields(Visit& visit, State& state) {
     visit("format", state.format);
     visit("node", state.node);
     visit("hostname", state.hostname);
-    visit("memory", state.memory);
-    visit("ledger", state.ledger);
+    visit("memory", state.known_ports);
+    visit("ledger", state.history);
     visit.sparse("fabric", state.fabric);
     visit.sparse("passed_at", state.passed_at);
-    visit.sparse("held", state.held);
+    visit.sparse("held", state.out_of_service);
     visit.sparse("unanswered", state.unanswered);
     visit.sparse("pending", state.pending);
     visit.sparse("shared", state.shared);

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/model/finding.hpp"
 #include "ibcheck/model/exchange.hpp"
+#include "ibcheck/model/finding.hpp"
 
 namespace ibcheck {
 
@@ -13,7 +13,7 @@ namespace ibcheck {
 struct Rail {
     struct Cell {
         unsigned a = 0, b = 0;  // places in `ports`
-        Trial trial;
+        ExchangeResult result;
     };
 
     std::vector<std::string> ports;  // n2 mlx5_0:1
@@ -24,7 +24,7 @@ template <class Visit>
 void fields(Visit& visit, Rail::Cell& cell) {
     visit("a", cell.a);
     visit("b", cell.b);
-    fields(visit, cell.trial);
+    fields(visit, cell.result);
 }
 
 template <class Visit>

@@ -7,9 +7,9 @@
 #include <string>
 
 #include "ibcheck/config/budget.hpp"
+#include "ibcheck/model/node_facts.hpp"
 #include "ibcheck/model/record.hpp"
 #include "ibcheck/model/snapshot.hpp"
-#include "ibcheck/model/node_facts.hpp"
 #include "ibcheck/model/state.hpp"
 #include "ibcheck/node/store.hpp"
 
@@ -19,7 +19,7 @@ struct Endpoint;
 using Endpoints = std::map<std::string, std::shared_ptr<const Endpoint>>;  // by port name
 
 // This node, as Slurm names it, and the time that there is.
-struct Site {
+struct CheckContext {
     std::string node;
     Settings settings;
     Deadline deadline;
@@ -32,8 +32,8 @@ struct Site {
     Store store() const { return {settings.state_dir, budget().file}; }
 };
 
-enum class Occasion {
-    Look,          // changes nothing
+enum class CheckKind {
+    ReadOnly,      // changes nothing
     JobStart,      // opens the job in the log of samples
     LoneJobStart,  // also reuses a recent loopback, and waits for no lock
     JobEnd,        // judges the counters, and sends no traffic
@@ -42,7 +42,7 @@ enum class Occasion {
 };
 
 struct Request {
-    Occasion occasion = Occasion::Look;
+    CheckKind kind = CheckKind::ReadOnly;
     JobId job = 0;
     // Whether the node is drained, down or under maintenance, where Slurm was asked.
     std::optional<bool> out_of_service;
@@ -53,7 +53,7 @@ struct Request {
     std::optional<Seconds> started_at;
 };
 
-struct Inspection {
+struct CheckResult {
     Snapshot snapshot;
     std::string stack;  // in words
     Findings findings;
@@ -62,24 +62,24 @@ struct Inspection {
     State state;
     std::vector<std::string> active;  // the ports that were ACTIVE at every look
 
-    Standing standing(const Settings& settings) const;
+    NodeFacts facts(const Settings& settings) const;
     // Why a node that is drained on this evidence stays out though it passed; nothing if it may return.
-    std::optional<std::string> why_held(const Evidence& evidence, const Settings& settings) const;
+    std::optional<std::string> why_kept_out(const Evidence& evidence, const Settings& settings) const;
     unsigned counted_ports() const;
 };
 
-Inspection inspect(const Site& site, const Request& request);
+CheckResult inspect(const CheckContext& context, const Request& request);
 
 // The same judges on a capture. With `since`, an earlier capture, it is as if a job ran between the two.
-Result<Inspection> inspect_capture(const std::string& root, const std::string& since, const Settings& settings);
+Result<CheckResult> check_capture(const std::string& root, const std::string& since, const Settings& settings);
 
 // Saves what `inspect` reads, for `inspect_capture`.
 Status capture(const std::string& folder, const Settings& settings);
 
 // What is remembered of this node. Fresh if there is nothing, or only another node's state from a cloned disk.
-State recall_state(const Site& site);
+State recall_state(const CheckContext& context);
 
 // Whether a health check must ask Slurm about this node even if it passes, such as to return it to service.
-bool must_ask_slurm(const Site& site);
+bool must_ask_slurm(const CheckContext& context);
 
 }  // namespace ibcheck

@@ -13,7 +13,7 @@ namespace ibcheck {
 class Recorder {
   public:
     // `draft` says which check this is.
-    Recorder(Site site, Record draft);
+    Recorder(CheckContext context, Record draft);
 
     // What `cut_short` would store, from now on.
     void note(const Record& draft);
@@ -29,7 +29,7 @@ class Recorder {
     Record finish_locked(const Record& unstamped);
     void update_state(const Record& record) const;
 
-    const Site site_;
+    const CheckContext context_;
     const Store store_;
     std::mutex mutex_;
     Record draft_;

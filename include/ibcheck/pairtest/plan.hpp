@@ -22,21 +22,21 @@ struct Pool {
 };
 using Pools = std::vector<Pool>;
 
-Pools form_pools(const Profiles& profiles);
+Pools form_pools(const NodeInfos& infos);
 
 struct Pair {
     PortRef a, b;
     unsigned pkey = 0;
-    Load load = Load::Check;
+    TestKind kind = TestKind::Check;
 };
 using Pairs = std::vector<Pair>;
 
-using Dice = std::minstd_rand;
+using Rng = std::minstd_rand;
 
 // A near partner for every port, and `far_partners` far ones.
-Pairs plan_round_one(const Profiles& profiles, const Pools& pools, int far_partners, Dice& dice);
+Pairs plan_round_one(const NodeInfos& infos, const Pools& pools, int far_partners, Rng& rng);
 
 // Random pairs in which no port stands twice.
-Pairs plan_matching(const Pools& pools, Load load, Dice& dice);
+Pairs plan_matching(const Pools& pools, TestKind kind, Rng& rng);
 
 }  // namespace ibcheck

@@ -9,7 +9,7 @@ namespace ibcheck {
 
 struct Round {
     // For each pair. Aborted unless both ends said ready before and reported after.
-    std::vector<Trial> trials;
+    std::vector<ExchangeResult> results;
     std::set<PortRef> retransmitted;
     Seconds began{0};  // when the traffic started, on the group's clock
 };
@@ -18,7 +18,7 @@ class Group {
   public:
     virtual ~Group() = default;
 
-    virtual const Profiles& profiles() const = 0;
+    virtual const NodeInfos& infos() const = 0;
     // False once a member has stopped answering.
     virtual bool present(size_t member) const = 0;
     // All the pairs at once, each on fresh queue pairs. A port may stand in several.
@@ -29,7 +29,7 @@ class Group {
     virtual bool wait_until(Seconds time) = 0;
 };
 
-struct Examination {
+struct PairReport {
     Findings findings;
     std::vector<unsigned> passed;  // exchanges, for each member
     // The medians over ports, at Level::Full.
@@ -38,6 +38,6 @@ struct Examination {
     std::set<PortRef> working, isolated;
 };
 
-Examination examine(Group& group, Level level, uint32_t seed);
+PairReport test_pairs(Group& group, Level level, uint32_t seed);
 
 }  // namespace ibcheck

@@ -2,13 +2,13 @@
 
 #include <functional>
 
+#include "ibcheck/group/authenticator.hpp"
 #include "ibcheck/model/sweep.hpp"
 #include "ibcheck/pairtest/rounds.hpp"
-#include "ibcheck/group/authenticator.hpp"
 
 namespace ibcheck {
 
-struct Site;
+struct CheckContext;
 
 // A leader holds a descriptor for each.
 inline constexpr size_t max_sweep_nodes = 400;
@@ -25,7 +25,8 @@ struct SweepPart {
 };
 
 // This node's part in a sweep, which must be started on all of `nodes` at about the same time. It acts on nothing.
-SweepPart run_sweep(const Site& site, const std::vector<std::string>& nodes, std::shared_ptr<const Notary> notary,
+SweepPart run_sweep(const CheckContext& context, const std::vector<std::string>& nodes,
+                    std::shared_ptr<const Authenticator> authenticator,
                     const std::function<std::string(const std::string&)>& address_of, const Progress& progress);
 
 }  // namespace ibcheck

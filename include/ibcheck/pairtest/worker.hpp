@@ -6,7 +6,7 @@
 namespace ibcheck {
 
 // Carries out the leader's orders until it rules. Nothing if the leader leaves, or the deadline passes.
-std::optional<Ruling> serve(Channel& channel, const Profile& profile, const Inspection& inspection, Deadline deadline,
-                            const DraftTaker& take_draft);
+std::optional<MemberResult> serve(Channel& channel, const NodeInfo& info, const CheckResult& checked, Deadline deadline,
+                                  const DraftTaker& take_draft);
 
 }  // namespace ibcheck

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "ibcheck/config/config.hpp"
-#include "ibcheck/slurm/job.hpp"
-#include "ibcheck/slurm/conf.hpp"
 #include "ibcheck/node/recorder.hpp"
+#include "ibcheck/slurm/conf.hpp"
+#include "ibcheck/slurm/job.hpp"
 
 namespace ibcheck {
 
@@ -13,7 +13,7 @@ struct PrologResult {
 };
 
 // Checks this node, then its group, and acts.
-PrologResult run_prolog(const Site& site, const Job& job, const Config& config, const Result<SlurmConf>& slurm,
-                        Scheduler& scheduler, Recorder& recorder);
+PrologResult run_prolog(const CheckContext& context, const Job& job, const Config& config,
+                        const Result<SlurmConf>& slurm, Scheduler& scheduler, Recorder& recorder);
 
 }  // namespace ibcheck

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/slurm/scheduler.hpp"
 #include "ibcheck/config/settings.hpp"
+#include "ibcheck/slurm/scheduler.hpp"
 
 namespace ibcheck {
 
@@ -31,9 +31,9 @@ struct Job {
 };
 
 // The files in /run/ibcheck through which a job's hooks and the plugin speak. The plugin knows their names too.
-class Mailbox {
+class RunDir {
   public:
-    explicit Mailbox(JobId job, const std::string& folder = "/run/ibcheck");
+    explicit RunDir(JobId job, const std::string& folder = "/run/ibcheck");
 
     // For the first step that starts on this node to show.
     Status post(const std::vector<std::string>& lines) const;

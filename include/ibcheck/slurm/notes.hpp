@@ -11,7 +11,7 @@
 namespace ibcheck {
 
 bool is_ours(std::string_view text);
-bool held_by_us(const NodeStatus& node);
+bool drained_by_us(const NodeStatus& node);
 
 // Why a node is drained.
 struct Evidence {

@@ -51,7 +51,7 @@ std::string describe(const Event& event) {
     return notes.empty() ? text : text + " (" + join(notes, ", ") + ")";
 }
 
-void conclude(const Blame& blame, Explanation& explanation) {
+void summarise(const Blame& blame, Explanation& explanation) {
     const std::vector<Event>& events = explanation.events;
     const auto first = std::max_element(events.begin(), events.end(),
                                         [](const Event& a, const Event& b) { return a.weight < b.weight; });

@@ -5,6 +5,6 @@
 namespace ibcheck::explain {
 
 // Picks the event that explains the log, and puts it and the blame into words.
-void conclude(const Blame& blame, Explanation& explanation);
+void summarise(const Blame& blame, Explanation& explanation);
 
 }  // namespace ibcheck::explain

@@ -29,9 +29,9 @@ std::string guid_text(uint64_t guid) {
 }
 
 // The questions to one port, most needed first. What the budget leaves out is asked next time.
-class Inquiry {
+class PortSurvey {
   public:
-    Inquiry(Port& port, FabricCache& cache, WallTime now, Findings& notes)
+    PortSurvey(Port& port, FabricCache& cache, WallTime now, Findings& notes)
         : port_(port), cache_(cache), now_(now), notes_(notes) {}
 
     // False once a packet has gone unanswered.
@@ -188,7 +188,7 @@ Findings survey(std::vector<Port>& ports, std::map<std::string, FabricCache>& ca
             cache.lid = port.lid;
             cache.sm_lid = port.sm_lid;
         }
-        if (!Inquiry(port, cache, now, notes).run(open)) break;
+        if (!PortSurvey(port, cache, now, notes).run(open)) break;
     }
     recall_fabric(ports, caches);
     return notes;

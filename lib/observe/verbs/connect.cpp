@@ -24,16 +24,17 @@ int error_of(int result) {
 
 }  // namespace
 
-Result<std::shared_ptr<Exchange>> Exchange::create(std::shared_ptr<const Endpoint> endpoint, unsigned pkey, Load load) {
+Result<std::shared_ptr<Exchange>> Exchange::create(std::shared_ptr<const Endpoint> endpoint, unsigned pkey,
+                                                   TestKind kind) {
     const auto pkey_index = endpoint->pkey_indexes.find(pkey);
     if (pkey_index == endpoint->pkey_indexes.end()) return Error{"the port is not a full member of the partition"};
     std::shared_ptr<Exchange> self(new Exchange);
-    self->load_ = load;
+    self->kind_ = kind;
     self->endpoint_ = std::move(endpoint);
-    self->offer_.psn = random_number() & 0xffffffU;
-    self->part_words_ = packets_of(load) * self->endpoint_->address.mtu / sizeof(uint32_t);
+    self->qp_info_.psn = random_number() & 0xffffffU;
+    self->part_words_ = packets_of(kind) * self->endpoint_->address.mtu / sizeof(uint32_t);
     self->buffer_.resize(Parts * self->part_words_);
-    for (size_t i = 0; i < self->part_words_; ++i) self->part(Source)[i] = payload_word(self->offer_.psn, i);
+    for (size_t i = 0; i < self->part_words_; ++i) self->part(Source)[i] = payload_word(self->qp_info_.psn, i);
 
     ibv_context* context = self->endpoint_->context.get();
     self->domain_.reset(ibv_alloc_pd(context));
@@ -66,18 +67,18 @@ Result<std::shared_ptr<Exchange>> Exchange::create(std::shared_ptr<const Endpoin
     if (const int result = ibv_post_recv(self->pair_.get(), &receive, &refused))
         return system_error("ibv_post_recv", error_of(result));
 
-    self->offer_.qpn = self->pair_->qp_num;
-    self->offer_.rkey = self->region_->rkey;
-    self->offer_.buffer = reinterpret_cast<uintptr_t>(self->buffer_.data());
+    self->qp_info_.qpn = self->pair_->qp_num;
+    self->qp_info_.rkey = self->region_->rkey;
+    self->qp_info_.buffer = reinterpret_cast<uintptr_t>(self->buffer_.data());
     return self;
 }
 
-Trial Exchange::connect(const Address& address, const Offer& peer) {
+ExchangeResult Exchange::connect(const Address& address, const QpInfo& peer) {
     const Address& own = endpoint_->address;
     const unsigned mtu = std::clamp(address.mtu, 256U, own.mtu);
     peer_ = peer;
-    peer_part_bytes_ = packets_of(load_) * address.mtu;
-    length_ = packets_of(load_) * mtu;
+    peer_part_bytes_ = packets_of(kind_) * address.mtu;
+    length_ = packets_of(kind_) * mtu;
 
     ibv_qp_attr to{};
     to.qp_state = IBV_QPS_RTR;
@@ -93,28 +94,28 @@ Trial Exchange::connect(const Address& address, const Offer& peer) {
         to.ah_attr.grh.sgid_index = endpoint_->gid_index;
         to.ah_attr.grh.hop_limit = own.roce ? 64 : 1;
         if (inet_pton(AF_INET6, address.gid.c_str(), to.ah_attr.grh.dgid.raw) != 1)
-            return {Ending::Aborted, "the peer's GID is malformed"};
+            return {ExchangeStatus::Aborted, "the peer's GID is malformed"};
     }
     if (const int result = ibv_modify_qp(pair_.get(), &to,
                                          IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                                              IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER)) {
         const int error = error_of(result);
         if (own.roce && (error == ETIMEDOUT || error == EHOSTUNREACH))
-            return {Ending::Unreachable, "no answer to address resolution"};
-        return {Ending::Aborted, system_error("ibv_modify_qp to RTR", error).message};
+            return {ExchangeStatus::Unreachable, "no answer to address resolution"};
+        return {ExchangeStatus::Aborted, system_error("ibv_modify_qp to RTR", error).message};
     }
 
     to.qp_state = IBV_QPS_RTS;
     to.timeout = ack_timeout;
     to.retry_cnt = to.rnr_retry = retries;
-    to.sq_psn = offer_.psn;
+    to.sq_psn = qp_info_.psn;
     to.max_rd_atomic = 1;
     if (const int result = ibv_modify_qp(pair_.get(), &to,
                                          IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
                                              IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC)) {
-        return {Ending::Aborted, system_error("ibv_modify_qp to RTS", error_of(result)).message};
+        return {ExchangeStatus::Aborted, system_error("ibv_modify_qp to RTS", error_of(result)).message};
     }
-    return {Ending::Passed, ""};
+    return {ExchangeStatus::Passed, ""};
 }
 
 }  // namespace ibcheck

@@ -12,10 +12,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Trial failure_of(const ibv_wc& completion) {
-    if (completion.status == IBV_WC_RETRY_EXC_ERR) return {Ending::Unreachable, "retry exceeded"};
-    return {Ending::Software, fmt::format("status {}, {}; vendor error {}", static_cast<int>(completion.status),
-                                          ibv_wc_status_str(completion.status), completion.vendor_err)};
+ExchangeResult failure_of(const ibv_wc& completion) {
+    if (completion.status == IBV_WC_RETRY_EXC_ERR) return {ExchangeStatus::Unreachable, "retry exceeded"};
+    return {ExchangeStatus::Software, fmt::format("status {}, {}; vendor error {}", static_cast<int>(completion.status),
+                                                  ibv_wc_status_str(completion.status), completion.vendor_err)};
 }
 
 }  // namespace
@@ -36,19 +36,19 @@ int Exchange::post(ibv_wr_opcode opcode, uint32_t length) {
 }
 
 // The SEND goes last, so that its arrival tells the peer that the WRITE has landed.
-std::optional<Trial> Exchange::start() {
+std::optional<ExchangeResult> Exchange::start() {
     due_ = 1;  // the receive
     for (const ibv_wr_opcode opcode : {IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_SEND}) {
         if (const int error = post(opcode, length_))
-            return Trial{Ending::Aborted, system_error("ibv_post_send", error).message};
+            return ExchangeResult{ExchangeStatus::Aborted, system_error("ibv_post_send", error).message};
     }
     return std::nullopt;
 }
 
-std::optional<Trial> Exchange::collect() {
+std::optional<ExchangeResult> Exchange::collect() {
     std::array<ibv_wc, queue_depth + 1> completions{};
     const int count = ibv_poll_cq(queue_.get(), completions.size(), completions.data());
-    if (count < 0) return Trial{Ending::Aborted, "ibv_poll_cq failed"};
+    if (count < 0) return ExchangeResult{ExchangeStatus::Aborted, "ibv_poll_cq failed"};
     due_ -= count;
     for (int i = 0; i < count; ++i) {
         // A flush only follows another error, whose completion may still be on its way.
@@ -58,18 +58,19 @@ std::optional<Trial> Exchange::collect() {
             return failure_of(completion);
     }
     if (due_ > 0) return std::nullopt;
-    return flushed_ ? Trial{Ending::Software, "status 5, work request flushed"} : Trial{Ending::Passed, ""};
+    return flushed_ ? ExchangeResult{ExchangeStatus::Software, "status 5, work request flushed"}
+                    : ExchangeResult{ExchangeStatus::Passed, ""};
 }
 
-Trial Exchange::check_payloads() {
+ExchangeResult Exchange::check_payloads() {
     for (const auto& [which, name] :
          {std::pair(Written, "WRITE"), std::pair(Fetched, "READ"), std::pair(Received, "SEND")}) {
         for (size_t i = 0; i < length_ / sizeof(uint32_t); ++i) {
             if (part(which)[i] == payload_word(peer_.psn, i)) continue;
-            return {Ending::Corrupt, fmt::format("wrong data at byte {} of a {}", i * sizeof(uint32_t), name)};
+            return {ExchangeStatus::Corrupt, fmt::format("wrong data at byte {} of a {}", i * sizeof(uint32_t), name)};
         }
     }
-    return {Ending::Passed, ""};
+    return {ExchangeStatus::Passed, ""};
 }
 
 std::optional<Seconds> Exchange::time(ibv_wr_opcode opcode, uint32_t length, int count, Deadline deadline) {
@@ -78,9 +79,9 @@ std::optional<Seconds> Exchange::time(ibv_wr_opcode opcode, uint32_t length, int
         if (post(opcode, length) != 0) return std::nullopt;
     }
     while (!deadline.passed()) {
-        if (const std::optional<Trial> trial = collect()) {
-            return trial->ending == Ending::Passed ? std::optional<Seconds>(Deadline::Clock::now() - begun)
-                                                   : std::nullopt;
+        if (const std::optional<ExchangeResult> result = collect()) {
+            return result->status == ExchangeStatus::Passed ? std::optional<Seconds>(Deadline::Clock::now() - begun)
+                                                            : std::nullopt;
         }
         std::this_thread::yield();
     }
@@ -88,7 +89,7 @@ std::optional<Seconds> Exchange::time(ibv_wr_opcode opcode, uint32_t length, int
 }
 
 // The best of several tries: other work on the node can only make a try slower.
-void Exchange::measure(Trial& trial, Deadline deadline) {
+void Exchange::measure(ExchangeResult& result, Deadline deadline) {
     const auto best_of = [&](ibv_wr_opcode opcode, uint32_t length, int count) -> std::optional<Seconds> {
         const Deadline enough = Deadline::in(20ms);
         Seconds best = Seconds::max();
@@ -102,12 +103,12 @@ void Exchange::measure(Trial& trial, Deadline deadline) {
     const std::optional<Seconds> round_trip = best_of(IBV_WR_RDMA_READ, 8, 1);
     const std::optional<Seconds> batch = round_trip ? best_of(IBV_WR_RDMA_WRITE, length_, queue_depth) : std::nullopt;
     if (!batch) return;
-    trial.microseconds = round_trip->count() * 1e6;
-    trial.gbps = 8e-9 * length_ * queue_depth / std::max(batch->count(), 1e-9);
+    result.microseconds = round_trip->count() * 1e6;
+    result.gbps = 8e-9 * length_ * queue_depth / std::max(batch->count(), 1e-9);
 }
 
-std::vector<Trial> Exchange::run(const std::vector<std::shared_ptr<Exchange>>& exchanges, Deadline deadline) {
-    std::vector<std::optional<Trial>> ended;
+std::vector<ExchangeResult> Exchange::run(const std::vector<std::shared_ptr<Exchange>>& exchanges, Deadline deadline) {
+    std::vector<std::optional<ExchangeResult>> ended;
     ended.reserve(exchanges.size());
     for (const auto& exchange : exchanges) ended.push_back(exchange->start());
     // Polling needs no event channel per queue pair, and the pause grows so that a slow peer costs no processor.
@@ -119,29 +120,30 @@ std::vector<Trial> Exchange::run(const std::vector<std::shared_ptr<Exchange>>& e
         if (last || std::find(ended.begin(), ended.end(), std::nullopt) == ended.end()) break;
         sleep_until(deadline.within(pause));
     }
-    std::vector<Trial> trials;
+    std::vector<ExchangeResult> results;
     for (size_t i = 0; i < exchanges.size(); ++i) {
-        Trial& trial = trials.emplace_back(ended[i].value_or(Trial{Ending::Stalled, "no completion"}));
-        if (trial.ending == Ending::Passed) trial = exchanges[i]->check_payloads();
-        if (trial.ending == Ending::Passed && exchanges[i]->load_ == Load::Measure)
-            exchanges[i]->measure(trial, deadline);
+        ExchangeResult& result =
+            results.emplace_back(ended[i].value_or(ExchangeResult{ExchangeStatus::Stalled, "no completion"}));
+        if (result.status == ExchangeStatus::Passed) result = exchanges[i]->check_payloads();
+        if (result.status == ExchangeStatus::Passed && exchanges[i]->kind_ == TestKind::Measure)
+            exchanges[i]->measure(result, deadline);
     }
-    return trials;
+    return results;
 }
 
-Trial loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline) {
+ExchangeResult loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline) {
     std::vector<std::shared_ptr<Exchange>> ends;
     for (int i = 0; i < 2; ++i) {
-        const auto end = Exchange::create(endpoint, endpoint->address.pkeys.at(0), Load::Loopback);
-        if (!end) return {Ending::Aborted, end.error().message};
+        const auto end = Exchange::create(endpoint, endpoint->address.pkeys.at(0), TestKind::Loopback);
+        if (!end) return {ExchangeStatus::Aborted, end.error().message};
         ends.push_back(*end);
     }
     for (size_t i = 0; i < 2; ++i) {
-        const Trial connected = ends[i]->connect(endpoint->address, ends[1 - i]->offer());
-        if (connected.ending != Ending::Passed) return {Ending::Aborted, connected.detail};
+        const ExchangeResult connected = ends[i]->connect(endpoint->address, ends[1 - i]->qp_info());
+        if (connected.status != ExchangeStatus::Passed) return {ExchangeStatus::Aborted, connected.detail};
     }
-    const std::vector<Trial> trials = Exchange::run(ends, deadline);
-    return trials[0].ending > trials[1].ending ? trials[0] : trials[1];
+    const std::vector<ExchangeResult> results = Exchange::run(ends, deadline);
+    return results[0].status > results[1].status ? results[0] : results[1];
 }
 
 }  // namespace ibcheck

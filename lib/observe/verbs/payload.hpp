@@ -13,8 +13,8 @@ namespace ibcheck {
 inline constexpr int queue_depth = 16;
 
 // Full-MTU packets in each of the three operations. A loopback stays inside an ordinary user's 64 KiB of locked memory.
-constexpr unsigned packets_of(Load load) {
-    return load == Load::Loopback || load == Load::Burst ? 1 : 12;
+constexpr unsigned packets_of(TestKind kind) {
+    return kind == TestKind::Loopback || kind == TestKind::Burst ? 1 : 12;
 }
 
 // Differs at every position and for every queue pair, so that stale or shifted data shows.

@@ -42,11 +42,11 @@ void clip(Record& record) {
 }
 
 std::optional<Finding> cause_of(const Action& action, const Findings& findings) {
-    if (action.deed == Deed::Resume) return std::nullopt;
+    if (action.kind == ActionKind::Resume) return std::nullopt;
     const Finding* cause = nullptr;
     for (const Finding& finding : findings) {
         if (finding.severity != Severity::Fault) continue;
-        if (action.deed == Deed::Drain && (!finding.drains() || finding.node != action.target)) continue;
+        if (action.kind == ActionKind::Drain && (!finding.drains() || finding.node != action.target)) continue;
         if (cause == nullptr || (finding.drains() && !cause->drains())) cause = &finding;
     }
     return cause == nullptr ? std::nullopt : std::optional(*cause);
@@ -70,27 +70,27 @@ auto values_of(Table& table) {
 
 }  // namespace
 
-Chronicle::Chronicle(std::optional<WallTime> since) {
+HistoryBuilder::HistoryBuilder(std::optional<WallTime> since) {
     history_.since = since;
     for (const char* verdict : names(Verdict{})) history_.verdicts[verdict] = 0;
 }
 
 template <class Table>
-typename Table::mapped_type* Chronicle::room_in(Table& table, const typename Table::key_type& key, size_t limit,
-                                                const char* what) {
+typename Table::mapped_type* HistoryBuilder::room_in(Table& table, const typename Table::key_type& key, size_t limit,
+                                                     const char* what) {
     if (table.size() < limit || table.count(key) > 0) return &table[key];
     full_[what] = limit;
     return nullptr;
 }
 
-void Chronicle::add(Record record) {
+void HistoryBuilder::add(Record record) {
     if (history_.since && record.time < *history_.since) {
         ++history_.earlier;
         return;
     }
     clip(record);
     // Syslog's copy lacks only the last findings, so it is enough to know how many were counted.
-    if (record.findings.size() > Seen::max_mark) record.findings.resize(Seen::max_mark);
+    if (record.findings.size() > Deduplicator::max_mark) record.findings.resize(Deduplicator::max_mark);
     const std::optional<unsigned> counted = seen_.note(Fingerprint::of_check(record), record.findings.size());
     timeline_.cover(record.time);
     for (size_t i = counted.value_or(0); i < record.findings.size(); ++i) add_finding(record.findings[i], record);
@@ -102,18 +102,18 @@ void Chronicle::add(Record record) {
     ++history_.verdicts[name_of(record.verdict)];
     nodes_.add(record.node, max_nodes);
     // A node and its leader may each have called for the same drain.
-    std::set<std::tuple<Deed, Outcome, std::string_view>> taken;
+    std::set<std::tuple<ActionKind, Outcome, std::string_view>> taken;
     for (const Action& action : record.actions) {
-        if (action.outcome == Outcome::Already || action.deed == Deed::Exclude) continue;
-        if (!taken.emplace(action.deed, action.outcome, action.target).second) continue;
+        if (action.outcome == Outcome::Already || action.kind == ActionKind::Exclude) continue;
+        if (!taken.emplace(action.kind, action.outcome, action.target).second) continue;
         const Entry entry{
             action, {1, record.time, record.time}, record.job, record.attempt, cause_of(action, record.findings)};
-        action.deed == Deed::Drain || action.deed == Deed::Resume ? add_node_action(entry, record)
-                                                                  : add_stop(entry, record);
+        action.kind == ActionKind::Drain || action.kind == ActionKind::Resume ? add_node_action(entry, record)
+                                                                              : add_stop(entry, record);
     }
 }
 
-void Chronicle::add_finding(const Finding& finding, const Record& record) {
+void HistoryBuilder::add_finding(const Finding& finding, const Record& record) {
     if (finding.severity == Severity::Info) return;
     if (!finding.peer.empty()) {
         const Fingerprint pair = Fingerprint::of(record.job, record.attempt, finding.code, finding.node, finding.port,
@@ -127,7 +127,7 @@ void Chronicle::add_finding(const Finding& finding, const Record& record) {
     timeline_.add(finding, record.time, finding.severity == Severity::Fault ? Trouble{0, 1, 0} : Trouble{0, 0, 1});
 }
 
-void Chronicle::add_doubt(const Finding& finding, const Record& record) {
+void HistoryBuilder::add_doubt(const Finding& finding, const Record& record) {
     Doubt* doubt = room_in(doubts_, gist_of(finding), max_doubts, "reasons for an unknown verdict");
     if (doubt == nullptr) return;
     doubt->times.add(record.time);
@@ -135,36 +135,36 @@ void Chronicle::add_doubt(const Finding& finding, const Record& record) {
     if (doubt->times.last == record.time) doubt->latest = finding;
 }
 
-void Chronicle::add_to_totals(const Entry& entry) {
+void HistoryBuilder::add_to_totals(const Entry& entry) {
     const Action& action = entry.action;
     for (const auto& [outcome, totals] :
          {std::pair(Outcome::Done, &history_.done), std::pair(Outcome::Observed, &history_.observed),
           std::pair(Outcome::Capped, &history_.capped), std::pair(Outcome::Failed, &history_.failed)}) {
         if (outcome != action.outcome) continue;
-        Total& total = action.deed == Deed::Drain    ? totals->drains
-                       : action.deed == Deed::Resume ? totals->resumes
-                                                     : totals->stops;
+        Total& total = action.kind == ActionKind::Drain    ? totals->drains
+                       : action.kind == ActionKind::Resume ? totals->resumes
+                                                           : totals->stops;
         total.times.add(entry.times.last);
         if (&total != &totals->stops) total.nodes.add(action.target, max_nodes);
     }
 }
 
-void Chronicle::add_stop(const Entry& entry, const Record& record) {
+void HistoryBuilder::add_stop(const Entry& entry, const Record& record) {
     const Fingerprint stop = Fingerprint::of(entry.action.target, record.attempt, name_of(entry.action.outcome));
     const auto [name, fresh] = seen_.note_shared(stop, record.time);
     events_.add(name, fresh, entry);
     if (fresh) add_to_totals(entry);
 }
 
-void Chronicle::add_node_action(const Entry& entry, const Record& record) {
+void HistoryBuilder::add_node_action(const Entry& entry, const Record& record) {
     const Action& action = entry.action;
     if (action.outcome == Outcome::Waived) return;
     add_to_totals(entry);
-    const Fingerprint kind = Fingerprint::of(action.target, entry.cause ? entry.cause->port : "", name_of(action.deed),
+    const Fingerprint kind = Fingerprint::of(action.target, entry.cause ? entry.cause->port : "", name_of(action.kind),
                                              name_of(action.outcome));
     if (action.outcome == Outcome::Done) {
         events_.add(Fingerprint::of(kind, Fingerprint::of_check(record)), true, entry);
-        if (action.deed == Deed::Resume) return;
+        if (action.kind == ActionKind::Resume) return;
         if (entry.cause) timeline_.add(*entry.cause, record.time, {1, 0, 0});
         if (Offender* node = room_in(drained_, action.target, max_nodes, "drained nodes")) {
             node->node = action.target;
@@ -182,18 +182,18 @@ void Chronicle::add_node_action(const Entry& entry, const Record& record) {
     }
 }
 
-void Chronicle::note_cut(size_t kept, uint64_t all, const char* what) {
+void HistoryBuilder::note_cut(size_t kept, uint64_t all, const char* what) {
     if (all > kept) history_.notes.push_back(fmt::format("The report keeps {} of {} {}.", kept, all, what));
 }
 
 template <class T>
-void Chronicle::cut(std::vector<T>& list, size_t limit, const char* what) {
+void HistoryBuilder::cut(std::vector<T>& list, size_t limit, const char* what) {
     note_cut(limit, list.size(), what);
     list.resize(std::min(list.size(), limit));
 }
 
 // Gives each case to its switch, to its offender and to the list of what was withheld.
-void Chronicle::file_cases() {
+void HistoryBuilder::file_cases() {
     std::vector<const Entry*> cases;
     for (const auto& entry : cases_) cases.push_back(&entry.second);
     std::sort(cases.begin(), cases.end(), [](const Entry* a, const Entry* b) {
@@ -227,7 +227,7 @@ void Chronicle::file_cases() {
     note_cut(cables_kept, cables, "cables under their switches: the latest of each switch");
 }
 
-History Chronicle::finish(const Intake& intake) && {
+History HistoryBuilder::finish(const Intake& intake) && {
     History& history = history_;
     history.intake = intake;
     history.notes = intake.losses();

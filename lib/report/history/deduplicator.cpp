@@ -26,14 +26,14 @@ Fingerprint Fingerprint::of_check(const Record& record) {
               record.job, record.attempt, name_of(record.verdict), std::hash<double>()(record.took.count()));
 }
 
-uint64_t& Seen::Shard::slot_for(uint64_t key) {
+uint64_t& Deduplicator::Shard::slot_for(uint64_t key) {
     for (size_t i = key >> mark_bits;; ++i) {
         uint64_t& slot = slots[i & (slots.size() - 1)];
         if (slot == 0 || (slot ^ key) <= mark_mask) return slot;
     }
 }
 
-bool Seen::Shard::make_room() {
+bool Deduplicator::Shard::make_room() {
     if (used < slots.size() / 8 * 7) return true;
     if (slots.size() == max_slots) return false;
     for (const uint64_t slot : std::exchange(slots, std::vector<uint64_t>(slots.size() * 2))) {
@@ -42,7 +42,7 @@ bool Seen::Shard::make_room() {
     return true;
 }
 
-std::optional<unsigned> Seen::note(Fingerprint thing, size_t mark) {
+std::optional<unsigned> Deduplicator::note(Fingerprint thing, size_t mark) {
     Shard& shard = shard_for(thing);
     const uint64_t marked = (thing.value() & ~mark_mask) | (std::min<size_t>(mark, max_mark) + 1);
     if (uint64_t& slot = shard.slot_for(marked); slot != 0)
@@ -56,7 +56,7 @@ std::optional<unsigned> Seen::note(Fingerprint thing, size_t mark) {
     return std::nullopt;
 }
 
-std::pair<Fingerprint, bool> Seen::note_shared(Fingerprint thing, WallTime time) {
+std::pair<Fingerprint, bool> Deduplicator::note_shared(Fingerprint thing, WallTime time) {
     // MUNGE refuses clocks that are five minutes apart, so the members' records fall in the same span or the next.
     const auto span = static_cast<uint64_t>(time.time_since_epoch() / std::chrono::minutes(10));
     for (const uint64_t neighbour : {span - 1, span + 1}) {

@@ -10,12 +10,12 @@
 namespace ibcheck {
 namespace {
 
-std::string drain_text(const Evidence& evidence, const Screen& screen, WallTime now) {
+std::string drain_text(const Evidence& evidence, const Terminal& terminal, WallTime now) {
     const Finding& finding = evidence.finding;
     std::string text =
-        fmt::format("{}  {}\n", printable(finding.node), screen.paint(printable(finding.code), Severity::Fault));
+        fmt::format("{}  {}\n", printable(finding.node), terminal.paint(printable(finding.code), Severity::Fault));
     const auto row = [&](const char* label, const std::string& value) {
-        if (!value.empty()) text += paragraph(fmt::format("  {:<10}", label), value, screen);
+        if (!value.empty()) text += paragraph(fmt::format("  {:<10}", label), value, terminal);
     };
     const std::string far = finding.cable.far_end();
     row("since",
@@ -63,14 +63,14 @@ Drains Drains::of(const std::vector<NodeStatus>& nodes, const DrainCap& configur
     drains.cap = configured.of(nodes.size());
     WallTime latest;
     for (const NodeStatus& node : nodes) {
-        if (!held_by_us(node)) continue;
-        const Evidence& evidence = drains.held.emplace_back(evidence_of(node));
+        if (!drained_by_us(node)) continue;
+        const Evidence& evidence = drains.drained.emplace_back(evidence_of(node));
         drains.reasons[node.name] = node.reason;
         if (evidence.cap == 0 || evidence.time < latest) continue;
         latest = evidence.time;
         drains.cap = evidence.cap;
     }
-    std::sort(drains.held.begin(), drains.held.end(), [](const Evidence& a, const Evidence& b) {
+    std::sort(drains.drained.begin(), drains.drained.end(), [](const Evidence& a, const Evidence& b) {
         const std::string first = switch_of(a.finding);
         const std::string second = switch_of(b.finding);
         if (first == second) return natural_less(a.finding.node, b.finding.node);
@@ -80,23 +80,23 @@ Drains Drains::of(const std::vector<NodeStatus>& nodes, const DrainCap& configur
 }
 
 std::string Drains::headline() const {
-    return fmt::format("ibcheck holds {} {} drained.", held.empty() ? "none of the" : fmt::format("{} of", held.size()),
-                       count_of(nodes, "node"));
+    return fmt::format("ibcheck holds {} {} drained.",
+                       drained.empty() ? "none of the" : fmt::format("{} of", drained.size()), count_of(nodes, "node"));
 }
 
 std::string Drains::cap_warning() const {
     return fmt::format("The cap is reached (MaxDrained is {}): further faulty nodes stay in service.", cap);
 }
 
-std::string drains_text(const Drains& drains, const Screen& screen, WallTime now) {
-    std::string text = paragraph("", drains.headline(), screen);
-    if (drains.cap_reached()) text += paragraph("", drains.cap_warning(), screen);
+std::string drains_text(const Drains& drains, const Terminal& terminal, WallTime now) {
+    std::string text = paragraph("", drains.headline(), terminal);
+    if (drains.cap_reached()) text += paragraph("", drains.cap_warning(), terminal);
     std::map<std::string, std::vector<std::string>> by_switch;
-    for (const Evidence& evidence : drains.held)
+    for (const Evidence& evidence : drains.drained)
         by_switch[switch_of(evidence.finding)].push_back(evidence.finding.node);
     const bool grouped = by_switch.size() > 1 || by_switch.count("") == 0;
     std::optional<std::string> current;
-    for (const Evidence& evidence : drains.held) {
+    for (const Evidence& evidence : drains.drained) {
         const std::string leaf = switch_of(evidence.finding);
         if (grouped && leaf != current) {
             const std::vector<std::string>& nodes = by_switch[leaf];
@@ -106,10 +106,10 @@ std::string drains_text(const Drains& drains, const Screen& screen, WallTime now
                                      ? "No switch known: " + compress_names(nodes)
                                      : fmt::format("Switch {}: {}{}", leaf, compress_names(nodes),
                                                    nodes.size() > 1 ? ". Look at the switch before the cables." : ""),
-                                 screen);
+                                 terminal);
         }
         current = leaf;
-        text += "\n" + drain_text(evidence, screen, now);
+        text += "\n" + drain_text(evidence, terminal, now);
     }
     return text;
 }
@@ -121,7 +121,7 @@ Json::Value drains_json(const Drains& drains) {
     report("cap", drains.cap);
     report("cap_reached", drains.cap_reached());
     Json::Value& list = report.object["drains"] = Json::arrayValue;
-    for (const Evidence& evidence : drains.held) {
+    for (const Evidence& evidence : drains.drained) {
         JsonWriter write{to_json(evidence.finding)};
         write("since", evidence.time);
         write.sparse("job", evidence.job);

@@ -32,8 +32,8 @@ std::vector<Entry> Events::newest_first() const {
     std::vector<Entry> all;
     for (const auto& [time, key] : by_time_) all.push_back(entries_.at(key));
     std::sort(all.begin(), all.end(), [](const Entry& a, const Entry& b) {
-        return std::tie(b.times.last, b.action.deed, a.action.target, a.action.outcome) <
-               std::tie(a.times.last, a.action.deed, b.action.target, b.action.outcome);
+        return std::tie(b.times.last, b.action.kind, a.action.target, a.action.outcome) <
+               std::tie(a.times.last, a.action.kind, b.action.target, b.action.outcome);
     });
     return all;
 }

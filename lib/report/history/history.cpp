@@ -15,7 +15,7 @@ std::string nodes_text(const NodeSet& nodes) {
 }
 
 // "drained 2 nodes (n[1-2]) and stopped 3 jobs", or empty.
-std::string deeds_text(const Totals& totals, const char* drain, const char* resume, const char* stop) {
+std::string actions_text(const Totals& totals, const char* drain, const char* resume, const char* stop) {
     std::vector<std::string> parts;
     if (totals.drains.times.count > 0) parts.push_back(drain + nodes_text(totals.drains.nodes));
     if (totals.resumes.times.count > 0) parts.push_back(resume + nodes_text(totals.resumes.nodes));
@@ -107,9 +107,9 @@ std::vector<std::pair<std::string, std::string>> History::summary() const {
         {"done", fmt::format("{} of {}, {}, {} stopped.", count_of(done.drains.times.count, "drain"),
                              count_of(done.drains.nodes.names.size(), "node"),
                              count_of(done.resumes.times.count, "resume"), count_of(done.stops.times.count, "job"))}};
-    if (const std::string text = deeds_text(observed, "drained ", "resumed ", "stopped "); !text.empty())
+    if (const std::string text = actions_text(observed, "drained ", "resumed ", "stopped "); !text.empty())
         lines.emplace_back("observed", fmt::format("Under Mode=enforce, ibcheck would have {}.", text));
-    if (const std::string text = deeds_text(failed, "drain ", "resume ", "stop "); !text.empty())
+    if (const std::string text = actions_text(failed, "drain ", "resume ", "stop "); !text.empty())
         lines.emplace_back("failed", fmt::format("ibcheck tried and failed to {}.", text));
     lines.emplace_back("cap", cap_text(capped));
     return lines;

@@ -11,7 +11,7 @@ namespace {
 using Records = std::vector<const Record*>;
 
 bool is_stop(const Action& action) {
-    return action.deed == Deed::Requeue || action.deed == Deed::Fail;
+    return action.kind == ActionKind::Requeue || action.kind == ActionKind::Fail;
 }
 
 std::optional<Stage> stage_of(Event event, const Records& records) {

@@ -35,8 +35,8 @@ std::pair<Answer, std::string> judge_note(const JobNote& note) {
     return {Answer::Maybe, fmt::format("The AdminComment has a warning: {}.", line)};
 }
 
-void conclude(Inquiry& inquiry, const Result<JobStatus>& status) {
-    const std::vector<Attempt>& attempts = inquiry.attempts;
+void settle_answer(JobReport& report, const Result<JobStatus>& status) {
+    const std::vector<Attempt>& attempts = report.attempts;
     std::vector<std::string> reasons;
     Answer worst = attempts.empty() ? Answer::Unknown : Answer::No;
     for (const Attempt& attempt : attempts) {
@@ -44,19 +44,19 @@ void conclude(Inquiry& inquiry, const Result<JobStatus>& status) {
         const bool several = attempts.size() > 1 || attempt.number > 0;
         reasons.push_back(several ? fmt::format("Attempt {}: {}", attempt.number, attempt.reason) : attempt.reason);
     }
-    if (attempts.empty() && !inquiry.note) reasons.emplace_back("No record or note of this job was found.");
+    if (attempts.empty() && !report.note) reasons.emplace_back("No record or note of this job was found.");
     // A clean attempt says nothing of the one that came after it.
     if (status && !attempts.empty() && status->attempt > attempts.back().number) {
         worst = std::max(worst, Answer::Unknown);
         reasons.push_back(fmt::format("Attempt {}: There is no record of it.", status->attempt));
     }
-    if (inquiry.note) {
-        const auto [answer, reason] = judge_note(*inquiry.note);
+    if (report.note) {
+        const auto [answer, reason] = judge_note(*report.note);
         if (answer > worst) reasons.insert(reasons.begin(), reason);
         worst = std::max(worst, answer);
     }
-    inquiry.answer = worst;
-    inquiry.reason = join(reasons, " ");
+    report.answer = worst;
+    report.reason = join(reasons, " ");
 }
 
 }  // namespace
@@ -79,24 +79,24 @@ std::map<unsigned, std::vector<const Record*>> JobRecords::by_attempt() const {
     return attempts;
 }
 
-Inquiry Inquiry::of(const JobRecords& records, const Intake& intake, const Result<JobStatus>& status) {
-    Inquiry inquiry;
-    inquiry.job = records.job();
-    inquiry.intake = intake;
-    for (const auto& [number, some] : records.by_attempt()) inquiry.attempts.push_back(Attempt::of(number, some));
+JobReport JobReport::of(const JobRecords& records, const Intake& intake, const Result<JobStatus>& status) {
+    JobReport report;
+    report.job = records.job();
+    report.intake = intake;
+    for (const auto& [number, some] : records.by_attempt()) report.attempts.push_back(Attempt::of(number, some));
     const std::optional<JobNote> note = status ? JobNote::parse(status->admin_comment) : std::nullopt;
-    if (note && (note->stops > 0 || !note->lines.empty())) inquiry.note = note;
-    conclude(inquiry, status);
+    if (note && (note->stops > 0 || !note->lines.empty())) report.note = note;
+    settle_answer(report, status);
 
-    std::vector<std::string>& open = inquiry.not_examined;
-    if (inquiry.attempts.empty()) {
+    std::vector<std::string>& open = report.not_examined;
+    if (report.attempts.empty()) {
         open.push_back("The prolog's verdict and the counters: " +
                        (intake.files == 0
                             ? "there was no records file to read."
                             : fmt::format("no record of the job is in the {} read.", count_of(intake.files, "file"))));
-    } else if (const unsigned last = inquiry.attempts.back().number; inquiry.attempts.size() <= last) {
+    } else if (const unsigned last = report.attempts.back().number; report.attempts.size() <= last) {
         open.push_back(fmt::format("{} with no record among those read.",
-                                   count_of(last - inquiry.attempts.size() + 1, "earlier attempt")));
+                                   count_of(last - report.attempts.size() + 1, "earlier attempt")));
     }
     if (!status) {
         open.push_back(fmt::format("The AdminComment: {}.", status.error().message));
@@ -104,11 +104,11 @@ Inquiry Inquiry::of(const JobRecords& records, const Intake& intake, const Resul
         open.emplace_back("The AdminComment: it is somebody else's, so ibcheck could leave no note.");
     }
     if (status && status->state != JobStatus::State::Over) open.emplace_back("The end of the job: it is not over.");
-    if (inquiry.has_evidence()) {
+    if (report.has_evidence()) {
         open.emplace_back(
             "Links between switches: clean host links do not clear the spines. ibqueryerrors reads them.");
     }
-    return inquiry;
+    return report;
 }
 
 }  // namespace ibcheck

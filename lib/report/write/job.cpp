@@ -23,22 +23,22 @@ namespace {
 // A job on a thousand nodes must still end in an answer that can be seen.
 constexpr size_t max_lines = 12;
 
-std::string row(const char* label, const std::string& text, const Screen& screen) {
-    return paragraph(fmt::format("  {:<10}", label), text, screen);
+std::string row(const char* label, const std::string& text, const Terminal& terminal) {
+    return paragraph(fmt::format("  {:<10}", label), text, terminal);
 }
 
-std::string rows(const std::vector<std::string>& lines, const Screen& screen) {
+std::string rows(const std::vector<std::string>& lines, const Terminal& terminal) {
     std::string text;
     for (size_t i = 0; i < std::min(lines.size(), max_lines); ++i)
-        text += paragraph(std::string(12, ' ') + "- ", lines[i], screen);
+        text += paragraph(std::string(12, ' ') + "- ", lines[i], terminal);
     if (lines.size() > max_lines)
-        text += row("", fmt::format("and {} more: see --json", lines.size() - max_lines), screen);
+        text += row("", fmt::format("and {} more: see --json", lines.size() - max_lines), terminal);
     return text;
 }
 
-std::string stage_text(Event event, const std::optional<Stage>& stage, const Screen& screen) {
+std::string stage_text(Event event, const std::optional<Stage>& stage, const Terminal& terminal) {
     const std::string label = name_of(event);
-    if (!stage) return row(label.c_str(), "no record", screen);
+    if (!stage) return row(label.c_str(), "no record", terminal);
     std::vector<std::string> findings;
     for (const Finding& finding : at_least(Severity::Warn, stage->findings))
         findings.push_back(name_of(finding.severity) + ": " + finding.line());
@@ -48,12 +48,12 @@ std::string stage_text(Event event, const std::optional<Stage>& stage, const Scr
                fmt::format("{} on {} at {} UTC ({}{})", name_of(stage->verdict), compress_names(stage->nodes),
                            minute_text(stage->time), count_of(stage->ports, "port"),
                            event == Event::Prolog ? ", level " + name_of(stage->level) : ""),
-               screen) +
-           rows(findings, screen) + rows(actions, screen);
+               terminal) +
+           rows(findings, terminal) + rows(actions, terminal);
 }
 
-std::string counters_text(const Attempt& attempt, const Screen& screen) {
-    if (attempt.changes.empty()) return row("counters", "not read", screen);
+std::string counters_text(const Attempt& attempt, const Terminal& terminal) {
+    if (attempt.changes.empty()) return row("counters", "not read", terminal);
     std::map<End, size_t> ends;
     std::vector<std::string> risen;
     for (const auto& [node, changes] : attempt.changes) {
@@ -67,63 +67,63 @@ std::string counters_text(const Attempt& attempt, const Screen& screen) {
     return row("counters",
                fmt::format("read at {} and {}; {}", count_of(ends[End::Host], "host end"),
                            count_of(ends[End::Far], "switch end"), risen.empty() ? "none rose" : "these rose:"),
-               screen) +
-           rows(risen, screen);
+               terminal) +
+           rows(risen, terminal);
 }
 
 }  // namespace
 
-std::string inquiry_text(const Inquiry& inquiry, const std::string& records_path, const Screen& screen) {
+std::string job_text(const JobReport& report, const std::string& records_path, const Terminal& terminal) {
     std::string text;
     std::vector<std::string> open;
-    for (const Attempt& attempt : inquiry.attempts) {
-        text += fmt::format("Job {}, attempt {}\n", inquiry.job, attempt.number) +
-                stage_text(Event::Prolog, attempt.prolog, screen) + stage_text(Event::Epilog, attempt.epilog, screen) +
-                counters_text(attempt, screen) + "\n";
+    for (const Attempt& attempt : report.attempts) {
+        text += fmt::format("Job {}, attempt {}\n", report.job, attempt.number) +
+                stage_text(Event::Prolog, attempt.prolog, terminal) +
+                stage_text(Event::Epilog, attempt.epilog, terminal) + counters_text(attempt, terminal) + "\n";
         for (const std::string& line : attempt.not_examined)
-            open.push_back(inquiry.attempts.size() > 1 ? fmt::format("(attempt {}) {}", attempt.number, line) : line);
+            open.push_back(report.attempts.size() > 1 ? fmt::format("(attempt {}) {}", attempt.number, line) : line);
     }
-    if (inquiry.note) {
-        text += fmt::format("Job {}, AdminComment\n", inquiry.job);
-        for (const std::string& line : inquiry.note->lines) text += paragraph("  - ", line, screen);
+    if (report.note) {
+        text += fmt::format("Job {}, AdminComment\n", report.job);
+        for (const std::string& line : report.note->lines) text += paragraph("  - ", line, terminal);
         text += "\n";
     }
-    open.insert(open.end(), inquiry.not_examined.begin(), inquiry.not_examined.end());
+    open.insert(open.end(), report.not_examined.begin(), report.not_examined.end());
     text += "Not examined\n";
-    for (const std::string& line : open) text += paragraph("  - ", line, screen);
-    for (const std::string& line : inquiry.intake.losses()) text += paragraph("  - ", line, screen);
-    if (inquiry.attempts.empty() || inquiry.answer <= Answer::Unknown) {
+    for (const std::string& line : open) text += paragraph("  - ", line, terminal);
+    for (const std::string& line : report.intake.losses()) text += paragraph("  - ", line, terminal);
+    if (report.attempts.empty() || report.answer <= Answer::Unknown) {
         // Not folded, so that it can be pasted.
         text += fmt::format(
             "\nTo collect every node's records:\n  nodes=$(sacct -nXPD -o nodelist -j {0} | paste -sd,)\n"
             "  clush -w \"$nodes\" 'cat {1}*' |\n    ibcheck job {0} --records -\n",
-            inquiry.job, printable(records_path));
+            report.job, printable(records_path));
     }
     constexpr std::array words{"No, as far as these records show.", "Cannot tell.", "Possibly.", "Yes."};
     return text + "\n" +
            paragraph(
                "",
-               fmt::format("Was it the network? {} {}", words.at(static_cast<size_t>(inquiry.answer)), inquiry.reason),
-               screen);
+               fmt::format("Was it the network? {} {}", words.at(static_cast<size_t>(report.answer)), report.reason),
+               terminal);
 }
 
-Json::Value inquiry_json(const Inquiry& inquiry) {
+Json::Value job_json(const JobReport& report) {
     JsonWriter write;
     write("format", format_version);
-    write("job", inquiry.job);
-    write("answer", inquiry.answer);
-    write("reason", inquiry.reason);
-    write("not_examined", inquiry.not_examined);
-    write("notes", inquiry.intake.losses());
-    if (inquiry.note) {
+    write("job", report.job);
+    write("answer", report.answer);
+    write("reason", report.reason);
+    write("not_examined", report.not_examined);
+    write("notes", report.intake.losses());
+    if (report.note) {
         JsonWriter note;
-        note("stops", inquiry.note->stops);
-        note("attempt", inquiry.note->attempt);
-        note("lines", inquiry.note->lines);
+        note("stops", report.note->stops);
+        note("attempt", report.note->attempt);
+        note("lines", report.note->lines);
         write.object["admin_comment"] = note.object;
     }
     Json::Value& list = write.object["attempts"] = Json::arrayValue;
-    for (const Attempt& attempt : inquiry.attempts) {
+    for (const Attempt& attempt : report.attempts) {
         JsonWriter one;
         one("attempt", attempt.number);
         one("prolog", attempt.prolog);

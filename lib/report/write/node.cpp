@@ -53,37 +53,37 @@ std::string counts_text(const Counts& counts) {
     return join(parts, ", ");
 }
 
-std::string findings_text(const Findings& findings, const Screen& screen, bool name_nodes) {
+std::string findings_text(const Findings& findings, const Terminal& terminal, bool name_nodes) {
     std::string text;
     for (const Finding& finding : findings) {
         if (finding.code == code::check_skipped.name) {
-            text += paragraph("note: ", finding.detail(), screen);
+            text += paragraph("note: ", finding.detail(), terminal);
             continue;
         }
         const std::string far = finding.cable.far_end();
         const std::string place(trim((name_nodes ? finding.node + " " : "") + finding.port));
-        text += screen.paint(name_of(finding.severity), finding.severity) +
+        text += terminal.paint(name_of(finding.severity), finding.severity) +
                 printable(fmt::format(": {}{}{}{}", finding.code, place.empty() ? "" : " on ", place,
                                       far.empty() ? "" : " <-> " + far)) +
                 "\n";
-        text += paragraph("  observed  ", finding.observed, screen);
-        if (!finding.expected.empty()) text += paragraph("  expected  ", finding.expected, screen);
-        text += paragraph("  next      ", finding.action, screen);
+        text += paragraph("  observed  ", finding.observed, terminal);
+        if (!finding.expected.empty()) text += paragraph("  expected  ", finding.expected, terminal);
+        text += paragraph("  next      ", finding.action, terminal);
     }
     return text;
 }
 
-std::string node_text(const NodeView& view, const Screen& screen) {
+std::string node_text(const NodeView& view, const Terminal& terminal) {
     const Verdict verdict = verdict_of(view.findings);
     std::string text =
-        view.ports.empty() ? "No RDMA ports.\n" : port_table(view.ports) + paragraph("Stack: ", view.stack, screen);
+        view.ports.empty() ? "No RDMA ports.\n" : port_table(view.ports) + paragraph("Stack: ", view.stack, terminal);
     for (const Change& change : view.changes) {
         if (!change.counts.empty())
-            text += paragraph("Risen: ", change.port + " " + counts_text(change.counts), screen);
+            text += paragraph("Risen: ", change.port + " " + counts_text(change.counts), terminal);
     }
-    if (!view.findings.empty()) text += "\n" + findings_text(view.findings, screen);
-    text +=
-        fmt::format("\n{}: {}\n", printable(view.node), screen.paint(name_of(verdict), static_cast<Severity>(verdict)));
+    if (!view.findings.empty()) text += "\n" + findings_text(view.findings, terminal);
+    text += fmt::format("\n{}: {}\n", printable(view.node),
+                        terminal.paint(name_of(verdict), static_cast<Severity>(verdict)));
     const auto unchecked_roce = [](const Port& port) {
         return port.active() && port.link_layer == LinkLayer::Ethernet && port.skipped == "not in LinkLayers";
     };

@@ -34,7 +34,8 @@ std::vector<Problem> problems_of(const Report& report) {
         problem.items.push_back(std::move(item));
     };
     if (report.drains) {
-        for (const Evidence& held : report.drains->held) add({held.finding, "held drained", held.time, held.job, true});
+        for (const Evidence& drained : report.drains->drained)
+            add({drained.finding, "held drained", drained.time, drained.job, true});
     }
     if (report.history) {
         for (const SwitchHistory& leaf : report.history->switches) {
@@ -56,9 +57,9 @@ std::vector<Problem> problems_of(const Report& report) {
     }
     const auto rank = [](const Problem& problem) {
         const Trouble total = problem.history == nullptr ? Trouble() : problem.history->total;
-        const auto held =
-            std::count_if(problem.items.begin(), problem.items.end(), [](auto& item) { return item.held; });
-        return std::tuple(!problem.name.empty(), held, total.drains, problem.items.size(), total.faults,
+        const auto drained =
+            std::count_if(problem.items.begin(), problem.items.end(), [](auto& item) { return item.drained_now; });
+        return std::tuple(!problem.name.empty(), drained, total.drains, problem.items.size(), total.faults,
                           total.warnings);
     };
     std::stable_sort(problems.begin(), problems.end(), [&](const auto& a, const auto& b) { return rank(a) > rank(b); });

@@ -11,8 +11,8 @@ struct Problem {
         std::string state;  // "held drained", "suspect"
         WallTime time;
         JobId job = 0;
-        bool held = false;     // now, by Slurm's word
-        bool drained = false;  // then, by the records
+        bool drained_now = false;  // now, by Slurm's word
+        bool drained = false;      // then, by the records
     };
 
     std::string name, guid;  // of the switch; empty where none is known

@@ -63,13 +63,13 @@ Finding on_node(const std::optional<Finding>& cause, const std::string& node) {
 
 Row row_of(const char* kind, const Entry& entry) {
     const Action& action = entry.action;
-    const bool of_node = action.deed == Deed::Drain || action.deed == Deed::Resume;
+    const bool of_node = action.kind == ActionKind::Drain || action.kind == ActionKind::Resume;
     return {kind,
             entry.times,
             of_node ? on_node(entry.cause, action.target) : entry.cause.value_or(Finding()),
             action.detail,
             entry.job,
-            name_of(action.deed),
+            name_of(action.kind),
             name_of(action.outcome)};
 }
 
@@ -85,10 +85,10 @@ void add_history(std::vector<Row>& rows, const History& history) {
         rows.push_back({"total", {count}, {}, "", 0, "check", verdict});
     for (const auto& [outcome, totals] : {std::pair("done", &history.done), std::pair("observed", &history.observed),
                                           std::pair("capped", &history.capped), std::pair("failed", &history.failed)}) {
-        for (const auto& [deed, total] : {std::pair("drain", &totals->drains), std::pair("resume", &totals->resumes),
+        for (const auto& [kind, total] : {std::pair("drain", &totals->drains), std::pair("resume", &totals->resumes),
                                           std::pair("stop", &totals->stops)}) {
             if (total->times.count > 0)
-                rows.push_back({"total", total->times, {}, shorten(total->nodes.text(), 1000), 0, deed, outcome});
+                rows.push_back({"total", total->times, {}, shorten(total->nodes.text(), 1000), 0, kind, outcome});
         }
     }
     if (history.checks.count == 0) rows.push_back({"note", {}, {}, history.summary().front().second});
@@ -100,12 +100,12 @@ void add_history(std::vector<Row>& rows, const History& history) {
 std::string report_csv(const Report& report) {
     std::vector<Row> rows;
     if (report.drains) {
-        for (const Evidence& held : report.drains->held) {
+        for (const Evidence& drained : report.drains->drained) {
             rows.push_back({"held",
-                            {1, held.time, held.time},
-                            held.finding,
-                            report.drains->reasons.at(held.finding.node),
-                            held.job,
+                            {1, drained.time, drained.time},
+                            drained.finding,
+                            report.drains->reasons.at(drained.finding.node),
+                            drained.job,
                             "drain",
                             "done"});
         }

@@ -47,7 +47,7 @@ Html tiles(const Report& report) {
                       element("b", {}, std::to_string(count)) + label);
     };
     if (report.drains) {
-        tile(report.drains->held.size(), "held drained now", "fault");
+        tile(report.drains->drained.size(), "held drained now", "fault");
         if (!report.history) {
             tile(report.drains->cap, "at most (MaxDrained)", "");
             tile(report.drains->nodes, "nodes in all", "");
@@ -83,7 +83,7 @@ Cells ticket_row(const Problem::Item& item) {
     const auto fact = [](const char* label, const std::string& value) {
         return value.empty() ? Html() : line(styled("span", "dim", label) + " " + element("code", {}, value), "nowrap");
     };
-    const char* tone = item.held ? "pill fault" : item.drained ? "pill" : "pill warn";
+    const char* tone = item.drained_now ? "pill fault" : item.drained ? "pill" : "pill warn";
     return {line(element("b", {}, finding.node) + " " + finding.port, "nowrap") +
                 line(cable.switch_port == 0 ? "" : fmt::format("switch port {}", cable.switch_port), "dim") +
                 line(cable.lid == 0 ? "" : fmt::format("LID {}", cable.lid), "dim"),
@@ -92,7 +92,7 @@ Cells ticket_row(const Problem::Item& item) {
             line(element("b", {}, finding.code) + " " + finding.observed) +
                 line(finding.expected.empty() ? "" : "Expected: " + finding.expected, "dim") +
                 line(finding.action.empty() ? "" : "Next: " + finding.action, "dim") +
-                line(item.held ? "Then, on the node: " + element("code", {}, "ibcheck resume") : Html(), "dim"),
+                line(item.drained_now ? "Then, on the node: " + element("code", {}, "ibcheck resume") : Html(), "dim"),
             fact("port GUID", cable.guid) + fact("adapter", cable.model) + fact("firmware", cable.firmware) +
                 fact("PCI", cable.pci) + fact("cable serial", serial_command(finding))};
 }

@@ -7,7 +7,7 @@ namespace {
 
 // A heading and the first of its items. `describe` gives an item's label and text.
 template <class T, class Describe>
-std::string section(const char* heading, const std::vector<T>& items, size_t limit, const Screen& screen,
+std::string section(const char* heading, const std::vector<T>& items, size_t limit, const Terminal& terminal,
                     Describe describe) {
     if (items.empty()) return "";
     std::vector<std::pair<std::string, std::string>> rows;
@@ -16,13 +16,14 @@ std::string section(const char* heading, const std::vector<T>& items, size_t lim
         const auto [label, text] = describe(items[i]);
         width = std::max(width, rows.emplace_back(printable(label), text).first.size());
     }
-    std::string text = "\n" + paragraph("== ", heading, screen);
+    std::string text = "\n" + paragraph("== ", heading, terminal);
     for (const auto& [label, body] : rows) {
-        text += width + 4 <= screen.width / 3 ? paragraph(fmt::format("  {:<{}}  ", label, width), body, screen)
-                                              : paragraph("  ", label, screen) + paragraph("    ", body, screen);
+        text += width + 4 <= terminal.width / 3 ? paragraph(fmt::format("  {:<{}}  ", label, width), body, terminal)
+                                                : paragraph("  ", label, terminal) + paragraph("    ", body, terminal);
     }
     if (items.size() > limit)
-        text += paragraph("  ", fmt::format("and {} more: see --csv, --json or --html", items.size() - limit), screen);
+        text +=
+            paragraph("  ", fmt::format("and {} more: see --csv, --json or --html", items.size() - limit), terminal);
     return text;
 }
 
@@ -31,44 +32,45 @@ std::string entry_text(const Entry& entry) {
     if (entry.times.count > 1)
         text += fmt::format(", {} times since {}", entry.times.count, minute_text(entry.times.first));
     if (!entry.cause) return text;
-    if (entry.action.deed != Deed::Drain) return text + ": " + entry.cause->line();
+    if (entry.action.kind != ActionKind::Drain) return text + ": " + entry.cause->line();
     return fmt::format("{}: {} {}{}", text, entry.cause->code, entry.cause->detail(),
                        entry.job == 0 ? "" : fmt::format(", job {}", entry.job));
 }
 
-std::string history_text(const History& history, const Screen& screen) {
+std::string history_text(const History& history, const Terminal& terminal) {
     using Row = std::pair<std::string, std::string>;
     const auto dated = [](const Entry& entry) { return Row(minute_text(entry.times.last), entry_text(entry)); };
     std::string text = "\n== History\n";
-    for (const auto& [label, line] : history.summary()) text += paragraph(fmt::format("  {:<10}", label), line, screen);
-    text += section("By switch", history.switches, 10, screen, [](const SwitchHistory& leaf) {
+    for (const auto& [label, line] : history.summary())
+        text += paragraph(fmt::format("  {:<10}", label), line, terminal);
+    text += section("By switch", history.switches, 10, terminal, [](const SwitchHistory& leaf) {
         return Row(leaf.name.empty() ? "not known" : leaf.name, leaf.total.text() + " on " + leaf.nodes.text());
     });
-    text += section("Repeat offenders", history.offenders, 10, screen, [](const Offender& offender) {
+    text += section("Repeat offenders", history.offenders, 10, terminal, [](const Offender& offender) {
         return Row(offender.node, fmt::format("{}, last at {}{}", offender.account(), minute_text(offender.drains.last),
                                               offender.latest ? ": " + offender.latest->detail() : ""));
     });
-    text += section("Suspects that no job could convict: test them with ibcheck sweep", history.suspects, 10, screen,
+    text += section("Suspects that no job could convict: test them with ibcheck sweep", history.suspects, 10, terminal,
                     [](const Suspect& suspect) { return Row(suspect.node, suspect.finding().detail()); });
-    text += section("Why checks were unknown", history.doubts, 10, screen, [](const Doubt& doubt) {
+    text += section("Why checks were unknown", history.doubts, 10, terminal, [](const Doubt& doubt) {
         return Row(
             doubt.latest.code,
             fmt::format("{} on {}, last at {}: {}. Next: {}", count_of(doubt.times.count, "time"), doubt.nodes.text(),
                         minute_text(doubt.times.last), doubt.latest.detail(), doubt.latest.action));
     });
-    text += section("Called for, and not done", history.withheld, 10, screen, dated);
-    text += section("Drains, resumes and stopped jobs, newest first", history.events, 20, screen, dated);
+    text += section("Called for, and not done", history.withheld, 10, terminal, dated);
+    text += section("Drains, resumes and stopped jobs, newest first", history.events, 20, terminal, dated);
     if (!history.notes.empty()) text += "\n";
-    for (const std::string& note : history.notes) text += paragraph("note: ", note, screen);
+    for (const std::string& note : history.notes) text += paragraph("note: ", note, terminal);
     return text;
 }
 
 }  // namespace
 
-std::string report_text(const Report& report, const Screen& screen) {
-    const std::string now = report.drains ? drains_text(*report.drains, screen, report.made)
-                                          : paragraph("", report.drains_missing(), screen);
-    return report.history ? now + history_text(*report.history, screen) : now;
+std::string report_text(const Report& report, const Terminal& terminal) {
+    const std::string now = report.drains ? drains_text(*report.drains, terminal, report.made)
+                                          : paragraph("", report.drains_missing(), terminal);
+    return report.history ? now + history_text(*report.history, terminal) : now;
 }
 
 }  // namespace ibcheck

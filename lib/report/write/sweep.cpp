@@ -14,14 +14,14 @@ namespace ibcheck {
 double Figure::median(const Rail& rail) const {
     std::vector<double> values;
     for (const Rail::Cell& cell : rail.pairs) {
-        if (cell.trial.*value > 0) values.push_back(cell.trial.*value);
+        if (cell.result.*value > 0) values.push_back(cell.result.*value);
     }
     return median_of(values);
 }
 
-double Figure::badness(const Trial& trial, double usual) const {
-    if (trial.*value <= 0 || usual <= 0) return 1;
-    return more_is_better ? usual / (trial.*value) : (trial.*value) / usual;
+double Figure::badness(const ExchangeResult& result, double usual) const {
+    if (result.*value <= 0 || usual <= 0) return 1;
+    return more_is_better ? usual / (result.*value) : (result.*value) / usual;
 }
 
 std::string sweep_summary(const Sweep& sweep) {
@@ -29,7 +29,7 @@ std::string sweep_summary(const Sweep& sweep) {
     size_t passed = 0;
     for (const Rail& rail : sweep.rails) {
         pairs += rail.pairs.size();
-        for (const Rail::Cell& cell : rail.pairs) passed += cell.trial.ending == Ending::Passed ? 1 : 0;
+        for (const Rail::Cell& cell : rail.pairs) passed += cell.result.status == ExchangeStatus::Passed ? 1 : 0;
     }
     if (pairs == 0) return fmt::format("{}: no two ports share a fabric, so no pair was tested", sweep.nodes);
     const std::string medians = sweep.gbps > 0 ? fmt::format("; median of each port's best {:.1f} us, {:.3g} Gb/s",
@@ -44,11 +44,11 @@ std::vector<std::string> slow_pairs(const Sweep& sweep) {
     for (const Rail& rail : sweep.rails) {
         for (const Figure& figure : figures) {
             const double usual = figure.median(rail);
-            for (const auto& [a, b, trial] : rail.pairs) {
-                if (figure.badness(trial, usual) <= 2) continue;
-                worst.emplace(figure.badness(trial, usual),
+            for (const auto& [a, b, result] : rail.pairs) {
+                if (figure.badness(result, usual) <= 2) continue;
+                worst.emplace(figure.badness(result, usual),
                               fmt::format("{} with {}: {:.4g} {} (median {:.4g})", rail.ports[a], rail.ports[b],
-                                          trial.*figure.value, figure.unit, usual));
+                                          result.*figure.value, figure.unit, usual));
                 if (worst.size() > 10) worst.erase(std::prev(worst.end()));
             }
         }
@@ -58,12 +58,12 @@ std::vector<std::string> slow_pairs(const Sweep& sweep) {
     return lines;
 }
 
-std::string sweep_text(const Sweep& sweep, const Screen& screen) {
-    std::string text = findings_text(sweep.findings, screen, true);
-    for (const std::string& line : slow_pairs(sweep)) text += paragraph("slow pair: ", line, screen);
+std::string sweep_text(const Sweep& sweep, const Terminal& terminal) {
+    std::string text = findings_text(sweep.findings, terminal, true);
+    for (const std::string& line : slow_pairs(sweep)) text += paragraph("slow pair: ", line, terminal);
     const Verdict verdict = verdict_of(sweep.findings);
-    return text + paragraph("", sweep_summary(sweep), screen) +
-           screen.paint(name_of(verdict), static_cast<Severity>(verdict)) +
+    return text + paragraph("", sweep_summary(sweep), terminal) +
+           terminal.paint(name_of(verdict), static_cast<Severity>(verdict)) +
            (verdict == Verdict::Fault ? " (a sweep drains nothing)\n" : "\n");
 }
 

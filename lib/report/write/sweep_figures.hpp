@@ -8,17 +8,17 @@ namespace ibcheck {
 struct Figure {
     const char* name;
     const char* unit;
-    double Trial::*value;
+    double ExchangeResult::*value;
     bool more_is_better;
 
     // Over the rail's pairs that were measured.
     double median(const Rail& rail) const;
     // 1 at the median, and 2 for twice as bad.
-    double badness(const Trial& trial, double usual) const;
+    double badness(const ExchangeResult& result, double usual) const;
 };
 
 inline constexpr std::array<Figure, 2> figures{
-    {{"Latency", "us", &Trial::microseconds, false}, {"Bandwidth", "Gb/s", &Trial::gbps, true}}};
+    {{"Latency", "us", &ExchangeResult::microseconds, false}, {"Bandwidth", "Gb/s", &ExchangeResult::gbps, true}}};
 
 // "4 nodes ..., 6 of 6 pairs passed; median ..."
 std::string sweep_summary(const Sweep& sweep);

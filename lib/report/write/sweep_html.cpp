@@ -25,9 +25,9 @@ constexpr size_t margin = 130;
 // Beyond this a tooltip on every cell makes the page too heavy, so only the unusual ones have one.
 constexpr size_t small_rail = 64;
 
-size_t shade_of(const Trial& trial, double badness) {
-    if (trial.ending != Ending::Passed) return trial.ending == Ending::Aborted ? 5 : 4;
-    return trial.gbps <= 0 ? 5 : badness >= 2.5 ? 3 : badness >= 1.6 ? 2 : badness >= 1.25 ? 1 : 0;
+size_t shade_of(const ExchangeResult& result, double badness) {
+    if (result.status != ExchangeStatus::Passed) return result.status == ExchangeStatus::Aborted ? 5 : 4;
+    return result.gbps <= 0 ? 5 : badness >= 2.5 ? 3 : badness >= 1.6 ? 2 : badness >= 1.25 ? 1 : 0;
 }
 
 Html square(size_t column, size_t row, size_t cells, size_t shade, const Html& title) {
@@ -53,11 +53,11 @@ Html heat_map(const Rail& rail, const Figure& figure) {
         drawing += element("text", {{"transform", fmt::format("translate({} {}) rotate(-90)", middle, margin - 6)}},
                            rail.ports[i]);
     }
-    for (const auto& [a, b, trial] : rail.pairs) {
-        const size_t shade = shade_of(trial, figure.badness(trial, usual));
+    for (const auto& [a, b, exchange] : rail.pairs) {
+        const size_t shade = shade_of(exchange, figure.badness(exchange, usual));
         if (shade == 0 && size > small_rail) continue;
-        const std::string result = shade < 4 ? fmt::format("{:.4g} {}", trial.*figure.value, figure.unit)
-                                             : name_of(trial.ending) + " " + trial.detail;
+        const std::string result = shade < 4 ? fmt::format("{:.4g} {}", exchange.*figure.value, figure.unit)
+                                             : name_of(exchange.status) + " " + exchange.detail;
         const Html title = element("title", {}, fmt::format("{} with {}: {}", rail.ports[a], rail.ports[b], result));
         drawing += square(a, b, 1, shade, title) + square(b, a, 1, shade, title);
     }

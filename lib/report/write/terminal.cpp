@@ -9,16 +9,16 @@
 
 namespace ibcheck {
 
-Screen Screen::of_stdout() {
-    Screen screen;
+Terminal Terminal::of_stdout() {
+    Terminal terminal;
     winsize size{};
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) screen.width = size.ws_col;
-    screen.width = std::max<size_t>(parse_unsigned(variable("COLUMNS")).value_or(screen.width), 40);
-    screen.colour = isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
-    return screen;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) terminal.width = size.ws_col;
+    terminal.width = std::max<size_t>(parse_unsigned(variable("COLUMNS")).value_or(terminal.width), 40);
+    terminal.colour = isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+    return terminal;
 }
 
-std::string Screen::paint(const std::string& text, Severity severity) const {
+std::string Terminal::paint(const std::string& text, Severity severity) const {
     constexpr std::array colours{"32", "33", "35", "1;31"};
     return colour ? std::string("\x1b[") + colours.at(static_cast<size_t>(severity)) + "m" + text + "\x1b[0m" : text;
 }
@@ -39,12 +39,12 @@ std::string table(const std::vector<std::vector<std::string>>& rows) {
     return text;
 }
 
-std::string paragraph(const std::string& label, const std::string& text, const Screen& screen) {
+std::string paragraph(const std::string& label, const std::string& text, const Terminal& terminal) {
     std::string folded = label;
     size_t column = label.size();
     for (std::string word : split(printable(text), " ")) {
-        const size_t room = screen.width > label.size() + 10 ? screen.width - label.size() : 10;
-        if (column > label.size() && column + 1 + word.size() > screen.width) {
+        const size_t room = terminal.width > label.size() + 10 ? terminal.width - label.size() : 10;
+        if (column > label.size() && column + 1 + word.size() > terminal.width) {
             folded += "\n" + std::string(column = label.size(), ' ');
         }
         // A long host list breaks after a comma.

@@ -76,20 +76,20 @@ Html node_marks(const Report& report, const Axis& axis, const Problem& problem, 
     for (const Entry& entry : report.history ? report.history->events : none) {
         if (entry.action.target != node) continue;
         const WallTime time = entry.times.last;
-        if (entry.action.deed == Deed::Drain && entry.cause && switch_of(*entry.cause) == problem.name) {
+        if (entry.action.kind == ActionKind::Drain && entry.cause && switch_of(*entry.cause) == problem.name) {
             dots += axis.mark("dot fault", time, {}, caption(entry));
             if (resumed) {
                 bars += axis.mark("bar fault", time, resumed, "out of service for " + brief(*resumed - time));
                 dots += axis.mark("dot ok", *resumed, {}, minute_text(*resumed) + " returned to service");
             }
         }
-        resumed = entry.action.deed == Deed::Resume ? std::optional(time) : std::nullopt;
+        resumed = entry.action.kind == ActionKind::Resume ? std::optional(time) : std::nullopt;
     }
     for (const Problem::Item& item : problem.items) {
         if (item.finding.node != node || item.finding.severity != Severity::Fault || item.drained) continue;
         const std::string title = fmt::format("{} {}: {}", minute_text(item.time), item.state, item.finding.line());
-        if (item.held) bars += axis.mark("bar fault", item.time, report.made, title);
-        dots += axis.mark(item.held ? "dot fault" : "dot warn", item.time, {}, title);
+        if (item.drained_now) bars += axis.mark("bar fault", item.time, report.made, title);
+        dots += axis.mark(item.drained_now ? "dot fault" : "dot warn", item.time, {}, title);
     }
     return bars + dots;
 }
@@ -115,7 +115,8 @@ Html switch_lanes(const Report& report, const Axis& axis, const Problem& problem
 Html stop_lane(const History& history, const Axis& axis) {
     Html marks;
     for (const Entry& entry : history.events) {
-        if ((entry.action.deed == Deed::Requeue || entry.action.deed == Deed::Fail) && entry.action.in_effect())
+        if ((entry.action.kind == ActionKind::Requeue || entry.action.kind == ActionKind::Fail) &&
+            entry.action.in_effect())
             marks += axis.mark("stop", entry.times.last, {}, caption(entry));
     }
     return marks.markup().empty() ? marks : lane("lane top", "Jobs stopped", marks);
@@ -135,10 +136,10 @@ Html legend() {
 
 Html timeline_html(const Report& report, const std::vector<Problem>& problems) {
     Times period = report.history ? report.history->checks : Times();
-    if (report.drains && !report.drains->held.empty()) {
+    if (report.drains && !report.drains->drained.empty()) {
         // An old drain must not squeeze the records into a corner.
         if (period.count == 0) {
-            for (const Evidence& held : report.drains->held) period.add(held.time);
+            for (const Evidence& drained : report.drains->drained) period.add(drained.time);
         }
         period.add(report.made);
     }

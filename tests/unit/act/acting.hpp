@@ -23,9 +23,9 @@ class Acting : public testing::Test {
         for (size_t i = 0; i < nodes; ++i) {
             NodeCase& one = situation.nodes[i];
             one.name = "n" + std::to_string(i + 1);
-            one.standing.mode = Mode::Enforce;
-            one.standing.max_requeues = 2;
-            one.standing.active = {rail};
+            one.facts.mode = Mode::Enforce;
+            one.facts.max_requeues = 2;
+            one.facts.active = {rail};
         }
         situation.job = JobCase{42, 0, "n[1-" + std::to_string(nodes) + "]", "lab"};
     }
@@ -42,7 +42,7 @@ class Acting : public testing::Test {
     // What the node found alone.
     void found(size_t number, const Code& kind) {
         node(number).findings.push_back(on(number, kind));
-        if (comes_with_boot(on(number, kind))) node(number).standing.active.clear();
+        if (comes_with_boot(on(number, kind))) node(number).facts.active.clear();
     }
 
     void broken(size_t from, size_t to) {
@@ -51,14 +51,14 @@ class Acting : public testing::Test {
     }
 
     void set_cap(double nodes) {
-        for (NodeCase& one : situation.nodes) one.standing.max_drained = {nodes, false};
+        for (NodeCase& one : situation.nodes) one.facts.max_drained = {nodes, false};
     }
 
     // "drain n2 done, requeue 42 done"
     static std::string words(const Actions& actions) {
         std::vector<std::string> all;
         for (const Action& action : actions)
-            all.push_back(join({name_of(action.deed), action.target, name_of(action.outcome)}, " "));
+            all.push_back(join({name_of(action.kind), action.target, name_of(action.outcome)}, " "));
         return join(all, ", ");
     }
 

@@ -91,7 +91,7 @@ TEST_F(Deciding, ASharedFaultIsRememberedUntilAHealthyPeerStandsBesideIt) {
     for (const size_t nodes : {1U, 2U}) {
         resize(nodes);
         found(1, code::port_down);
-        adopt(carryover, node(1).standing);
+        adopt(carryover, node(1).facts);
         EXPECT_TRUE(starts_with(decided(), nodes == 1 ? "drain n1 waived" : "drain n1 done")) << nodes;
     }
 }
@@ -100,7 +100,7 @@ TEST_F(Deciding, APortInInitNeedsAPeerThatIsActiveOnItsRail) {
     resize(2);
     found(1, code::port_init);
     expect_row("drain n1 done", "requeue 42 done", "fail 42 done");
-    node(2).standing.active = {"mlx5_1:1"};
+    node(2).facts.active = {"mlx5_1:1"};
     expect_row("drain n1 waived", "requeue 42 done", "fail 42 waived");
 }
 
@@ -113,7 +113,7 @@ TEST_F(Deciding, TooFewPortsForWantOfASubnetManagerIsNoProofEither) {
 }
 
 TEST_F(Deciding, APortThatIsNotUpYetAfterBoot) {
-    node(2).standing.booting = true;
+    node(2).facts.booting = true;
     for (const Code* kind : {&code::port_down, &code::port_init, &code::port_missing, &code::stack_modules}) {
         node(2).findings.clear();
         found(2, *kind);
@@ -144,7 +144,7 @@ TEST_F(Deciding, Maintenance) {
 }
 
 TEST_F(Deciding, ANodeThatTheSiteDoesNotCheck) {
-    node(2).standing.exempt = true;
+    node(2).facts.exempt = true;
     found(2, code::port_down);
     broken(1, 2);
     EXPECT_FALSE(first_question());
@@ -154,15 +154,15 @@ TEST_F(Deciding, ANodeThatTheSiteDoesNotCheck) {
 }
 
 TEST_F(Deciding, ADifferenceFromPeersIsNeverAFault) {
-    node(2).standing.severities["port.odd"] = Severity::Fault;
+    node(2).facts.severities["port.odd"] = Severity::Fault;
     situation.between = grade_for_group(situation.nodes, {}, {on(2, code::port_odd)});
     EXPECT_EQ(situation.between.at(0).severity, Severity::Warn);
     EXPECT_EQ(decided(), "");
 }
 
 TEST_F(Deciding, EachNodesOwnSeveritiesGradeIt) {
-    node(1).standing.severities["pair.unreachable"] = Severity::Warn;
-    node(4).standing.severities["path.broken"] = Severity::Warn;
+    node(1).facts.severities["pair.unreachable"] = Severity::Warn;
+    node(4).facts.severities["path.broken"] = Severity::Warn;
     broken(3, 4);
     situation.between.push_back(on(2, code::pair_unreachable));
     situation.between = grade_for_group(situation.nodes, situation.between, {});
@@ -171,12 +171,12 @@ TEST_F(Deciding, EachNodesOwnSeveritiesGradeIt) {
 
 TEST_F(Deciding, EachNodesOwnModeGovernsIt) {
     situation.between = {on(3, code::pair_unreachable)};
-    node(3).standing.mode = Mode::Observe;
+    node(3).facts.mode = Mode::Observe;
     expect_row("drain n3 observed", "requeue 42 observed", "fail 42 observed");
-    node(3).standing.mode = Mode::Drain;
+    node(3).facts.mode = Mode::Drain;
     expect_row("drain n3 done", "requeue 42 observed", "fail 42 observed");
-    node(3).standing.mode = Mode::Enforce;
-    node(1).standing.mode = Mode::Observe;
+    node(3).facts.mode = Mode::Enforce;
+    node(1).facts.mode = Mode::Observe;
     found(1, code::port_down);
     expect_row("drain n1 observed, drain n3 done", "requeue 42 done", "fail 42 done");
 }
@@ -184,7 +184,7 @@ TEST_F(Deciding, EachNodesOwnModeGovernsIt) {
 TEST_F(Deciding, ABrokenPathDrainsNobody) {
     broken(1, 2);
     expect_row("", "requeue 42 done, exclude n[1-2] done", "fail 42 waived");
-    node(2).standing.mode = Mode::Observe;
+    node(2).facts.mode = Mode::Observe;
     EXPECT_EQ(decided(), "requeue 42 observed");
 }
 
@@ -225,25 +225,25 @@ TEST_F(Deciding, ALaterAttemptIsLeftAloneButTheRestartCountThatSlurmOmitsIsNot) 
 }
 
 TEST_F(Deciding, APendingConvictionStandsUntilItsPortPasses) {
-    node(3).standing.pending = Evidence{format_version, wall_now() - 1h, 7, on(3, code::pair_unreachable)};
+    node(3).facts.pending = Evidence{format_version, wall_now() - 1h, 7, on(3, code::pair_unreachable)};
     EXPECT_EQ(decided(), "drain n3 done, requeue 42 done");
     node(3).passed = {"mlx5_1:1"};
     EXPECT_EQ(decided(), "drain n3 done, requeue 42 done");
     node(3).passed = {rail};
     EXPECT_EQ(decided(), "");
-    EXPECT_TRUE(carryover_of(node(3), classify(situation)).acquitted);
+    EXPECT_TRUE(carryover_of(node(3), classify(situation)).cleared);
 }
 
 TEST_F(Deciding, APendingFaultThatWasServedIsNotServedAgain) {
-    node(3).standing.pending = Evidence{format_version, wall_now() - 1h, 7, on(3, code::link_flap)};
-    slurm.all["n3"].comment = node_comment(*node(3).standing.pending);
+    node(3).facts.pending = Evidence{format_version, wall_now() - 1h, 7, on(3, code::link_flap)};
+    slurm.all["n3"].comment = node_comment(*node(3).facts.pending);
     EXPECT_EQ(decided(), "drain n3 waived");
 }
 
 TEST_F(Deciding, ARememberedCapSparesTheNodeTableUnlessAJobDependsOnIt) {
     resize(1);
     found(1, code::port_down);
-    node(1).standing.cap_reached = true;
+    node(1).facts.cap_reached = true;
     EXPECT_EQ(decided(), "drain n1 done, requeue 42 done");
     situation.job.reset();
     EXPECT_FALSE(first_question());

@@ -87,7 +87,7 @@ TEST_F(Executing, WhatOthersWroteStays) {
 }
 
 TEST_F(Executing, ObservingChangesNothing) {
-    node(2).standing.mode = Mode::Observe;
+    node(2).facts.mode = Mode::Observe;
     EXPECT_EQ(acted(), "drain n2 observed, requeue 42 observed");
     EXPECT_EQ(slurm.calls, std::vector<std::string>{"job"});
 }
@@ -140,8 +140,8 @@ TEST_F(Executing, AFullGroupOfFaultyNodesCostsFewCalls) {
             resize(128);
             for (size_t number = 1; number <= 128; ++number) found(number, *kinds.at(number % variety));
             acted();
-            const auto held = [](const auto& entry) { return entry.second.drained; };
-            const auto drained = static_cast<size_t>(std::count_if(slurm.all.begin(), slurm.all.end(), held));
+            const auto is_drained = [](const auto& entry) { return entry.second.drained; };
+            const auto drained = static_cast<size_t>(std::count_if(slurm.all.begin(), slurm.all.end(), is_drained));
             EXPECT_EQ(drained, variety == 1 || refusing ? 0U : 20U);
             EXPECT_LE(slurm.calls.size(), 12 + 2 * drained) << variety << refusing;
         }

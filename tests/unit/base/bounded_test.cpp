@@ -5,8 +5,8 @@
 #include <atomic>
 #include <future>
 
-#include "ibcheck/slurm/scheduler.hpp"
 #include "ibcheck/base/text.hpp"
+#include "ibcheck/slurm/scheduler.hpp"
 
 namespace ibcheck {
 namespace {

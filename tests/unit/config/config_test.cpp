@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "ibcheck/slurm/conf.hpp"
 #include "fakes/scratch.hpp"
+#include "ibcheck/slurm/conf.hpp"
 
 namespace ibcheck {
 namespace {
@@ -42,8 +42,8 @@ void expect_every_key(const Settings& s) {
 }
 
 TEST(Config, AFileAsPeopleTypeItReadsAsACleanOne) {
-    std::mt19937 dice(1);
-    const auto pick = [&](const std::vector<std::string>& choices) { return choices[dice() % choices.size()]; };
+    std::mt19937 rng(1);
+    const auto pick = [&](const std::vector<std::string>& choices) { return choices[rng() % choices.size()]; };
     for (int trial = 0; trial < 300; ++trial) {
         const std::string end = pick({"\n", "\r\n", "\r"});
         std::string text = pick({"", "\xef\xbb\xbf"});
@@ -70,10 +70,10 @@ TEST(Config, AnyTextIsReadOrRefusedWithItsLine) {
                                           "Fabric", "Rate",  "=",        "=",       "=",    " ",       " ",
                                           "\n",     "\\",    "\"",       "[",       "]",    ",",       "-",
                                           ":",      "#",     "1",        "n",       "warn", "\x1b",    "\xff"};
-    std::mt19937 dice(2);
+    std::mt19937 rng(2);
     for (int trial = 0; trial < 20000; ++trial) {
         std::string text;
-        for (auto count = dice() % 12; count > 0; --count) text += pieces[dice() % pieces.size()];
+        for (auto count = rng() % 12; count > 0; --count) text += pieces[rng() % pieces.size()];
         const std::string message = mistake_in(text);
         ASSERT_TRUE(message.empty() ||
                     (starts_with(message, "f:") && std::isdigit(message[2]) != 0 && message == printable(message)))
@@ -145,14 +145,14 @@ TEST(Config, TheCapIsAShareButAtLeastTwo) {
 }
 
 TEST(HostList, CompressingExpandingAndMatchingAgree) {
-    std::mt19937 dice(3);
+    std::mt19937 rng(3);
     const auto name = [&] {
-        return std::array{"n", "n0", "r1n", "gpu-00", ""}.at(dice() % 5) + std::to_string(dice() % 120) +
-               (dice() % 9 == 0 ? "x" : "");
+        return std::array{"n", "n0", "r1n", "gpu-00", ""}.at(rng() % 5) + std::to_string(rng() % 120) +
+               (rng() % 9 == 0 ? "x" : "");
     };
     for (int trial = 0; trial < 500; ++trial) {
         std::set<std::string> names;
-        for (auto count = 1 + dice() % 60; count > 0; --count) names.insert(name());
+        for (auto count = 1 + rng() % 60; count > 0; --count) names.insert(name());
         const Result<HostList> list = HostList::parse(compress_names({names.begin(), names.end()}));
         const std::vector<std::string> expanded = list->expand();
         ASSERT_EQ(std::set<std::string>(expanded.begin(), expanded.end()), names);

@@ -25,22 +25,22 @@ class Counters : public testing::Test {
         port.samples = {{"counters", End::Host, false, host}, {switch_port, End::Far, false, far}};
         snapshot.ports = {port};
         snapshot.uptime = uptime += after;
-        ledger = *from_json_text<Ledger>(json_line(to_json(ledger)));
-        add_samples(ledger, snapshot);
+        history = *from_json_text<CounterHistory>(json_line(to_json(history)));
+        add_samples(history, snapshot);
     }
     void start(JobId job = 1, Seconds after = 1s) {
         sample(after);
-        open_job(ledger, job);
+        open_job(history, job);
     }
     std::string end(Seconds after, JobId job = 1) {
         sample(after);
-        changes = close_job(ledger, job, snapshot.ports);
-        findings = judge_counters(ledger, snapshot.ports, Settings());
+        changes = close_job(history, job, snapshot.ports);
+        findings = judge_counters(history, snapshot.ports, Settings());
         return summary_of(findings);
     }
-    std::string job(Seconds length, const std::string& counter, uint64_t rise) {
+    std::string job(Seconds length, const std::string& counter, uint64_t delta) {
         start();
-        host[counter] += rise;
+        host[counter] += delta;
         return end(length);
     }
 
@@ -49,7 +49,7 @@ class Counters : public testing::Test {
     std::string switch_port = "leaf:1";
     Snapshot snapshot;
     Seconds uptime{100};
-    Ledger ledger;
+    CounterHistory history;
     std::vector<Change> changes;
     Findings findings;
 };
@@ -71,9 +71,9 @@ TEST_F(Counters, EachLimitOfTheTable) {
         {"port_xmit_discards", 99, ""},
         {"port_xmit_discards", 60000, "warn fabric.errors"},
         {"port_rcv_remote_physical_errors", 100, "warn fabric.errors"}};
-    for (const auto& [counter, rise, wanted] : table) {
-        ledger = {};
-        EXPECT_EQ(job(10min, counter, rise), wanted.empty() ? "" : wanted + " a:1") << counter << " " << rise;
+    for (const auto& [counter, delta, wanted] : table) {
+        history = {};
+        EXPECT_EQ(job(10min, counter, delta), wanted.empty() ? "" : wanted + " a:1") << counter << " " << delta;
     }
 }
 
@@ -90,7 +90,7 @@ TEST_F(Counters, ShortJobsAddUpAndALongQuietOneDilutesNothing) {
     EXPECT_EQ(job(200h, "symbol_error", 1), "");
     for (int i = 0; i < 119; ++i) ASSERT_NE(job(5s, "symbol_error", 1), "fault link.errors a:1") << i;
     EXPECT_EQ(job(5s, "symbol_error", 1), "fault link.errors a:1");
-    EXPECT_LE(ledger.ports.begin()->second.series["counters"].rises.size(), 64U);
+    EXPECT_LE(history.ports.begin()->second.series["counters"].deltas.size(), 64U);
     EXPECT_EQ(job(5s, "symbol_error", 0), "") << "nothing new";
 }
 
@@ -116,9 +116,9 @@ TEST_F(Counters, FlapsCountDuringJobsForADay) {
 
 TEST_F(Counters, InALongJobFlapsMustBeShownToFallWithinADay) {
     EXPECT_EQ(job(14 * 24h, "link_downed", 2), "warn link.flap a:1");
-    ledger = {};
+    history = {};
     EXPECT_EQ(job(14 * 24h, "link_downed", 15), "fault link.flap a:1");
-    ledger = {};
+    history = {};
     start();
     host["link_downed"] += 2;
     EXPECT_EQ(end(5min, 0), "") << "a health check in mid-job";
@@ -216,16 +216,18 @@ TEST(Lifecycle, ANodeThatForgotItsPortDoesNotReturnWithoutIt) {
 TEST(Lifecycle, OnlyAQuietNodeDrainedForItsStateReturns) {
     const WallTime drained = wall_now();
     const Evidence down{format_version, drained, 0, code::port_down("")};
-    const Action drain{Deed::Drain, "n1", Outcome::Done, ""};
+    const Action drain{ActionKind::Drain, "n1", Outcome::Done, ""};
     State state;
     note_action(state, drain, drained - 8 * 24h);
     note_action(state, drain, drained - 6 * 24h);
     note_action(state, drain, drained);
-    EXPECT_TRUE(why_held(state, down, Settings(), drained + 9min));
-    EXPECT_FALSE(why_held(state, down, Settings(), drained + 10min));
-    EXPECT_TRUE(why_held(state, {format_version, drained, 0, code::pair_unreachable("")}, Settings(), drained + 1h));
+    EXPECT_TRUE(why_kept_out(state, down, Settings(), drained + 9min));
+    EXPECT_FALSE(why_kept_out(state, down, Settings(), drained + 10min));
+    EXPECT_TRUE(
+        why_kept_out(state, {format_version, drained, 0, code::pair_unreachable("")}, Settings(), drained + 1h));
     note_action(state, drain, drained);
-    EXPECT_TRUE(why_held(state, down, Settings(), drained + 30 * 24h)) << "a repeat offender, however long it waits";
+    EXPECT_TRUE(why_kept_out(state, down, Settings(), drained + 30 * 24h))
+        << "a repeat offender, however long it waits";
 }
 
 }  // namespace

@@ -12,13 +12,13 @@ class DrainedNode {
   public:
     explicit DrainedNode(std::chrono::seconds error) {
         look(0s, error);
-        note_action(state, {Deed::Drain, "n1", Outcome::Done, ""}, true_time_ + error);
+        note_action(state, {ActionKind::Drain, "n1", Outcome::Done, ""}, true_time_ + error);
     }
 
     bool returns_after(std::chrono::seconds span, std::chrono::seconds error = 0s) {
         look(span, error);
         const Evidence evidence{format_version, true_time_, 0, code::port_down("")};
-        return !why_held(state, evidence, Settings(), true_time_ + span + error);
+        return !why_kept_out(state, evidence, Settings(), true_time_ + span + error);
     }
 
     void reboot_after(std::chrono::seconds span) {
@@ -32,7 +32,7 @@ class DrainedNode {
     void look(std::chrono::seconds span, std::chrono::seconds error) {
         snapshot_.uptime = uptime_at_drain_ + span;
         follow_clock(state, snapshot_, true_time_ + span + error);
-        state.ledger.boot_id = snapshot_.boot_id;
+        state.history.boot_id = snapshot_.boot_id;
     }
 
     const WallTime true_time_ = wall_now();
@@ -61,19 +61,19 @@ TEST(Clock, AStepDoesNotForgetARepeatOffender) {
     DrainedNode node(-240h);
     node.state.drains.push_back(node.state.drains.back());
     EXPECT_TRUE(node.returns_after(1h));
-    note_action(node.state, {Deed::Drain, "n1", Outcome::Done, ""}, wall_now() + 1h);
+    note_action(node.state, {ActionKind::Drain, "n1", Outcome::Done, ""}, wall_now() + 1h);
     EXPECT_FALSE(node.returns_after(2h));
 }
 
 TEST(Cap, IsRememberedForTenMinutesAndDoesNotRenewItself) {
     State state;
-    const Action capped{Deed::Drain, "n1", Outcome::Capped, ""};
+    const Action capped{ActionKind::Drain, "n1", Outcome::Capped, ""};
     note_cap(state, capped, DrainCap());
-    state.ledger.sampled_at = 9min;
+    state.history.sampled_at = 9min;
     note_cap(state, capped, DrainCap());
     EXPECT_TRUE(cap_still_reached(state, DrainCap()));
     EXPECT_FALSE(cap_still_reached(state, DrainCap{20, true}));
-    state.ledger.sampled_at = 10min;
+    state.history.sampled_at = 10min;
     EXPECT_FALSE(cap_still_reached(state, DrainCap()));
 }
 
@@ -81,11 +81,11 @@ TEST(Health, AsksSlurmOnlyWhereTheNodeMayBeDrained) {
     State state;
     EXPECT_FALSE(must_ask_slurm(state));
     note_fault(state, wall_now());
-    note_action(state, {Deed::Drain, "n1", Outcome::Failed, ""}, wall_now());
+    note_action(state, {ActionKind::Drain, "n1", Outcome::Failed, ""}, wall_now());
     EXPECT_TRUE(must_ask_slurm(state)) << "a call that timed out may still have arrived";
-    note_action(state, {Deed::Drain, "n1", Outcome::Waived, ""}, wall_now());
+    note_action(state, {ActionKind::Drain, "n1", Outcome::Waived, ""}, wall_now());
     EXPECT_FALSE(must_ask_slurm(state));
-    note_action(state, {Deed::Drain, "n1", Outcome::Done, ""}, wall_now());
+    note_action(state, {ActionKind::Drain, "n1", Outcome::Done, ""}, wall_now());
     EXPECT_TRUE(must_ask_slurm(state));
 }
 

@@ -8,8 +8,8 @@
 
 #include <csignal>
 
-#include "ibcheck/base/json.hpp"
 #include "fakes/scratch.hpp"
+#include "ibcheck/base/json.hpp"
 
 namespace ibcheck {
 namespace {
@@ -93,7 +93,7 @@ TEST_F(Stored, ARecordIsCompletedInItsPlaceBetweenOthersAndAfterARotation) {
     ASSERT_TRUE(store.append(record(3)));
     EXPECT_EQ(jobs(), (std::vector<JobId>{1, 2, 3}));
     Record whole = record(2222);
-    whole.actions = {{Deed::Drain, "n1", Outcome::Done, std::string(1000, 'x')}};
+    whole.actions = {{ActionKind::Drain, "n1", Outcome::Done, std::string(1000, 'x')}};
     ASSERT_EQ(rename(store.records_path().c_str(), (scratch / "old").c_str()), 0);
     ASSERT_TRUE(store.rewrite(*slot, whole));
     ASSERT_EQ(rename((scratch / "old").c_str(), store.records_path().c_str()), 0);

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "group/protocol.hpp"
 #include "fakes/scripted_group.hpp"
+#include "group/protocol.hpp"
 
 namespace ibcheck {
 namespace {
@@ -26,9 +26,9 @@ TEST(Plan, EveryPortHasANearAndAFarPartnerThatVaryByJob) {
     const Scripted group("aaaaaaaabbbbbbbb");
     std::set<size_t> partners_of_first;
     for (uint32_t job = 1; job < 200; ++job) {
-        Dice dice(job);
+        Rng rng(job);
         std::map<size_t, std::set<bool>> kinds;
-        for (const Pair& pair : plan_round_one(group.members, form_pools(group.members), 1, dice)) {
+        for (const Pair& pair : plan_round_one(group.members, form_pools(group.members), 1, rng)) {
             for (const PortRef end : {pair.a, pair.b}) kinds[end.member].insert(pair.a.member / 8 == pair.b.member / 8);
             if (Scripted::has(pair, 0)) partners_of_first.insert(pair.a.member + pair.b.member);
         }
@@ -40,7 +40,7 @@ TEST(Plan, EveryPortHasANearAndAFarPartnerThatVaryByJob) {
 
 TEST(Plan, RailsThatNothingRoutesBetweenNeverMeet) {
     Scripted group("aaa");
-    for (Profile& profile : group.members) profile.ports[0].routed = false;
+    for (NodeInfo& info : group.members) info.ports[0].routed = false;
     group.members[2].ports[0].rails = 2;
     group.fails([](const Pair& pair) { return Scripted::has(pair, 2); });
     EXPECT_EQ(group.verdict(), "");
@@ -80,7 +80,7 @@ TEST(Verdict, RetransmissionsThatGoOnAreFlaky) {
 TEST(Full, NamesTheSlowPortAndNotItsPartners) {
     Scripted group("aaaabbbb");
     group.behaviour = [](const Pair& pair) {
-        return Trial{Ending::Passed, "", 2, Scripted::has(pair, 5) ? 40.0 : 190.0};
+        return ExchangeResult{ExchangeStatus::Passed, "", 2, Scripted::has(pair, 5) ? 40.0 : 190.0};
     };
     EXPECT_EQ(group.verdict(Level::Full), "warn pair.slow n5");
 }
@@ -88,7 +88,8 @@ TEST(Full, NamesTheSlowPortAndNotItsPartners) {
 TEST(Full, AFailureInTheBurstOnlyWarns) {
     Scripted group("aa");
     group.behaviour = [](const Pair& pair) {
-        return Trial{pair.load == Load::Burst ? Ending::Software : Ending::Passed, "status 13"};
+        return ExchangeResult{pair.kind == TestKind::Burst ? ExchangeStatus::Software : ExchangeStatus::Passed,
+                              "status 13"};
     };
     EXPECT_TRUE(starts_with(group.verdict(Level::Full), "warn pair.software"));
     EXPECT_EQ(group.verdict(Level::Pairs), "");
@@ -96,7 +97,7 @@ TEST(Full, AFailureInTheBurstOnlyWarns) {
 
 TEST(Peers, TheOneThatDiffersIsNamed) {
     Scripted group("aaaaaa");
-    for (Profile& profile : group.members) profile.ports[0].rate = Rate{200, 4, "HDR"};
+    for (NodeInfo& info : group.members) info.ports[0].rate = Rate{200, 4, "HDR"};
     group.members[0].stack = "other";
     group.members[1].ports[0].cable.firmware = "other";
     group.members[2].ports[0].cable.model = "other";

@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "fakes/fake_node.hpp"
-#include "ibcheck/report/write/sweep.hpp"
 #include "fakes/scripted_group.hpp"
+#include "ibcheck/report/write/sweep.hpp"
 
 namespace ibcheck {
 namespace {
@@ -19,7 +19,7 @@ TEST(Sweep, EveryPairMeetsOnceAndNoPortTwiceInARound) {
         group.behaviour = [&](const Pair& pair) {
             EXPECT_TRUE(pairs.insert(std::minmax(pair.a.member, pair.b.member)).second);
             EXPECT_TRUE(busy.insert(pair.a.member).second && busy.insert(pair.b.member).second);
-            return Trial{Ending::Passed, ""};
+            return ExchangeResult{ExchangeStatus::Passed, ""};
         };
         sweep_group(group, [&](size_t, size_t, size_t) { busy.clear(); });
         EXPECT_EQ(pairs.size(), size * (size - 1) / 2);
@@ -29,13 +29,13 @@ TEST(Sweep, EveryPairMeetsOnceAndNoPortTwiceInARound) {
 TEST(Sweep, NamesADeadPortASlowPortAndASlowPair) {
     Scripted group("aaaabbbb");
     group.behaviour = [](const Pair& pair) {
-        if (Scripted::has(pair, 1)) return Trial{Ending::Unreachable, "why"};
-        return Trial{Ending::Passed, "", Scripted::has(pair, 0) && Scripted::has(pair, 7) ? 30.0 : 2.0,
-                     Scripted::has(pair, 5) ? 40.0 : 190.0};
+        if (Scripted::has(pair, 1)) return ExchangeResult{ExchangeStatus::Unreachable, "why"};
+        return ExchangeResult{ExchangeStatus::Passed, "", Scripted::has(pair, 0) && Scripted::has(pair, 7) ? 30.0 : 2.0,
+                              Scripted::has(pair, 5) ? 40.0 : 190.0};
     };
     const Sweep sweep = sweep_group(group, quietly);
     EXPECT_EQ(summary_of(sweep.findings), "fault pair.unreachable n1, warn pair.slow n5");
-    EXPECT_TRUE(contains(sweep_text(sweep, Screen()), "slow pair: n0 n0 with n7 n7: 30 us (median 2)"));
+    EXPECT_TRUE(contains(sweep_text(sweep, Terminal()), "slow pair: n0 n0 with n7 n7: 30 us (median 2)"));
 }
 
 TEST(Sweep, NamesStayTextInThePage) {

@@ -2,9 +2,9 @@
 
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/report/history/builder.hpp"
-#include "report/write/html.hpp"
-#include "report/read/record_line.hpp"
 #include "ibcheck/report/write/report.hpp"
+#include "report/read/record_line.hpp"
+#include "report/write/html.hpp"
 
 namespace ibcheck {
 namespace {
@@ -44,13 +44,13 @@ Record check(const std::string& node, JobId job, Findings findings = {}, Actions
 }
 
 Record drain(const std::string& node, JobId job, Outcome outcome = Outcome::Done, const std::string& leaf = "leaf1") {
-    return check(node, job, {seen_on(node, code::link_flap, leaf)}, {{Deed::Drain, node, outcome, ""}});
+    return check(node, job, {seen_on(node, code::link_flap, leaf)}, {{ActionKind::Drain, node, outcome, ""}});
 }
 
 History history_of(const std::vector<Record>& records) {
-    Chronicle chronicle;
-    for (const Record& record : records) chronicle.add(record);
-    return std::move(chronicle).finish({});
+    HistoryBuilder builder;
+    for (const Record& record : records) builder.add(record);
+    return std::move(builder).finish({});
 }
 
 // A flaky pair in each of a run of jobs, recorded at both ends.
@@ -64,7 +64,7 @@ std::vector<Record> flaky(const std::vector<std::pair<std::string, std::string>>
     return records;
 }
 
-NodeStatus drained(const std::string& node, const std::string& reason) {
+NodeStatus with_reason(const std::string& node, const std::string& reason) {
     NodeStatus status;
     status.name = node;
     status.drained = true;
@@ -73,23 +73,23 @@ NodeStatus drained(const std::string& node, const std::string& reason) {
     return status;
 }
 
-NodeStatus held(const std::string& node, const std::string& leaf, unsigned cap = 0) {
+NodeStatus drained(const std::string& node, const std::string& leaf, unsigned cap = 0) {
     const Evidence evidence{format_version, noon, 7, seen_on(node, code::link_flap, leaf), cap};
-    NodeStatus status = drained(node, drain_reason(evidence));
+    NodeStatus status = with_reason(node, drain_reason(evidence));
     status.comment = node_comment(evidence);
     return status;
 }
 
 TEST(Drains, ListsOnlyOursBySwitchWithUnknownSwitchesLast) {
-    const Drains drains = Drains::of({held("n1", ""),
-                                      held("n10", "leaf2"),
-                                      held("n2", "leaf10"),
-                                      held("n9", "leaf2"),
-                                      drained("n3", "bad disk"),
+    const Drains drains = Drains::of({drained("n1", ""),
+                                      drained("n10", "leaf2"),
+                                      drained("n2", "leaf10"),
+                                      drained("n9", "leaf2"),
+                                      with_reason("n3", "bad disk"),
                                       {"n4"}},
                                      {10, false});
     std::vector<std::string> nodes;
-    for (const Evidence& evidence : drains.held) nodes.push_back(evidence.finding.node);
+    for (const Evidence& evidence : drains.drained) nodes.push_back(evidence.finding.node);
     EXPECT_THAT(nodes, ElementsAre("n9", "n10", "n2", "n1"));
     EXPECT_FALSE(drains.cap_reached());
     const std::string text = drains_text(drains, {}, noon + 3h);
@@ -99,7 +99,7 @@ TEST(Drains, ListsOnlyOursBySwitchWithUnknownSwitchesLast) {
 }
 
 TEST(Drains, TheCapInTheEvidenceBeatsThisHostsConfiguration) {
-    const Report report{noon, Drains::of({held("n1", "leaf1", 1), {"n2"}}, {10, false})};
+    const Report report{noon, Drains::of({drained("n1", "leaf1", 1), {"n2"}}, {10, false})};
     const Json::Value json = report_json(report);
     EXPECT_TRUE(json["cap_reached"].asBool());
     EXPECT_EQ(json["drains"][0]["cable"]["switch"], "leaf1");
@@ -146,7 +146,8 @@ TEST(RecordLine, TellsDamageFromOtherPeoplesLines) {
 
 // An unknown member sends a line past the short cut, to jsoncpp.
 TEST(RecordLine, TheShortCutReadsWhatJsoncppReads) {
-    Record record = check("n1", 7, {between("n1", "n2")}, {{Deed::Requeue, "7", Outcome::Capped, "a, b} and {c"}});
+    Record record =
+        check("n1", 7, {between("n1", "n2")}, {{ActionKind::Requeue, "7", Outcome::Capped, "a, b} and {c"}});
     record.changes = {{"mlx5_0:1", End::Far, {{"symbol_error", UINT64_MAX}}}, {"mlx5_1:1", End::Host, {}}};
     record.took = Seconds(0.137);
     const std::string line = json_line(to_json(record));
@@ -170,7 +171,7 @@ TEST(History, ACutCopyAddsNothingWhicheverComesFirst) {
 }
 
 TEST(History, AStopCountsOnceAndTakesItsCauseFromAnyMember) {
-    const Action requeue{Deed::Requeue, "1", Outcome::Done, ""};
+    const Action requeue{ActionKind::Requeue, "1", Outcome::Done, ""};
     Record bystander = check("n3", 1, {}, {requeue});
     bystander.time -= 1s;  // across the edge of a span
     const Finding broken = between("n1", "n2", code::path_broken);
@@ -182,7 +183,7 @@ TEST(History, AStopCountsOnceAndTakesItsCauseFromAnyMember) {
 }
 
 TEST(History, AnotherAttemptOrAReusedJobIdIsAnotherStop) {
-    std::vector<Record> records(3, check("n1", 1, {}, {{Deed::Requeue, "1", Outcome::Done, ""}}));
+    std::vector<Record> records(3, check("n1", 1, {}, {{ActionKind::Requeue, "1", Outcome::Done, ""}}));
     records[1].attempt = 1;
     records[2].time += 24h;
     EXPECT_EQ(history_of(records).done.stops.times.count, 3U);
@@ -260,8 +261,8 @@ TEST(Suspects, ALaterDrainClosesTheCase) {
     EXPECT_THAT(history_of(records).suspects, IsEmpty());
 }
 
-TEST(Seen, SaysWhenItIsFullAndStillKnowsWhatItHas) {
-    Seen seen;
+TEST(Deduplicator, SaysWhenItIsFullAndStillKnowsWhatItHas) {
+    Deduplicator seen;
     auto fresh = [next = uint64_t{0}]() mutable {
         while (Fingerprint::of(++next).value() % 256 != 0) continue;
         return Fingerprint::of(next);
@@ -287,7 +288,7 @@ TEST(Html, TextIsEscapedInContentAndAttributes) {
 }
 
 TEST(Html, HeldAndPastDrainsOfOneSwitchAreOneProblem) {
-    const std::string page = report_html({noon + 9h, Drains::of({held("n1", "leaf1")}, {}),
+    const std::string page = report_html({noon + 9h, Drains::of({drained("n1", "leaf1")}, {}),
                                           history_of({drain("n1", 0), drain("n2", 2), drain("n3", 3)})});
     EXPECT_THAT(page, HasSubstr("n[1-3]. In the records: 3 drains, 3 faults.<b> Look at the switch"));
     EXPECT_THAT(page, HasSubstr("held drained</span>"));

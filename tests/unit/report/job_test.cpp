@@ -34,13 +34,13 @@ JobStatus with_comment(const std::string& comment) {
     return status;
 }
 
-Inquiry ask(const std::vector<Record>& records, const Result<JobStatus>& status = JobStatus()) {
+JobReport ask(const std::vector<Record>& records, const Result<JobStatus>& status = JobStatus()) {
     JobRecords job(42);
     for (const Record& record : records) job.add(record);
-    return Inquiry::of(job, {}, status);
+    return JobReport::of(job, {}, status);
 }
 
-TEST(Inquiry, NoNeedsAnEpilogWithCountersFromEveryNodeSeen) {
+TEST(JobReport, NoNeedsAnEpilogWithCountersFromEveryNodeSeen) {
     EXPECT_EQ(ask({prolog("n1"), epilog("n1", {{"symbol_error", 1}})}).answer, Answer::No);
     EXPECT_EQ(ask({}).answer, Answer::Unknown);
     EXPECT_EQ(ask({prolog("n1")}).answer, Answer::Unknown);
@@ -52,28 +52,28 @@ TEST(Inquiry, NoNeedsAnEpilogWithCountersFromEveryNodeSeen) {
     EXPECT_THAT(ask({unsampled}).reason, HasSubstr("No RDMA port"));
 }
 
-TEST(Inquiry, ACheckThatDidNotFinishClearsNothing) {
-    const Inquiry inquiry = ask({prolog("n1", {code::peer_absent("n2 did not connect")}), epilog("n1")});
-    EXPECT_EQ(inquiry.answer, Answer::Unknown);
-    EXPECT_THAT(inquiry.reason, HasSubstr("n2 did not connect"));
+TEST(JobReport, ACheckThatDidNotFinishClearsNothing) {
+    const JobReport report = ask({prolog("n1", {code::peer_absent("n2 did not connect")}), epilog("n1")});
+    EXPECT_EQ(report.answer, Answer::Unknown);
+    EXPECT_THAT(report.reason, HasSubstr("n2 did not connect"));
 }
 
-TEST(Inquiry, OnlyWhatCouldHurtTrafficRaisesTheAnswer) {
+TEST(JobReport, OnlyWhatCouldHurtTrafficRaisesTheAnswer) {
     EXPECT_EQ(ask({epilog("n1", {}, {code::link_flap("link_downed +2")})}).answer, Answer::Yes);
     EXPECT_EQ(ask({prolog("n1", {code::pair_flaky("then passed")}), epilog("n1")}).answer, Answer::Maybe);
     EXPECT_EQ(ask({epilog("n1", {{"link_downed", 1}})}).answer, Answer::Maybe);
     EXPECT_EQ(ask({prolog("n1", {code::stack_skew("later digits")}), epilog("n1")}).answer, Answer::No);
 }
 
-TEST(Inquiry, ABystandersRecordShowsThatTheJobWasStopped) {
+TEST(JobReport, ABystandersRecordShowsThatTheJobWasStopped) {
     Record bystander = prolog("n3");
-    bystander.actions = {{Deed::Requeue, "42", Outcome::Done, ""}};
-    const Inquiry inquiry = ask({bystander});
-    EXPECT_EQ(inquiry.answer, Answer::Yes);
-    EXPECT_THAT(inquiry.reason, HasSubstr("whose records were not read"));
+    bystander.actions = {{ActionKind::Requeue, "42", Outcome::Done, ""}};
+    const JobReport report = ask({bystander});
+    EXPECT_EQ(report.answer, Answer::Yes);
+    EXPECT_THAT(report.reason, HasSubstr("whose records were not read"));
 }
 
-TEST(Inquiry, SaysWhetherTheSwitchEndsWereRead) {
+TEST(JobReport, SaysWhetherTheSwitchEndsWereRead) {
     Record near_only = epilog("n2");
     near_only.changes.pop_back();
     EXPECT_THAT(ask({epilog("n1")}).attempts.at(0).not_examined, Not(Contains(HasSubstr("switch ends"))));
@@ -81,37 +81,37 @@ TEST(Inquiry, SaysWhetherTheSwitchEndsWereRead) {
                 Contains(HasSubstr("switch ends of the cables of n2")));
 }
 
-TEST(Inquiry, SyslogsCopyDoesNotHideTheCounters) {
+TEST(JobReport, SyslogsCopyDoesNotHideTheCounters) {
     const Record whole = epilog("n1", {{"symbol_error", 500}}, {code::link_errors("symbol_error +500")});
     Record cut = whole;
     cut.changes.clear();
-    for (const Inquiry& inquiry : {ask({whole, cut}), ask({cut, whole})})
-        EXPECT_EQ(inquiry.attempts.at(0).changes.at("n1").size(), 2U);
+    for (const JobReport& report : {ask({whole, cut}), ask({cut, whole})})
+        EXPECT_EQ(report.attempts.at(0).changes.at("n1").size(), 2U);
 }
 
-TEST(Inquiry, ACleanAttemptDoesNotAnswerForALaterOne) {
+TEST(JobReport, ACleanAttemptDoesNotAnswerForALaterOne) {
     JobStatus status;
     status.attempt = 1;
     EXPECT_EQ(ask({prolog("n1"), epilog("n1")}, status).answer, Answer::Unknown);
 }
 
-TEST(Inquiry, TheAdminCommentAloneCanSayYesButNeverNo) {
+TEST(JobReport, TheAdminCommentAloneCanSayYesButNeverNo) {
     const auto answer = [](const JobNote& note) { return ask({}, with_comment(note.text())).answer; };
     EXPECT_EQ(answer({1, 0, {"n1 path.broken rxe0:1: cannot reach n2", "job 42 is requeued"}}), Answer::Yes);
     EXPECT_EQ(answer({0, 0, {"n1 link.flap mlx5_0:1: link_downed +2 in 3h (limit 2)"}}), Answer::Yes);
     EXPECT_EQ(answer({0, 0, {"n1 link.flap mlx5_0:1: link_downed +1 in 3h (limit 1 for a warning)"}}), Answer::Maybe);
     EXPECT_EQ(answer({0, 0, {"n1 pair.flaky rxe0:1: failed against n2, then passed"}}), Answer::Maybe);
     for (const char* comment : {"", "billing code 7"}) {
-        const Inquiry inquiry = ask({}, with_comment(comment));
-        EXPECT_EQ(inquiry.answer, Answer::Unknown);
-        EXPECT_FALSE(inquiry.has_evidence());
+        const JobReport report = ask({}, with_comment(comment));
+        EXPECT_EQ(report.answer, Answer::Unknown);
+        EXPECT_FALSE(report.has_evidence());
     }
 }
 
-TEST(Inquiry, AnotherNodesNoteOutweighsThisNodesCleanRecords) {
-    const Inquiry inquiry = ask({prolog("n1"), epilog("n1")}, with_comment("ibcheck: n2 port.down mlx5_0:1: DOWN"));
-    EXPECT_THAT(inquiry_text(inquiry, "", {200}), HasSubstr("Was it the network? Yes. The AdminComment"));
-    EXPECT_EQ(inquiry_json(inquiry)["admin_comment"]["lines"][0], "n2 port.down mlx5_0:1: DOWN");
+TEST(JobReport, AnotherNodesNoteOutweighsThisNodesCleanRecords) {
+    const JobReport report = ask({prolog("n1"), epilog("n1")}, with_comment("ibcheck: n2 port.down mlx5_0:1: DOWN"));
+    EXPECT_THAT(job_text(report, "", {200}), HasSubstr("Was it the network? Yes. The AdminComment"));
+    EXPECT_EQ(job_json(report)["admin_comment"]["lines"][0], "n2 port.down mlx5_0:1: DOWN");
 }
 
 }  // namespace

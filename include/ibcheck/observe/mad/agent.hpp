@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <memory>
 
-#include "ibcheck/model/port.hpp"
 #include "ibcheck/base/result.hpp"
+#include "ibcheck/model/port.hpp"
 
 namespace ibcheck {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/model/port.hpp"
 #include "ibcheck/base/result.hpp"
 #include "ibcheck/model/exchange.hpp"
+#include "ibcheck/model/port.hpp"
 #include "ibcheck/observe/verbs/handle.hpp"
 
 namespace ibcheck {

@@ -13,13 +13,14 @@ namespace ibcheck {
 // Both ends must be connected before either runs, and neither may be destroyed until both have run.
 class Exchange {
   public:
-    static Result<std::shared_ptr<Exchange>> create(std::shared_ptr<const Endpoint> endpoint, unsigned pkey, Load load);
+    static Result<std::shared_ptr<Exchange>> create(std::shared_ptr<const Endpoint> endpoint, unsigned pkey,
+                                                    TestKind kind);
 
-    const Offer& offer() const { return offer_; }
+    const QpInfo& qp_info() const { return qp_info_; }
     // Passed means ready. On RoCE this blocks while the peer's address is resolved.
-    Trial connect(const Address& address, const Offer& peer);
+    ExchangeResult connect(const Address& address, const QpInfo& peer);
     // Runs them all at once, on this thread.
-    static std::vector<Trial> run(const std::vector<std::shared_ptr<Exchange>>& exchanges, Deadline deadline);
+    static std::vector<ExchangeResult> run(const std::vector<std::shared_ptr<Exchange>>& exchanges, Deadline deadline);
 
   private:
     // The parts of the buffer.
@@ -28,17 +29,17 @@ class Exchange {
     Exchange() = default;
     uint32_t* part(Part which) { return buffer_.data() + which * part_words_; }
     int post(ibv_wr_opcode opcode, uint32_t length);
-    std::optional<Trial> start();
+    std::optional<ExchangeResult> start();
     // Nothing while completions are still due.
-    std::optional<Trial> collect();
-    Trial check_payloads();
+    std::optional<ExchangeResult> collect();
+    ExchangeResult check_payloads();
     // The time that `count` operations take together, or nothing if they do not all complete.
     std::optional<Seconds> time(ibv_wr_opcode opcode, uint32_t length, int count, Deadline deadline);
-    void measure(Trial& trial, Deadline deadline);
+    void measure(ExchangeResult& result, Deadline deadline);
 
     size_t part_words_ = 0;
-    Load load_ = Load::Check;
-    Offer offer_, peer_;
+    TestKind kind_ = TestKind::Check;
+    QpInfo qp_info_, peer_;
     uint32_t length_ = 0, peer_part_bytes_ = 0;
     int due_ = 0;
     bool flushed_ = false;
@@ -52,6 +53,6 @@ class Exchange {
 };
 
 // Two queue pairs of one port against each other.
-Trial loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline);
+ExchangeResult loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline);
 
 }  // namespace ibcheck

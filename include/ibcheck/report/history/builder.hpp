@@ -9,9 +9,9 @@
 
 namespace ibcheck {
 
-class Chronicle {
+class HistoryBuilder {
   public:
-    explicit Chronicle(std::optional<WallTime> since = std::nullopt);
+    explicit HistoryBuilder(std::optional<WallTime> since = std::nullopt);
 
     void add(Record record);
     History finish(const Intake& intake) &&;
@@ -32,7 +32,7 @@ class Chronicle {
     void file_cases();
 
     History history_;
-    Seen seen_;
+    Deduplicator seen_;
     Events events_;
     Suspects suspects_;
     Timeline timeline_;

@@ -32,7 +32,7 @@ class Fingerprint {
     uint64_t value_ = 0;
 };
 
-class Seen {
+class Deduplicator {
   public:
     static constexpr unsigned max_mark = 4094;
 

@@ -3,19 +3,19 @@
 
 #include <json/value.h>
 
-#include "ibcheck/slurm/notes.hpp"
 #include "ibcheck/report/write/terminal.hpp"
+#include "ibcheck/slurm/notes.hpp"
 
 namespace ibcheck {
 
 struct Drains {
     // By switch, then by node. Those on no known switch come last.
-    std::vector<Evidence> held;
+    std::vector<Evidence> drained;
     std::map<std::string, std::string> reasons;  // by node
     size_t nodes = 0, cap = 0;
 
     static Drains of(const std::vector<NodeStatus>& nodes, const DrainCap& configured);
-    bool cap_reached() const { return !held.empty() && held.size() >= cap; }
+    bool cap_reached() const { return !drained.empty() && drained.size() >= cap; }
     std::string headline() const;
     std::string cap_warning() const;
 };
@@ -27,7 +27,7 @@ std::string ticket_text(const Finding& finding);
 // The command that reads the cable's serial number on the node. Empty where the cable is not in question.
 std::string serial_command(const Finding& finding);
 
-std::string drains_text(const Drains& drains, const Screen& screen, WallTime now);
+std::string drains_text(const Drains& drains, const Terminal& terminal, WallTime now);
 Json::Value drains_json(const Drains& drains);
 
 }  // namespace ibcheck

@@ -3,8 +3,8 @@
 
 #include <unordered_map>
 
-#include "ibcheck/report/history/history.hpp"
 #include "ibcheck/report/history/deduplicator.hpp"
+#include "ibcheck/report/history/history.hpp"
 
 namespace ibcheck {
 

@@ -5,9 +5,9 @@
 
 #include <map>
 
-#include "ibcheck/slurm/notes.hpp"
 #include "ibcheck/report/read/sources.hpp"
 #include "ibcheck/report/write/terminal.hpp"
+#include "ibcheck/slurm/notes.hpp"
 
 namespace ibcheck {
 
@@ -55,7 +55,7 @@ struct Attempt {
     static Attempt of(unsigned number, const std::vector<const Record*>& records);
 };
 
-struct Inquiry {
+struct JobReport {
     JobId job = 0;
     std::vector<Attempt> attempts;
     std::optional<JobNote> note;  // from the AdminComment, if it says anything
@@ -64,12 +64,12 @@ struct Inquiry {
     std::string reason;
     std::vector<std::string> not_examined;
 
-    static Inquiry of(const JobRecords& records, const Intake& intake, const Result<JobStatus>& status);
+    static JobReport of(const JobRecords& records, const Intake& intake, const Result<JobStatus>& status);
     bool has_evidence() const { return !attempts.empty() || note; }
 };
 
 // `records_path` is where nodes keep their records, for the advice on collecting them.
-std::string inquiry_text(const Inquiry& inquiry, const std::string& records_path, const Screen& screen);
-Json::Value inquiry_json(const Inquiry& inquiry);
+std::string job_text(const JobReport& report, const std::string& records_path, const Terminal& terminal);
+Json::Value job_json(const JobReport& report);
 
 }  // namespace ibcheck

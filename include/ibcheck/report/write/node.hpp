@@ -16,11 +16,11 @@ struct NodeView {
     std::vector<Change> changes;
 };
 
-std::string node_text(const NodeView& view, const Screen& screen);
+std::string node_text(const NodeView& view, const Terminal& terminal);
 Json::Value node_json(const NodeView& view);
 
 // Each finding with what was seen, what was expected and what to do.
-std::string findings_text(const Findings& findings, const Screen& screen, bool name_nodes = false);
+std::string findings_text(const Findings& findings, const Terminal& terminal, bool name_nodes = false);
 
 // "symbol_error +12, link_downed +1"
 std::string counts_text(const Counts& counts);

@@ -15,7 +15,7 @@ struct Report {
     std::string drains_missing() const;
 };
 
-std::string report_text(const Report& report, const Screen& screen);
+std::string report_text(const Report& report, const Terminal& terminal);
 Json::Value report_json(const Report& report);
 std::string report_csv(const Report& report);
 std::string report_html(const Report& report);

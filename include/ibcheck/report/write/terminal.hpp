@@ -8,12 +8,12 @@
 namespace ibcheck {
 
 // Where text is going.
-struct Screen {
+struct Terminal {
     size_t width = 100;
     bool colour = false;
 
     // Colour only on a terminal, and not under NO_COLOR. COLUMNS sets the width.
-    static Screen of_stdout();
+    static Terminal of_stdout();
     std::string paint(const std::string& text, Severity severity) const;
 };
 
@@ -21,6 +21,6 @@ struct Screen {
 std::string table(const std::vector<std::vector<std::string>>& rows);
 
 // `label`, then the text folded to the screen, its later lines indented as far. The text is made safe for a terminal.
-std::string paragraph(const std::string& label, const std::string& text, const Screen& screen);
+std::string paragraph(const std::string& label, const std::string& text, const Terminal& terminal);
 
 }  // namespace ibcheck
