@@ -8,8 +8,8 @@
 #include "ibcheck/act/owner.hpp"
 #include "ibcheck/base/bounded.hpp"
 #include "ibcheck/base/log.hpp"
-#include "ibcheck/group/barrier.hpp"
-#include "roster.hpp"
+#include "ibcheck/group/job_session.hpp"
+#include "ibcheck/group/roster.hpp"
 #include "verdict.hpp"
 
 namespace ibcheck {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "far_end.hpp"
+#include "observer.hpp"
 #include "ibcheck/base/bounded.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"

@@ -1,4 +1,4 @@
-#include "ibcheck/group/barrier.hpp"
+#include "ibcheck/group/job_session.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "far_end.hpp"
+#include "observer.hpp"
 
 #include <algorithm>
 

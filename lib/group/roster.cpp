@@ -1,4 +1,4 @@
-#include "roster.hpp"
+#include "ibcheck/group/roster.hpp"
 
 #include <algorithm>
 
