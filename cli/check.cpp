@@ -1,3 +1,4 @@
+#include "ibcheck/judge/stack.hpp"
 #include "ibcheck/observe/sysfs/tree.hpp"
 #include "ibcheck/report/write/node.hpp"
 #include "read_only.hpp"
@@ -13,7 +14,7 @@ Result<CheckContext> context_of_capture(const Options& options) {
     const std::string node = !options.node.empty() ? options.node
                              : host.empty()        ? "unnamed"
                                                    : host.substr(0, host.find('.'));
-    return CheckContext{node, config->resolve(node), Deadline::in(Seconds(0))};
+    return CheckContext{.node = node, .settings = config->resolve(node)};
 }
 
 }  // namespace
@@ -22,7 +23,7 @@ Result<std::pair<CheckContext, CheckResult>> check_read_only(const Options& opti
     const Result<CheckContext> context = options.root.empty() ? load_context(options) : context_of_capture(options);
     if (!context) return context.error();
     Result<CheckResult> checked =
-        options.root.empty() ? inspect(*context, {}) : check_capture(options.root, options.since, context->settings);
+        options.root.empty() ? check_node(*context, {}) : check_capture(options.root, options.since, context->settings);
     if (!checked) return checked.error();
     for (Finding& finding : checked->findings) finding.node = context->node;
     return std::pair(*context, std::move(*checked));
@@ -32,7 +33,8 @@ Exit check_command(const Options& options) {
     const auto seen = check_read_only(options);
     if (!seen) return seen.error();
     const auto& [context, checked] = *seen;
-    const NodeView view{context.node, checked.stack, checked.snapshot.ports, checked.findings, checked.changes};
+    const NodeView view{context.node, describe_stack(checked.seen.snapshot), checked.ports(), checked.findings,
+                        checked.changes};
     options.json ? print(node_json(view)) : print(node_text(view, Terminal::of_stdout()));
     return exit_status(verdict_of(view.findings));
 }

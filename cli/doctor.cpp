@@ -29,7 +29,7 @@ Advice advise_on_settings(const Settings& settings) {
 
 Exit doctor_command(const Options& options) {
     const Result<CheckContext> loaded = load_context(options);
-    const CheckContext context = loaded ? *loaded : CheckContext{"", Settings(), Deadline::in(Settings().timeout)};
+    const CheckContext context = loaded ? *loaded : CheckContext();
     Advices advices{loaded ? advise_on_settings(context.settings)
                            : Advice{"configuration", Severity::Fault, loaded.error().message,
                                     "correct that line; until then jobs run unchecked"}};

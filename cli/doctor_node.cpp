@@ -25,7 +25,7 @@ Advice advise_on_munge(const Result<SlurmConf>& slurm) {
 Advice advise_on_state(const CheckContext& context) {
     const std::string& folder = context.settings.state_dir;
     if (!may_exist(folder)) return {"StateDir", Severity::Info, folder + " will be made by the first job", ""};
-    const Store store = context.store();
+    Store& store = *context.store;
     const Status usable = store.check_folder();
     const Result<State> state = usable ? store.read() : usable.error();
     if (state) return {"StateDir", Severity::Info, folder, ""};
@@ -55,10 +55,10 @@ Advice advise_on_doors(const CheckContext& context, const std::vector<NodeStatus
 }
 
 Advices advise_on_ports(const CheckContext& context) {
-    const CheckResult checked = inspect(context, {});
+    const CheckResult checked = check_node(context, {});
     std::vector<std::string> roce;
     std::vector<std::string> blind;
-    for (const Port& port : checked.snapshot.ports) {
+    for (const Port& port : checked.ports()) {
         if (!port.active() || port.adapter.role != Role::Data) continue;
         if (!port.checked && port.link_layer == LinkLayer::Ethernet) roce.push_back(port.name());
         const PortSet* set = context.settings.set_of(port.name());
@@ -79,10 +79,7 @@ Advices advise_on_ports(const CheckContext& context) {
     if (!blind.empty() && geteuid() == 0) {
         std::string why =
             context.settings.management_packets ? "management packets go unanswered" : "ManagementPackets=no";
-        for (const Finding& finding : checked.findings) {
-            if (starts_with(finding.observed, "cannot ask"))
-                why = finding.observed.substr(0, finding.observed.rfind(';'));
-        }
+        if (!checked.seen.refusals.empty()) why = checked.seen.refusals.back().observed;
         advices.push_back({"far ends", Severity::Warn,
                            why + "; switch ports are not read, and a failed pair only warns",
                            fmt::format("modprobe ib_umad; if the fabric refuses them: NodeName={} Ports={} Fabric=NAME",
@@ -112,8 +109,7 @@ Advices advise_on_node(const CheckContext& context, const Result<SlurmConf>& slu
     advices.push_back(
         geteuid() == 0 ? advise_on_state(context)
                        : Advice{"not root", Severity::Info, "StateDir and management packets were not examined", ""});
-    for (const Advice& advice :
-         advise_on_ports({context.node, context.settings, Deadline::in(context.settings.timeout)}))
+    for (const Advice& advice : advise_on_ports({.node = context.node, .settings = context.settings}))
         advices.push_back(advice);
     return advices;
 }

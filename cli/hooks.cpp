@@ -13,6 +13,7 @@
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/epilog/epilog.hpp"
 #include "ibcheck/prolog/prolog.hpp"
+#include "ibcheck/slurm/run_dir.hpp"
 #include "setup.hpp"
 #include "watchdog.hpp"
 
@@ -40,18 +41,14 @@ void show(const Options& options, const Record& record) {
 }
 
 Record draft_of(const Job& job, Event event) {
-    Record record;
-    record.event = event;
-    record.job = job.id;
-    record.attempt = job.attempt;
-    return record;
+    return {.event = event, .job = job.id, .attempt = job.attempt};
 }
 
 // With the default StateDir, since the site's is not known.
 void give_up(const Job& job, Event event, Deadline start, const Error& why) {
     Settings settings;
     settings.mode = Mode::Observe;
-    const CheckContext context{job.node, settings, start + settings.timeout};
+    const CheckContext context{.node = job.node, .settings = settings, .start = start};
     Recorder(context, draft_of(job, event)).cut_short(code::check_error(why.message));
     if (event == Event::Prolog) answer_unknown(job, *open_slurm(context.deadline), why.message);
 }
@@ -67,11 +64,12 @@ void give_up(const Job& job, Event event, Deadline start, const Error& why) {
 
 PrologResult check_job(const Options& options, const CheckContext& context, const Job& job, const Config& config,
                        Event event) {
-    const std::unique_ptr<Scheduler> scheduler = open_slurm(context.at(context.budget().last_rpc));
+    const std::unique_ptr<Scheduler> scheduler = open_slurm((context.start + context.budget.last_rpc));
     Recorder recorder(context, draft_of(job, event));
-    const Watchdog watchdog(context.at(context.budget().watchdog), [&] { end_hung_check(options, context, recorder); });
+    const Watchdog watchdog((context.start + context.budget.watchdog),
+                            [&] { end_hung_check(options, context, recorder); });
     const Result<SlurmConf> slurm =
-        call_on("slurm.conf", context.deadline.within(context.budget().join_window), [] { return SlurmConf::load(); });
+        call_on("slurm.conf", context.deadline.within(context.budget.join_window), [] { return SlurmConf::load(); });
     if (options.plugin && slurm && !slurm->value(name_of(event)).empty()) RunDir(job.id).leave_mark(name_of(event));
     if (event == Event::Prolog) return run_prolog(context, job, config, slurm, *scheduler, recorder);
     // The epilog guards the node, so a user can turn it neither off nor on.
@@ -98,7 +96,7 @@ Exit run_hook(const Options& options, Event event) {
         return exit_status(Verdict::Unknown);
     }
     const Settings settings = config->resolve(job->node, job->partition);
-    const CheckContext context{job->node, settings, start + settings.timeout};
+    const CheckContext context{.node = job->node, .settings = settings, .start = start};
     tell_caller(options, fmt::format("deadline {:.0f}", std::ceil(settings.timeout.count())));
     if (config->incomplete()) log_line(*config->incomplete());
 

@@ -6,7 +6,7 @@ namespace ibcheck {
 Exit job_command(const Options& options) {
     const Result<CheckContext> context = load_context(options);
     if (!context) return context.error();
-    const std::string own = context->store().records_path();
+    const std::string own = context->store->records_path();
     std::vector<std::string> paths = options.records;
     for (const std::string& path : {own + ".1", own}) {
         if (options.records.empty() && may_exist(path)) paths.push_back(path);

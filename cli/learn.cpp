@@ -56,7 +56,7 @@ Exit learn_command(const Options& options) {
         return exit_status(Verdict::Fault);
     }
 
-    const std::vector<const Port*> ports = ports_to_learn(checked.snapshot.ports);
+    const std::vector<const Port*> ports = ports_to_learn(checked.ports());
     std::vector<std::string> lines;
     if (ports.empty()) {
         lines.push_back(fmt::format("# {} has no active RDMA port.", context.node));

@@ -72,7 +72,7 @@ Exit selftest_command(const Options& options) {
     if (!seen) return seen.error();
     const CheckResult& checked = seen->second;
     std::vector<Step> steps;
-    for (const Port& port : checked.snapshot.ports) {
+    for (const Port& port : checked.ports()) {
         if (port.checked && port.active()) add_steps(port, checked.endpoints, steps);
     }
     if (steps.empty()) return Error{"no port that counts is active here; `ibcheck check` shows them all"};

@@ -19,12 +19,8 @@ namespace ibcheck {
 namespace {
 
 std::string from_program(const std::string& step) {
-    std::array<char, PATH_MAX> program{};
-    std::string path =
-        readlink("/proc/self/exe", program.data(), program.size() - 1) > 0 ? folder_of(program.data()) : ".";
-    for (const std::string& part : split(step, "/"))
-        path = part == ".." ? folder_of(path) : join({path == "/" ? "" : path, part}, "/");
-    return path;
+    std::error_code ignored;
+    return (fs::read_symlink("/proc/self/exe", ignored).parent_path() / step).lexically_normal();
 }
 
 std::string host_name() {
@@ -37,18 +33,20 @@ std::string without_domain(const std::string& host) {
     return host.substr(0, host.find('.'));
 }
 
-std::string node_name(const Config& config) {
-    if (std::string name = variable("SLURMD_NODENAME"); !name.empty()) return name;
-    const std::string host = host_name();
-    const std::string guess = without_domain(host);
+// This node under the name that Slurm has for it.
+CheckContext this_node(const Config& config) {
+    const std::string given = variable("SLURMD_NODENAME");
+    const std::string guess = given.empty() ? without_domain(host_name()) : given;
+    CheckContext context{.node = guess, .settings = config.resolve(guess)};
     // The last prolog knew what Slurm calls this host.
-    const Result<State> state = CheckContext{guess, config.resolve(guess), Deadline()}.store().read();
-    return state && state->hostname == host && !state->node.empty() ? state->node : guess;
+    const Result<State> state = given.empty() ? context.store->read() : Error{};
+    if (!state || state->hostname != host_name() || state->node.empty() || state->node == guess) return context;
+    return {.node = state->node, .settings = config.resolve(state->node)};
 }
 
 bool is_this_host(const std::string& node, const Config& config, Deadline deadline) {
     const std::string host = host_name();
-    if (node == node_name(config) || node == host || node == without_domain(host)) return true;
+    if (node == this_node(config).node || node == host || node == without_domain(host)) return true;
     // With no slurm.conf, libslurm would search DNS.
     if (!SlurmConf::load()) return false;
     const Result<NodeStatus> status = open_slurm(deadline)->node(node);
@@ -56,9 +54,8 @@ bool is_this_host(const std::string& node, const Config& config, Deadline deadli
 }
 
 CheckContext context_of(const Options& options, const Config& config) {
-    const std::string node = options.node.empty() ? node_name(config) : options.node;
-    const Settings settings = config.resolve(node);
-    return {node, settings, Deadline::in(settings.timeout)};
+    if (options.node.empty()) return this_node(config);
+    return {.node = options.node, .settings = config.resolve(options.node)};
 }
 
 Result<Config> read_config(const Options& options) {
@@ -108,7 +105,7 @@ Result<CheckContext> own_context(const Options& options, const Config& config) {
     if (!options.node.empty() && !is_this_host(options.node, config, Deadline::in(Settings().timeout))) {
         return Error{
             printable(fmt::format("--node {0}: this host is {1}, and can test only itself; run the command on {0}",
-                                  shorten(options.node, 64), node_name(config)))};
+                                  shorten(options.node, 64), this_node(config).node))};
     }
     return context_of(options, config);
 }

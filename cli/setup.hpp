@@ -9,6 +9,7 @@
 #include "commands.hpp"
 #include "ibcheck/config/config.hpp"
 #include "ibcheck/node/check.hpp"
+#include "ibcheck/slurm/scheduler.hpp"
 
 namespace ibcheck {
 

@@ -7,6 +7,9 @@
 
 #include "ibcheck/base/environment.hpp"
 #include "ibcheck/base/log.hpp"
+#include "ibcheck/group/session.hpp"
+#include "ibcheck/judge/peers.hpp"
+#include "ibcheck/pairtest/live_group.hpp"
 #include "ibcheck/report/write/node.hpp"
 #include "ibcheck/report/write/sweep.hpp"
 #include "ibcheck/slurm/conf.hpp"
@@ -14,6 +17,9 @@
 
 namespace ibcheck {
 namespace {
+
+// A leader holds a descriptor for each.
+constexpr size_t max_sweep_nodes = 400;
 
 // Sorted, so that all agree on the leader however each was given the list.
 Result<std::vector<std::string>> nodes_to_sweep(const Options& options, const std::string& self) {
@@ -37,6 +43,56 @@ void show_progress(size_t round, size_t rounds, size_t failed) {
         log_line(fmt::format("round {} of {}, {} failed", round, rounds, count_of(failed, "pair")));
 }
 
+// The same on every node and in every release.
+uint32_t hash_of(const std::string& text) {
+    uint32_t hash = 5381;
+    for (const char letter : text) hash = hash * 33 + static_cast<unsigned char>(letter);
+    return hash;
+}
+
+// A parallel shell starts its nodes less evenly than slurmd does, so the window is a whole Timeout.
+GroupParams params_of(const CheckContext& context, const std::vector<std::string>& nodes) {
+    const Seconds timeout = context.settings.timeout;
+    const uint32_t number = hash_of(join(nodes, ","));
+    const Deadline end = context.deadline + timeout * static_cast<double>(nodes.size() + 6);
+    return {.name = fmt::format("sweep {}", number),
+            .number = number,
+            .nodes = nodes,
+            .self = context.node,
+            .ports = context.settings.port_range,
+            .start = context.start,
+            .window = timeout,
+            .step_limit = timeout / 3,
+            .last_node_info = context.deadline + timeout * 2,
+            .last_round = end - timeout,
+            .end = end};
+}
+
+std::vector<MemberResult> lead_sweep(Members& members, const Settings& settings, Sweep& sweep) {
+    LiveGroup live(members);
+    sweep = sweep_group(live, show_progress);
+    append(sweep.findings, members.absences());
+    append(sweep.findings, judge_peers(members.infos()));
+    settings.grade(sweep.findings);
+    std::vector<MemberResult> results;
+    for (const NodeInfo& info : members.infos()) results.push_back({.findings = concerning(info.node, sweep.findings)});
+    for (const NodeInfo& info : members.infos()) append(sweep.findings, info.findings);
+    sort_worst_first(sweep.findings);
+    return results;
+}
+
+// This node's own findings. `whole` is filled in on the node that leads.
+Findings take_part(const CheckContext& context, const GroupParams& params, std::optional<Sweep>& whole) {
+    GroupSession session(params,
+                         [&](Members& members) { return lead_sweep(members, context.settings, whole.emplace()); });
+    CheckResult checked = check_node(context, {});
+    const NodeInfo info = node_info_of(context, checked);
+    const std::optional<MemberResult> result =
+        session.attend(info, worker_for(info, checked.endpoints, checked.ports()));
+    append(checked.findings, result ? result->findings : Findings{session.failure()});
+    return checked.findings;
+}
+
 }  // namespace
 
 Exit sweep_command(const Options& options) {
@@ -48,26 +104,29 @@ Exit sweep_command(const Options& options) {
     const Result<SlurmConf> slurm = SlurmConf::load();
     const auto authenticator = open_munge(slurm ? slurm->munge_socket() : "");
     if (!authenticator) return authenticator.error();
-    const auto address_of = [&](const std::string& node) {
+    GroupParams params = params_of(*context, *nodes);
+    params.authenticator = *authenticator;
+    params.address_of = [&](const std::string& node) {
         const Result<NodeStatus> status =
             slurm ? open_slurm(Deadline::in(context->settings.timeout))->node(node) : slurm.error();
         return status ? status->address : "";
     };
 
-    const SweepPart part = run_sweep(*context, *nodes, *authenticator, address_of, show_progress);
-    if (!part.whole) {
+    std::optional<Sweep> whole;
+    const Findings own = take_part(*context, params, whole);
+    if (!whole) {
         // The leader has the rest.
-        for (const Finding& finding : part.own) {
+        for (const Finding& finding : own) {
             if (finding.severity == Severity::Unknown) log_line(finding.line());
         }
-        return exit_status(verdict_of(part.own));
+        return exit_status(verdict_of(own));
     }
-    options.json ? print(sweep_json(*part.whole)) : print(sweep_text(*part.whole, Terminal::of_stdout()));
+    options.json ? print(sweep_json(*whole)) : print(sweep_text(*whole, Terminal::of_stdout()));
     if (!options.html.empty()) {
-        if (const Status written = write_page(options.html, sweep_html(*part.whole)); !written) return written.error();
+        if (const Status written = write_page(options.html, sweep_html(*whole)); !written) return written.error();
         log_line(fmt::format("the heat map is in {} on {}", options.html, context->node));
     }
-    return exit_status(verdict_of(part.whole->findings));
+    return exit_status(verdict_of(whole->findings));
 }
 
 }  // namespace ibcheck

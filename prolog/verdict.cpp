@@ -7,37 +7,21 @@
 #include "ibcheck/act/account.hpp"
 #include "ibcheck/act/execute.hpp"
 #include "ibcheck/act/owner.hpp"
+#include "ibcheck/judge/peers.hpp"
+#include "ibcheck/pairtest/live_group.hpp"
 
 namespace ibcheck {
 namespace {
 
-template <class Test>
-Findings findings_where(const Findings& findings, Test test) {
-    Findings kept;
-    std::copy_if(findings.begin(), findings.end(), std::back_inserter(kept), test);
-    return kept;
-}
-
-Situation situation_of(const JobCheck& check) {
-    Situation situation;
-    situation.time = wall_now();
-    situation.found_in = check.job.id;
-    JobCase& job = situation.job.emplace();
-    job.id = check.job.id;
-    job.attempt = check.job.attempt;
-    job.nodes = check.job.nodes;
-    job.partition = check.job.partition;
-    job.spared = check.job_size == 1 && !check.job.heterogeneous && !check.job.asked();
-    return situation;
+JobCase case_of(const Job& job) {
+    return {
+        .id = job.id, .attempt = job.attempt, .nodes = job.nodes, .partition = job.partition, .spared = job.is_lone()};
 }
 
 std::vector<NodeCase> cases_of(const NodeInfos& infos, const PairReport& report) {
-    std::vector<NodeCase> nodes(infos.size());
-    for (size_t member = 0; member < infos.size(); ++member) {
-        nodes[member].name = infos[member].node;
-        nodes[member].facts = infos[member].facts;
-        nodes[member].findings = infos[member].findings;
-    }
+    std::vector<NodeCase> nodes;
+    for (const NodeInfo& info : infos)
+        nodes.push_back({.name = info.node, .facts = info.facts, .findings = info.findings});
     for (const PortRef port : report.working) nodes[port.member].passed.push_back(port_of(infos, port).name);
     for (const PortRef port : report.isolated) nodes[port.member].isolated.push_back(port_of(infos, port).name);
     return nodes;
@@ -49,7 +33,7 @@ Findings suspicious_pairs(const Situation& situation) {
         const NodeCase* node = situation.node(name);
         return node != nullptr && node->facts.mode != Mode::Observe && !node->facts.exempt;
     };
-    return findings_where(situation.between, [&](const Finding& finding) {
+    return filtered(situation.between, [&](const Finding& finding) {
         return finding.severity == Severity::Warn && is_watched(finding.node) && is_watched(finding.peer);
     });
 }
@@ -69,14 +53,14 @@ std::vector<MemberResult> share_out(const Situation& situation, const Faults& fa
 }
 
 // Only the members with something to lose are asked, so a healthy group pays nothing for this.
-void store_before_acting(LiveGroup& group, const Situation& situation, bool asks_slurm) {
+void store_before_acting(Members& members, const Situation& situation, bool asks_slurm) {
     const std::vector<MemberResult> drafts = share_out(situation, classify(situation), {});
     std::map<size_t, MemberResult> due;
     for (size_t member = 0; member < drafts.size(); ++member) {
         const bool has_findings = !drafts[member].findings.empty() || !situation.nodes[member].findings.empty();
         if ((asks_slurm && has_findings) || drafts[member].carryover.cleared) due[member] = drafts[member];
     }
-    group.have_stored(due);
+    members.have_stored(due);
 }
 
 std::string summary(const NodeInfos& infos, const PairReport& report, size_t job_size, Verdict verdict) {
@@ -105,18 +89,18 @@ void choose_memlock_watcher(const NodeInfos& infos, std::vector<MemberResult>& r
 
 }  // namespace
 
-std::vector<MemberResult> rule_on_group(const JobCheck& check, LiveGroup& group) {
+std::vector<MemberResult> lead_group(const JobCheck& check, Members& members) {
     const Job& job = check.job;
-    const NodeInfos& infos = group.infos();
-    const PairReport report = test_pairs(group, job.level(check.context.settings), job.id * 31 + job.attempt);
-    Situation situation = situation_of(check);
-    situation.nodes = cases_of(infos, report);
+    const NodeInfos& infos = members.infos();
+    LiveGroup live(members);
+    const PairReport report = test_pairs(live, job.level(check.context.settings), job.id * 31 + job.attempt);
+    Situation situation{.nodes = cases_of(infos, report), .job = case_of(job), .time = wall_now(), .found_in = job.id};
     Findings tested = report.findings;
-    append(tested, group.absences());
+    append(tested, members.absences());
     situation.between = grade_for_group(situation.nodes, tested, judge_peers(infos));
 
     const Findings suspicious = suspicious_pairs(situation);
-    store_before_acting(group, situation, !classify(situation).empty() || !suspicious.empty());
+    store_before_acting(members, situation, !classify(situation).empty() || !suspicious.empty());
     const Plan plan = act(check.scheduler, situation);
     const Actions actions = plan.actions();
 
@@ -139,34 +123,20 @@ std::vector<MemberResult> rule_on_group(const JobCheck& check, LiveGroup& group)
     return results;
 }
 
-void rule_alone(const JobCheck& check, const CheckResult& checked, const NodeFacts& facts, Record& record,
-                Recorder& recorder) {
+void go_alone(const JobCheck& check, const NodeInfo& node, Record& record, Recorder& recorder) {
     const Job& job = check.job;
-    Situation situation = situation_of(check);
-    NodeCase& node = situation.nodes.emplace_back();
-    node.name = check.context.node;
-    node.facts = facts;
-    node.findings = checked.findings;
-    if (const Faults found = classify(situation); !found.empty()) {
-        Record draft = record;
-        add_pending(draft.findings, node.name, found);
-        recorder.store(draft);
-    }
-    const Plan plan = act(check.scheduler, situation);
-    add_pending(record.findings, node.name, plan.faults);
-    record.actions = plan.actions();
+    const Plan plan = act_alone(check.scheduler, node, case_of(job), record, recorder);
     if (is_stopped(record.actions)) return;
 
     const Findings faults = faults_to_tell(plan.faults, job.asked());
     if (!faults.empty()) return tell_owner(job, check.scheduler, account_for(faults, record.actions));
     if (!job.asked()) return;
     Findings doubts = at_least(Severity::Warn, record.findings);
-    for (Finding& finding : doubts) finding.node = finding.node.empty() ? node.name : finding.node;
-    sort_worst_first(doubts);
+    name_and_sort(doubts, node.node);
     std::vector<std::string> lines = account_for(doubts, {});
     if (check.speaks) {
         lines.insert(lines.begin(), fmt::format("{}: {} passed the loopback test on {}{}", name_of(verdict_of(doubts)),
-                                                count_of(checked.endpoints.size(), "port"), node.name,
+                                                count_of(node.ports.size(), "port"), node.node,
                                                 check.job_size > 1 ? "; each node was checked alone" : ""));
     }
     tell_owner(job, check.scheduler, lines);

@@ -1,7 +1,7 @@
 // What a prolog does about findings: with the nodes, with the job, and for its owner.
 #pragma once
 
-#include "ibcheck/group/session.hpp"
+#include "ibcheck/group/members.hpp"
 #include "ibcheck/node/recorder.hpp"
 #include "ibcheck/slurm/job.hpp"
 
@@ -18,10 +18,9 @@ struct JobCheck {
 
 // The leader's part: tests the group, has the members store what was found, acts for them all, and gives each its
 // share.
-std::vector<MemberResult> rule_on_group(const JobCheck& check, LiveGroup& group);
+std::vector<MemberResult> lead_group(const JobCheck& check, Members& members);
 
 // For a node that has no leader, or has lost it. It stores the record, acts, and adds what it did.
-void rule_alone(const JobCheck& check, const CheckResult& checked, const NodeFacts& facts, Record& record,
-                Recorder& recorder);
+void go_alone(const JobCheck& check, const NodeInfo& node, Record& record, Recorder& recorder);
 
 }  // namespace ibcheck

@@ -15,12 +15,7 @@ namespace {
 constexpr unsigned unreported_attempt = 0xffff;
 
 Action action_of(ActionKind kind, const std::string& target, Outcome outcome, const std::string& detail = "") {
-    Action action;
-    action.kind = kind;
-    action.target = target;
-    action.outcome = outcome;
-    action.detail = detail;
-    return action;
+    return {.kind = kind, .target = target, .outcome = outcome, .detail = detail};
 }
 
 const char* why_kept(Cause cause) {
@@ -94,7 +89,7 @@ class Decision {
         plan_.faults.erase(std::remove_if(plan_.faults.begin(), plan_.faults.end(), served), plan_.faults.end());
         for (Fault& fault : plan_.faults) {
             if (!is_own(fault) || fault.cause != Cause::Proven) continue;
-            if (node.powering_up && comes_with_boot(fault.finding())) fault.cause = Cause::Booting;
+            if (node.powering_up && fault.finding().is_not_up()) fault.cause = Cause::Booting;
             if (node.maintenance) fault.cause = Cause::Maintenance;
         }
     }

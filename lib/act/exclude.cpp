@@ -122,9 +122,7 @@ void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& pla
     const std::string ours = JobNote::parse(job.admin_comment).value_or(JobNote()).excluded;
     const std::vector<std::string> failing = failing_nodes(plan);
     if ((failing.empty() && ours.empty()) || (*view.job && job.state == JobStatus::State::Over)) return;
-    Action action;
-    action.kind = ActionKind::Exclude;
-    action.target = failing.empty() ? ours : compress_names(failing);
+    Action action{.kind = ActionKind::Exclude, .target = failing.empty() ? ours : compress_names(failing)};
     const auto lacks = [&](const auto& answer, Question question) {
         if (!answer) plan.question = question;
         if (answer && !*answer) plan.exclusion.emplace(action).detail = answer->error().message;

@@ -231,6 +231,23 @@ Plan act(Scheduler& scheduler, const Situation& situation, SlurmView view) {
     return Executor(scheduler, situation, std::move(view)).run();
 }
 
+Plan act_alone(Scheduler& scheduler, const NodeInfo& node, const std::optional<JobCase>& job, Record& record,
+               Recorder& recorder, const SlurmView& view) {
+    const Situation situation{.nodes = {{.name = node.node, .facts = node.facts, .findings = node.findings}},
+                              .job = job,
+                              .time = wall_now(),
+                              .found_in = record.job};
+    if (const Faults faults = classify(situation); !faults.empty()) {
+        Record draft = record;
+        add_pending(draft.findings, node.node, faults);
+        recorder.store(draft);
+    }
+    Plan plan = act(scheduler, situation, view);
+    add_pending(record.findings, node.node, plan.faults);
+    record.actions = plan.actions();
+    return plan;
+}
+
 Action resume_node(Scheduler& scheduler, const std::string& node, bool force) {
     const Result<NodeStatus> status = scheduler.node(node);
     if (!status) return {ActionKind::Resume, node, Outcome::Failed, status.error().message};

@@ -4,6 +4,7 @@
 
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/slurm/notes.hpp"
+#include "ibcheck/slurm/run_dir.hpp"
 
 namespace ibcheck {
 

@@ -77,7 +77,7 @@ Cause cause_of(const Finding& finding, size_t nodes_with_it, const Situation& si
     const auto remembers = [&](const NodeCase& node) { return contains(node.facts.shared, finding.key()); };
     const bool still_shared = nodes_with_it == situation.nodes.size() && count_nodes(situation, remembers) > 0;
     if (is_most(nodes_with_it, situation) || still_shared) return Cause::Shared;
-    if (facts.booting && comes_with_boot(finding)) return Cause::Booting;
+    if (facts.booting && finding.is_not_up()) return Cause::Booting;
     const auto is_managed = [&](const NodeCase& peer) {
         return peer.name != finding.node && contains(peer.facts.active, finding.port);
     };
@@ -91,7 +91,7 @@ void excuse_port_counts(Faults& faults) {
         if (count.finding().code != code::port_missing.name || !count.finding().port.empty()) continue;
         for (const Fault& port : faults) {
             if (count.cause == Cause::Proven && port.finding().node == count.finding().node &&
-                !port.finding().port.empty() && comes_with_boot(port.finding())) {
+                !port.finding().port.empty() && port.finding().is_not_up()) {
                 count.cause = port.cause;
             }
         }
@@ -124,11 +124,6 @@ Findings grade_for_group(const std::vector<NodeCase>& nodes, Findings pair_findi
     append(pair_findings, differences);
     sort_worst_first(pair_findings);
     return pair_findings;
-}
-
-bool comes_with_boot(const Finding& finding) {
-    return finding.code == code::port_down.name || finding.code == code::port_init.name ||
-           finding.code == code::port_missing.name || finding.code == code::stack_modules.name;
 }
 
 Faults classify(const Situation& situation) {

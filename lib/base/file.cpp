@@ -1,6 +1,5 @@
 #include "ibcheck/base/file.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
@@ -10,7 +9,6 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
-#include <memory>
 
 #include "ibcheck/base/text.hpp"
 
@@ -35,7 +33,8 @@ Descriptor::~Descriptor() {
 }
 
 bool may_exist(const std::string& path) {
-    return access(path.c_str(), F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
+    std::error_code error;
+    return fs::exists(path, error) || error;
 }
 
 Result<std::string> read_file(const std::string& path, size_t limit) {
@@ -72,27 +71,19 @@ Status replace_shared_file(const std::string& path, std::string_view text) {
 }
 
 Status make_folders(const std::string& path) {
-    if (access(path.c_str(), F_OK) == 0) return {};
-    if (folder_of(path) != path) {
-        if (Status parent = make_folders(folder_of(path)); !parent) return parent;
-    }
-    if (mkdir(path.c_str(), 0755) != 0 && errno != EEXIST) return system_error(path, errno);
-    return {};
+    std::error_code error;
+    fs::create_directories(path, error);
+    return error ? system_error(path, error.value()) : Status{};
 }
 
 Result<std::vector<std::string>> list_folder(const std::string& path) {
     std::vector<std::string> entries;
-    const int descriptor = openat(AT_FDCWD, path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0 && (errno == ENOENT || errno == ENOTDIR)) return entries;
-    if (descriptor < 0) return system_error(path, errno);
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder(fdopendir(descriptor), closedir);
-    if (!folder) {
-        const Descriptor unused(descriptor);
-        return system_error(path, errno);
+    std::error_code error;
+    for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
+        if (const std::string name = entry->path().filename(); name[0] != '.') entries.push_back(name);
     }
-    while (const dirent* entry = readdir(folder.get())) {
-        if (entry->d_name[0] != '.') entries.emplace_back(entry->d_name);
-    }
+    errno = error.value();
+    if (error && errno != ENOENT && errno != ENOTDIR) return system_error(path, errno);
     std::sort(entries.begin(), entries.end(), natural_less);
     return entries;
 }
@@ -103,15 +94,6 @@ std::vector<std::string> match_paths(const std::string& pattern) {
     if (glob(pattern.c_str(), 0, nullptr, &found) == 0) paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
     globfree(&found);
     return paths;
-}
-
-std::string folder_of(const std::string& path) {
-    const size_t slash = path.rfind('/');
-    return slash == std::string::npos ? "." : path.substr(0, std::max<size_t>(slash, 1));
-}
-
-std::string base_name(const std::string& path) {
-    return path.substr(path.rfind('/') + 1);
 }
 
 }  // namespace ibcheck

@@ -4,11 +4,6 @@
 
 namespace ibcheck {
 
-size_t DrainCap::of(size_t nodes) const {
-    if (!percent || amount == 0) return static_cast<size_t>(amount);
-    return std::max<size_t>(2, static_cast<size_t>(static_cast<double>(nodes) * amount / 100));
-}
-
 std::vector<unsigned> PortRange::usable() const {
     constexpr unsigned lustre = 988;
     std::vector<unsigned> ports;

@@ -1,7 +1,6 @@
 #include "ibcheck/explain/explain.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -14,23 +13,6 @@
 
 namespace ibcheck::explain {
 namespace {
-
-// Read as text, a compressed log would seem to hold no errors.
-Status refuse_compressed(std::string_view start, const std::string& name) {
-    struct Packer {
-        std::string_view magic, name, filter;
-    };
-    constexpr std::array<Packer, 4> packers{{{"\x1f\x8b", "gzip", "zcat"},
-                                             {"\xfd\x37zXZ", "xz", "xzcat"},
-                                             {"\x28\xb5\x2f\xfd", "zstd", "zstdcat"},
-                                             {"BZh91AY", "bzip2", "bzcat"}}};
-    for (const Packer& packer : packers) {
-        if (starts_with(start, packer.magic))
-            return Error{fmt::format("{0} is {1}-compressed: pipe it through {2}, as in `{2} FILE | ibcheck explain`",
-                                     name, packer.name, packer.filter)};
-    }
-    return {};
-}
 
 // Fills `buffer`, unless the input ends first.
 Result<std::string_view> read_piece(int descriptor, std::vector<char>& buffer, const std::string& name) {
@@ -51,6 +33,7 @@ struct Explainer::Parts {
     std::unique_ptr<LogReader> reader;
     Fold fold;
     Evidence evidence;
+    uint64_t messages = 0;
 
     void close_log() {
         if (reader) reader->close();
@@ -71,18 +54,25 @@ Status Explainer::read(const std::string& path) {
     }
     begin(path);
     std::vector<char> buffer(64 * 1024);
-    for (bool first = true;; first = false) {
+    const uint64_t before = parts_->messages;
+    bool binary = false;
+    for (bool first = true, more = true; more; first = false) {
         const Result<std::string_view> piece = read_piece(file.get(), buffer, name);
         if (!piece) return piece.error();
-        if (Status plain = first ? refuse_compressed(*piece, name) : Status(); !plain) return plain;
+        if (first) binary = starts_as_binary(*piece);
         feed(*piece);
-        if (piece->size() < buffer.size()) return {};
+        more = piece->size() == buffer.size();
     }
+    parts_->close_log();
+    // Otherwise a compressed log would seem to hold no errors.
+    if (!binary || parts_->messages > before) return {};
+    return Error{name + " holds no known message, and is not plain text; if it is compressed, pipe it through zcat"};
 }
 
 void Explainer::begin(const std::string& name) {
     parts_->close_log();
     parts_->reader = std::make_unique<LogReader>(parts_->files.size(), [&parts = *parts_](const Event& event) {
+        ++parts.messages;
         parts.fold.add(event);
         parts.evidence.add(event);
     });

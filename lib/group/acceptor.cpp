@@ -37,7 +37,8 @@ void Acceptor::accept() {
     for (int i = 0; i < 64; ++i) {
         Pending pending{accept_from(listener_), std::to_string(random_number())};
         if (!pending.channel.open()) return;
-        pending.channel.send(Hello{protocol, params_.name, pending.nonce});
+        pending.channel.send(
+            Hello{.protocol = protocol, .session = params_.name, .nonce = pending.nonce, .capabilities = capabilities});
         pending_.push_back(std::move(pending));
         if (pending_.size() > max_pending) pending_.pop_front();
     }
@@ -51,7 +52,7 @@ Status Acceptor::authenticate(Pending& pending, const Proof& proof) const {
     if (!genuine) return genuine;
     const Result<std::string> own = authenticator.sign(params_.claim("leader", params_.self, proof.node, proof.nonce));
     if (!own) return own.error();
-    pending.channel.send(Proof{params_.self, *own, ""});
+    pending.channel.send(Proof{.node = params_.self, .credential = *own});
     return {};
 }
 
@@ -60,7 +61,7 @@ void Acceptor::hear(Pending& pending) {
     if (!proof) return;
     const Status welcome = authenticate(pending, *proof);
     if (welcome) {
-        pending.channel.trust();
+        pending.channel.trust(proof->capabilities);
         proven.emplace(proof->node, std::exchange(pending.channel, Channel()));
         return;
     }

@@ -25,8 +25,8 @@ sockaddr* with_port(SocketAddress& address, unsigned port) {
 
 }  // namespace
 
-void Channel::close(const std::string& why) {
-    if (open()) why_closed_ = why;
+void Channel::close(const std::string& why, int error) {
+    if (open()) std::tie(why_closed_, error_) = std::tie(why, error);
     socket_ = Descriptor();
 }
 
@@ -34,7 +34,7 @@ void Channel::flush() {
     while (open() && !unsent_.empty()) {
         const ssize_t length = ::send(socket_.get(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
         if (length < 0 && errno == EAGAIN) return;
-        if (length < 0 && errno != EINTR) close(std::strerror(errno));
+        if (length < 0 && errno != EINTR) close(std::strerror(errno), errno);
         if (length > 0) unsent_.erase(0, static_cast<size_t>(length));
     }
 }
@@ -49,8 +49,8 @@ std::optional<Json::Value> Channel::receive_json() {
         const ssize_t length = recv(socket_.get(), chunk.data(), chunk.size(), 0);
         if (length < 0 && errno == EAGAIN) break;
         if (length > 0) reader_.feed({chunk.data(), static_cast<size_t>(length)});
-        if (length == 0 || (length < 0 && errno != EINTR))
-            close(length == 0 ? "it closed the connection" : std::strerror(errno));
+        if (length < 0 && errno != EINTR) close(std::strerror(errno), errno);
+        if (length == 0) close("it closed the connection");
     }
     return std::nullopt;
 }
@@ -108,7 +108,7 @@ Channel dial(SocketAddress address, unsigned port) {
     set_option(line, IPPROTO_TCP, TCP_NODELAY, 1);
     const int error = connect(line.get(), with_port(address, port), address.length) == 0 ? 0 : errno;
     Channel channel(std::move(line));
-    if (error != 0 && error != EINPROGRESS) channel.close(std::strerror(error));
+    if (error != 0 && error != EINPROGRESS) channel.close(std::strerror(error), error);
     return channel;
 }
 

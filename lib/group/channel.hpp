@@ -16,9 +16,14 @@ class Channel {
 
     bool open() const { return static_cast<bool>(socket_); }
     const std::string& why_closed() const { return why_closed_; }
-    void close(const std::string& why);
-    // Lifts the limit on the size of messages.
-    void trust() { limit_ = max_frame; }
+    void close(const std::string& why, int error = 0);
+    int error() const { return error_; }  // the errno value with which it closed, or 0
+    // Lifts the limit on the size of messages, and notes the other side's capabilities.
+    void trust(std::vector<std::string> listed = capabilities) {
+        limit_ = max_frame;
+        capabilities_ = std::move(listed);
+    }
+    bool can(const std::string& capability) const { return contains(capabilities_, capability); }
 
     template <class Message>
     void send(const Message& message) {
@@ -58,6 +63,8 @@ class Channel {
     FrameReader reader_;
     std::string unsent_;
     std::string why_closed_;
+    int error_ = 0;
+    std::vector<std::string> capabilities_;
     size_t limit_ = max_strangers_frame;
 };
 

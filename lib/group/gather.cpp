@@ -10,12 +10,12 @@ std::vector<Member> gather(const GroupParams& params, Descriptor listener, Chann
     Acceptor acceptor(params, std::move(listener));
     own_line.trust();
     acceptor.proven.emplace(params.self, std::move(own_line));
-    std::map<std::string, Member> seated;
-    const auto is_seated = [&](const std::string& node) { return seated.count(node) > 0; };
-    const auto is_coming = [&](const auto& entry) { return !is_seated(entry.first); };
+    std::map<std::string, Member> joined;
+    const auto has_joined = [&](const std::string& node) { return joined.count(node) > 0; };
+    const auto is_coming = [&](const auto& entry) { return !has_joined(entry.first); };
 
     // A stand-in does not wait for the leader that it replaces.
-    while (!is_seated(params.self) || !std::all_of(params.nodes.begin() + 1, params.nodes.end(), is_seated)) {
+    while (!has_joined(params.self) || !std::all_of(params.nodes.begin() + 1, params.nodes.end(), has_joined)) {
         // A member connects before it checks its own node, and a port that is down makes that check slow.
         Deadline closing = params.start + params.window;
         if (std::any_of(acceptor.proven.begin(), acceptor.proven.end(), is_coming))
@@ -25,18 +25,18 @@ std::vector<Member> gather(const GroupParams& params, Descriptor listener, Chann
         acceptor.wait(closing);
         acceptor.take<NodeInfo>([&](const std::string& node, Channel channel, NodeInfo info) {
             info.node = node;
-            seated[node] = {std::move(channel), std::move(info)};
+            joined[node] = {std::move(channel), std::move(info)};
         });
-        if (!is_seated(params.self) && acceptor.proven.count(params.self) == 0) break;
+        if (!has_joined(params.self) && acceptor.proven.count(params.self) == 0) break;
     }
 
-    std::vector<Member> seats;
-    if (!is_seated(params.self)) return seats;
-    seats.push_back(std::move(seated.extract(params.self).mapped()));
+    std::vector<Member> members;
+    if (!has_joined(params.self)) return members;
+    members.push_back(std::move(joined.extract(params.self).mapped()));
     for (const std::string& node : params.nodes) {
-        if (is_seated(node)) seats.push_back(std::move(seated[node]));
+        if (has_joined(node)) members.push_back(std::move(joined[node]));
     }
-    return seats;
+    return members;
 }
 
 }  // namespace ibcheck

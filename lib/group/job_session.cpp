@@ -4,6 +4,7 @@
 
 #include "acceptor.hpp"
 #include "ibcheck/base/hostlist.hpp"
+#include "ibcheck/base/log.hpp"
 #include "join.hpp"
 
 namespace ibcheck {
@@ -15,10 +16,7 @@ std::vector<std::string> possible_leaders(const std::vector<std::string>& group)
     return {group.begin(), group.begin() + std::min<ptrdiff_t>(2, group.end() - group.begin())};
 }
 
-}  // namespace
-
-GroupParams barrier_params(GroupParams params, const std::string& first_node,
-                           const std::vector<std::vector<std::string>>& groups) {
+GroupParams first_node_params(GroupParams params, const std::string& first_node, const Groups& groups) {
     params.name += " groups";
     // Another first choice of TCP port than the node's own group has, and than the next few jobs have.
     params.number += static_cast<uint32_t>(params.ports.usable().size() / 2 + 1);
@@ -29,8 +27,10 @@ GroupParams barrier_params(GroupParams params, const std::string& first_node,
     return params;
 }
 
-BarrierResult await_groups(const GroupParams& params, Groups groups, Deadline last_call) {
-    BarrierResult result;
+// It ends when all these groups have reported and no other leader is at work, or when one has stopped the job. A group
+// whose leader has not even connected by `last_call` is given up.
+JobOutcome await_groups(const GroupParams& params, Groups groups, Deadline last_call) {
+    JobOutcome result;
     last_call = params.end.within(last_call.left());
     // With a narrow PortRange, this node's own group may still have the only port.
     Result<Descriptor> listener = listen_for(params);
@@ -70,6 +70,45 @@ Status report_to_first_node(const GroupParams& params, const std::shared_future<
     // The first node closes the connection once it has read the report.
     (void)joining.channel.await<GroupReport>(params.end.within(params.window / 3));
     return {};
+}
+
+}  // namespace
+
+JobSession::JobSession(const Roster& roster, const std::optional<GroupParams>& params, const LeaderRole& role) {
+    if (!params) return;
+    first_node_ = first_node_params(*params, roster.first_node, roster.groups);
+    const bool is_first = params->self == roster.first_node;
+    GroupParams own = *params;
+    own.nodes = group_ = roster.group_of(params->self);
+    const auto lead = [this, role](Members& members) {
+        met_stand_in_ = members.infos().size() > 1 && members.infos()[1].node == group_[1];
+        return role(members);
+    };
+    const auto start_reporting = [this, is_first] {
+        if (!is_first)
+            reporting_ =
+                std::async(std::launch::async, report_to_first_node, first_node_, stopped_.get_future().share());
+    };
+    if (!group_.empty()) own_group_.emplace(own, lead, start_reporting);
+    // A stand-in begins to lead when one window has closed.
+    if (is_first && !roster.other_groups().empty()) {
+        other_groups_ = std::async(std::launch::async, await_groups, first_node_, roster.other_groups(),
+                                   params->start + params->window * 2);
+    }
+}
+
+JobOutcome JobSession::finish(bool stopped) {
+    stopped_.set_value(stopped);
+    if (const Status told = reporting_.valid() ? reporting_.get() : Status{}; !told && !stopped)
+        log_line("the job's first node was not told of this group's verdict: " + told.error().message);
+    JobOutcome outcome = other_groups_.valid() ? other_groups_.get() : JobOutcome();
+    if (stopped) return {true, {}};
+    // If the first node came late, its stand-in may be leading the rest of its group.
+    if (own_group_ && first_node_.self == first_node_.nodes.front() && !met_stand_in_ && !outcome.stopped) {
+        const Deadline soon = Deadline::in((first_node_.start + first_node_.window).left() + first_node_.window / 3);
+        outcome.stopped = await_groups(first_node_, {group_}, soon).stopped;
+    }
+    return outcome;
 }
 
 }  // namespace ibcheck

@@ -20,7 +20,8 @@ struct Target {
     Deadline next_try;
     Seconds pause;
     Channel channel;
-    std::string nonce;  // ours, once we have answered its greeting
+    std::string nonce;  // ours, once we have answered its hello
+    std::vector<std::string> capabilities;
 };
 
 class Caller {
@@ -38,7 +39,7 @@ class Caller {
         for (const SocketAddress& address : addresses) {
             Seconds delay = 0s;
             for (const unsigned port : params_.tcp_ports()) {
-                targets_.push_back({node, address, port, Deadline::in(delay), delay > 0s ? 100ms : 2ms, Channel(), ""});
+                targets_.push_back({node, address, port, Deadline::in(delay), delay > 0s ? 100ms : 2ms});
                 delay = 100ms;
             }
         }
@@ -95,11 +96,13 @@ class Caller {
             return target.channel.close(
                 fmt::format("it speaks protocol {}, and this node {}", hello->protocol, protocol));
         }
+        target.capabilities = hello->capabilities;
         target.nonce = std::to_string(random_number());
         const Result<std::string> credential =
             params_.authenticator->sign(params_.claim("member", params_.self, target.node, hello->nonce));
         if (!credential) return target.channel.close(credential.error().message);
-        target.channel.send(Proof{params_.self, *credential, target.nonce});
+        target.channel.send(Proof{
+            .node = params_.self, .credential = *credential, .nonce = target.nonce, .capabilities = capabilities});
     }
 
     void check_leader(Target& target) {
@@ -109,7 +112,7 @@ class Caller {
             proof->credential, params_.claim("leader", target.node, params_.self, target.nonce));
         if (!genuine) return target.channel.close(genuine.error().message);
         joining.channel = std::move(target.channel);
-        joining.channel.trust();
+        joining.channel.trust(target.capabilities);
         joining.leader = target.node;
     }
 

@@ -1,24 +1,26 @@
 // What a leader and its members say to each other: JSON objects, each behind a four-byte length.
 //
 //     leader: Hello    member: Proof    leader: Proof    member, after its own checks: NodeInfo
-//     then for each round, and each of prepare, connect and run:    leader: Order    member: Response
-//     before Slurm is asked, to members with findings:    leader: an Order to store    member: Response
+//     for each step of the tests:    leader: an Order to work    member: its answer
+//     before Slurm is asked, to members with findings:    leader: an Order to store    member: an empty answer
 //     leader: an Order to release
 //
 // A group's leader and the job's first node open the same way, and then the leader sends one GroupReport.
 //
-// Fields may be added freely. Any other change needs a new `protocol`, and members of different ones do not meet.
+// Fields may be added freely. A new message needs a new capability, and goes only to a node that has listed it, so
+// releases that differ still test together. Any other change needs a new `protocol`, and then they do not meet.
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "ibcheck/base/json.hpp"
-#include "ibcheck/model/node_info.hpp"
+#include "ibcheck/group/members.hpp"
 
 namespace ibcheck {
 
 inline constexpr int protocol = 2;
+inline const std::string can_store = "store";
+inline const std::vector<std::string> capabilities{can_store};
 
 // Before and after the other side has proven to be root.
 inline constexpr size_t max_strangers_frame = 4096;
@@ -27,6 +29,7 @@ inline constexpr size_t max_frame = 1U << 20U;
 struct Hello {
     int protocol = 0;
     std::string session, nonce;
+    std::vector<std::string> capabilities;
 };
 
 template <class Visit>
@@ -34,10 +37,12 @@ void fields(Visit& visit, Hello& hello) {
     visit("protocol", hello.protocol);
     visit("meeting", hello.session);
     visit("nonce", hello.nonce);
+    visit("capabilities", hello.capabilities);
 }
 
 struct Proof {
     std::string node, credential, nonce;
+    std::vector<std::string> capabilities;  // a member's
 };
 
 template <class Visit>
@@ -45,81 +50,26 @@ void fields(Visit& visit, Proof& proof) {
     visit("node", proof.node);
     visit("credential", proof.credential);
     visit.sparse("nonce", proof.nonce);
-}
-
-enum class Step { Prepare, Connect, Run, Store, Release };
-constexpr auto names(Step) {
-    return std::array{"prepare", "connect", "run", "store", "release"};
-}
-
-// One end of one pair. Every order of a round lists a member's tasks in the same order.
-struct Task {
-    // To prepare.
-    unsigned port = 0, pkey = 0;
-    TestKind kind = TestKind::Check;
-    // To connect.
-    std::optional<Address> address;
-    std::optional<QpInfo> qp_info;
-    // To run: both ends are ready.
-    bool go = false;
-};
-
-template <class Visit>
-void fields(Visit& visit, Task& task) {
-    visit.sparse("port", task.port);
-    visit.sparse("pkey", task.pkey);
-    visit("load", task.kind);
-    visit.sparse("address", task.address);
-    visit.sparse("offer", task.qp_info);
-    visit.sparse("go", task.go);
-}
-
-// A member's part of the verdict.
-struct MemberResult {
-    Findings findings;
-    Actions actions;
-    unsigned exchanges = 0;
-    bool watch_memlock = false;
-    Carryover carryover;
-};
-
-template <class Visit>
-void fields(Visit& visit, MemberResult& result) {
-    visit.sparse("findings", result.findings);
-    visit.sparse("actions", result.actions);
-    visit.sparse("exchanges", result.exchanges);
-    visit.sparse("watch_memlock", result.watch_memlock);
-    visit.sparse("carryover", result.carryover);
+    visit.sparse("capabilities", proof.capabilities);
 }
 
 struct Order {
-    Step step = Step::Release;
-    Seconds limit{0};
-    std::vector<Task> tasks;
+    enum class Kind { Work, Store, Release } kind = Kind::Release;
+    Seconds limit{0};  // for the work
+    Json::Value work;
     MemberResult result;
 };
 
-template <class Visit>
-void fields(Visit& visit, Order& order) {
-    visit("step", order.step);
-    visit("limit", order.limit);
-    visit.sparse("tasks", order.tasks);
-    visit.sparse("ruling", order.result);
+constexpr auto names(Order::Kind) {
+    return std::array{"work", "store", "release"};
 }
 
-struct Response {
-    Step step = Step::Release;
-    std::vector<ExchangeResult> results;  // one for each task
-    std::vector<QpInfo> qp_infos;         // likewise, after preparing
-    std::vector<unsigned> retransmitted;
-};
-
 template <class Visit>
-void fields(Visit& visit, Response& answer) {
-    visit("step", answer.step);
-    visit("trials", answer.results);
-    visit.sparse("offers", answer.qp_infos);
-    visit.sparse("retransmitted", answer.retransmitted);
+void fields(Visit& visit, Order& order) {
+    visit("kind", order.kind);
+    visit.sparse("limit", order.limit);
+    visit("work", order.work);
+    visit.sparse("result", order.result);
 }
 
 struct GroupReport {

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 
-#include "ibcheck/pairtest/plan.hpp"
-
 namespace ibcheck {
+
+Groups deal_into_groups(const std::vector<std::string>& nodes) {
+    constexpr size_t max_group_size = 128, run_length = 8;
+    Groups groups((nodes.size() + max_group_size - 1) / max_group_size);
+    for (size_t i = 0; i < nodes.size(); ++i) groups[i / run_length % groups.size()].push_back(nodes[i]);
+    return groups;
+}
 
 Roster Roster::of(const Job& job, const Config& config, const Settings& settings) {
     std::vector<std::string> nodes = job.node_list();
@@ -25,7 +30,7 @@ std::vector<std::string> Roster::group_of(const std::string& node) const {
     return found == groups.end() ? std::vector<std::string>() : *found;
 }
 
-std::vector<std::vector<std::string>> Roster::other_groups() const {
+Groups Roster::other_groups() const {
     const bool leads_first = !groups.empty() && groups.front().front() == first_node;
     return {groups.begin() + (leads_first ? 1 : 0), groups.end()};
 }

@@ -8,7 +8,6 @@
 
 #include "acceptor.hpp"
 #include "ibcheck/base/log.hpp"
-#include "ibcheck/pairtest/worker.hpp"
 #include "join.hpp"
 #include "leader.hpp"
 
@@ -19,8 +18,8 @@ constexpr size_t max_tcp_ports = 4;
 
 void lead(const GroupParams& params, const LeaderRole& role, Descriptor listener, Descriptor own_line) {
     try {
-        Leader conference(params, gather(params, std::move(listener), Channel(std::move(own_line))));
-        if (!conference.infos().empty()) conference.release(role(conference));
+        Leader leading(params, gather(params, std::move(listener), Channel(std::move(own_line))));
+        if (!leading.infos().empty()) leading.release(role(leading));
     } catch (const std::exception& error) {
         log_error(std::string("leading the group failed: ") + error.what());
     }
@@ -59,7 +58,7 @@ struct GroupSession::Line {
         }
         own.channel = Channel(std::move(ends->first));
         own.channel.trust();
-        on_leading();
+        if (on_leading) on_leading();
         leader = std::thread(lead, params, role, std::move(*listener), std::move(ends->second));
         return own;
     }
@@ -91,22 +90,20 @@ GroupSession::~GroupSession() {
     if (line_->leader.joinable()) line_->leader.join();
 }
 
-Result<MemberResult> GroupSession::attend(const NodeInfo& info, const CheckResult& checked,
-                                          const DraftTaker& take_draft) {
+std::optional<MemberResult> GroupSession::attend(const NodeInfo& info, const MemberRole& role) {
     Joining joining = line_->joining.get();
     const bool leads = joining.leader == params_.self;
     if (!joining.channel.open()) {
         failure_ = (leads ? code::check_error : code::peer_absent)(joining.trouble);
-        return Error{failure_.observed};
+        return std::nullopt;
     }
     joining.channel.send(info);
-    if (std::optional<MemberResult> result = serve(joining.channel, info, checked, params_.end, take_draft))
-        return *result;
+    if (std::optional<MemberResult> result = follow_leader(joining.channel, role, params_.end)) return result;
     failure_ = joining.channel.open()
                    ? code::check_timeout(fmt::format("no verdict came from {} in time", joining.leader))
                    : code::peer_absent(fmt::format("the leader {} left before its verdict: {}", joining.leader,
                                                    joining.channel.why_closed()));
-    return Error{failure_.observed};
+    return std::nullopt;
 }
 
 }  // namespace ibcheck

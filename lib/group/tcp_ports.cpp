@@ -1,7 +1,6 @@
 #include "ibcheck/group/tcp_ports.hpp"
 
 #include <cerrno>
-#include <cstring>
 
 #include "channel.hpp"
 
@@ -20,7 +19,7 @@ Status can_call(const std::string& host, const PortRange& ports, Deadline deadli
     if (addresses.empty()) return Error{"the name does not resolve"};
     for (const unsigned port : {ports.usable().front(), ports.usable().back()}) {
         Channel channel = dial(addresses.front(), port);
-        if (channel.await<Hello>(deadline) || channel.why_closed() == std::strerror(ECONNREFUSED)) continue;
+        if (channel.await<Hello>(deadline) || channel.error() == ECONNREFUSED) continue;
         return Error{"port " + std::to_string(port) + ": " + (channel.open() ? "no answer" : channel.why_closed())};
     }
     return {};

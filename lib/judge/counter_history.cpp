@@ -108,12 +108,12 @@ void add_samples(CounterHistory& history, const Snapshot& snapshot) {
     history.ports = std::move(logs);
 }
 
-void open_job(CounterHistory& history, JobId job) {
+void open_job(CounterHistory& history, JobId job, Seconds start) {
     if (history.jobs.size() >= max_open_jobs) {
         const auto earlier = [](const auto& a, const auto& b) { return a.second < b.second; };
         history.jobs.erase(std::min_element(history.jobs.begin(), history.jobs.end(), earlier));
     }
-    history.jobs[std::to_string(job)] = history.sampled_at;
+    history.jobs[std::to_string(job)] = start;
 }
 
 std::vector<Change> close_job(CounterHistory& history, JobId job, const std::vector<Port>& ports) {

@@ -84,16 +84,19 @@ void note_action(State& state, const Action& action, WallTime now) {
         state.drains.erase(state.drains.begin());
 }
 
-std::optional<std::string> why_unproven(const Finding& cause, const std::vector<Port>& ports,
+std::optional<std::string> why_unproven(const Evidence& evidence, const std::vector<Port>& ports,
                                         const Settings& settings) {
+    const Finding& cause = evidence.finding;
     // Under Ports=, the rules need no memory.
     const bool by_site =
         cause.code == code::port_slow.name ? settings.rate_of(cause.port).has_value() : !settings.port_sets.empty();
     if (cause.port.empty() || !starts_with(cause.code, "port.") || by_site) return std::nullopt;
     for (const Port& port : ports) {
         if (port.name() != cause.port || !port.active()) continue;
-        const bool unchanged =
-            cause.code == code::port_slow.name && (!port.rate || starts_with(cause.observed, port.rate->text()));
+        const auto payload = [&](const std::optional<Rate>& rate) {
+            return rate.value_or(Rate()).payload_gbps(port.link_layer);
+        };
+        const bool unchanged = cause.code == code::port_slow.name && payload(port.rate) <= payload(evidence.rate);
         return unchanged ? std::optional(cause.port + " is no faster than it was") : std::nullopt;
     }
     return cause.port + " is not ACTIVE";

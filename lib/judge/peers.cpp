@@ -1,4 +1,6 @@
 // Compares the members of a group with each other.
+#include "ibcheck/judge/peers.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>

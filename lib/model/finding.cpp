@@ -24,11 +24,18 @@ bool Finding::convicts() const {
     return code == code::pair_unreachable.name || code == code::pair_corrupt.name;
 }
 
+bool Finding::is_not_up() const {
+    return code == code::port_down.name || code == code::port_init.name || code == code::port_missing.name ||
+           code == code::stack_modules.name;
+}
+
 std::string Finding::detail() const {
     std::string text = port;
     if (const std::string far = cable.far_end(); !far.empty()) text += " <-> " + far;
     text += (text.empty() ? "" : ": ") + observed;
-    if (!expected.empty()) text += (starts_with(expected, "limit") ? " (" : " (expected ") + expected + ")";
+    // What a counter's finding expects is a limit, and says so itself.
+    const bool of_counter = starts_with(code, "link.") || code == code::fabric_errors.name;
+    if (!expected.empty()) text += (of_counter ? " (" : " (expected ") + expected + ")";
     return text;
 }
 
@@ -43,24 +50,21 @@ Verdict verdict_of(const Findings& findings) {
 }
 
 Findings at_least(Severity severity, const Findings& findings) {
-    Findings kept;
-    for (const Finding& finding : findings) {
-        if (finding.severity >= severity) kept.push_back(finding);
-    }
-    return kept;
+    return filtered(findings, [&](const Finding& finding) { return finding.severity >= severity; });
 }
 
 Findings concerning(const std::string& node, const Findings& findings) {
-    Findings kept;
-    for (const Finding& finding : findings) {
-        if (finding.node == node || finding.peer == node) kept.push_back(finding);
-    }
-    return kept;
+    return filtered(findings, [&](const Finding& finding) { return finding.node == node || finding.peer == node; });
 }
 
 void sort_worst_first(Findings& findings) {
     std::stable_sort(findings.begin(), findings.end(),
                      [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
+}
+
+void name_and_sort(Findings& findings, const std::string& node) {
+    for (Finding& finding : findings) finding.node = finding.node.empty() ? node : finding.node;
+    sort_worst_first(findings);
 }
 
 void append(Findings& findings, const Findings& more) {

@@ -4,12 +4,13 @@
 
 namespace ibcheck {
 
-std::string Action::sentence() const {
+std::string Action::sentence(bool headline) const {
     constexpr std::array participles{"drained", "returned to service", "requeued", "stopped", "excluded from this job"};
     const bool of_job = kind == ActionKind::Requeue || kind == ActionKind::Fail;
-    const char* verb = in_effect() ? "is" : outcome == Outcome::Observed ? "would be" : "is not";
-    const std::string text =
-        fmt::format("{}{} {} {}", of_job ? "job " : "", target, verb, participles.at(static_cast<size_t>(kind)));
+    const char* verb = outcome == Outcome::Observed ? " would be" : headline ? "" : " is";
+    const char* negation = in_effect() || outcome == Outcome::Observed ? "" : " not";
+    const std::string text = fmt::format("{}{}{}{} {}", of_job ? "job " : "", target, verb, negation,
+                                         participles.at(static_cast<size_t>(kind)));
     return printable(detail.empty() ? text : fmt::format("{} ({})", text, detail));
 }
 

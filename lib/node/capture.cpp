@@ -1,8 +1,9 @@
 #include "ibcheck/base/bounded.hpp"
-#include "ibcheck/base/file.hpp"
+#include "ibcheck/judge/counter_history.hpp"
+#include "ibcheck/judge/node.hpp"
+#include "ibcheck/judge/ports.hpp"
+#include "ibcheck/node/check.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"
-#include "ibcheck/observe/verbs/endpoint.hpp"
-#include "judges.hpp"
 
 namespace ibcheck {
 namespace {
@@ -31,11 +32,9 @@ Result<Snapshot> observe_capture(const std::string& root, const Settings& settin
 Result<CheckResult> check_capture(const std::string& root, const std::string& since, const Settings& settings) {
     const Result<Snapshot> now = observe_capture(root, settings);
     if (!now) return now.error();
-    CheckResult checked;
-    checked.snapshot = *now;
-    checked.stack = describe_stack(*now);
-    Findings& findings = checked.findings;
-    State& state = checked.state;
+    const Observation seen{.snapshot = *now, .has_ports = true, .has_stack = true, .has_counters = true};
+    Findings findings;
+    State state;
     if (!since.empty()) {
         const Result<Snapshot> before = observe_capture(since, settings);
         if (!before) return before.error();
@@ -48,17 +47,15 @@ Result<CheckResult> check_capture(const std::string& root, const std::string& si
         }
         remember(state.known_ports, *before);
         add_samples(state.history, *before);
-        open_job(state.history, 0);
-        add_samples(state.history, *now);
-        checked.changes = close_job(state.history, 0, now->ports);
-        append(findings, judge_counters(state.history, now->ports, settings));
+        open_job(state.history, 0, state.history.sampled_at);
     }
-    append(findings, judge_drivers(*now, settings));
-    append(findings, judge_release(*now));
-    append(findings, judge_ports(*now, settings, state.known_ports));
-    append(findings, judge_blindness(now->ports));
-    finish_findings(findings, "", settings);
-    return checked;
+    const CheckRequest request{.kind = CheckKind::Capture};
+    const Judgement judgement = judge_counters_of(judge_node(seen, request.rule(), state.known_ports, settings),
+                                                  state.history, *now, request, settings);
+    append(findings, judgement.counter_findings);
+    append(findings, judgement.findings);
+    sort_worst_first(findings);
+    return CheckResult{.seen = seen, .findings = findings, .changes = judgement.changes};
 }
 
 Status capture(const std::string& folder, const Settings& settings) {
@@ -78,7 +75,7 @@ Status capture(const std::string& folder, const Settings& settings) {
         call_bounded(Deadline::in(settings.timeout), [ports = snapshot.ports] { return verbs_devices(ports); });
     if (!listed || !*listed) return {};
     const std::string path = folder + "/" + captured_verbs_devices;
-    const Status made = make_folders(folder_of(path));
+    const Status made = make_folders(fs::path(path).parent_path().string());
     return made ? replace_file(path, join(**listed, "\n") + "\n") : made;
 }
 

@@ -1,17 +1,17 @@
-#include "ibcheck/model/node_info.hpp"
-
 #include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 
+#include "ibcheck/judge/drain_life.hpp"
+#include "ibcheck/judge/stack.hpp"
 #include "ibcheck/node/check.hpp"
-#include "ibcheck/observe/verbs/endpoint.hpp"
 
 namespace ibcheck {
 namespace {
 
 constexpr size_t max_findings = 64;
+constexpr Seconds boot_time = std::chrono::minutes(5);
 
 void place_on_fabric(PortInfo& port_info, const Port& port, const Settings& settings) {
     const PortSet* set = settings.set_of(port.name());
@@ -30,20 +30,34 @@ void place_on_fabric(PortInfo& port_info, const Port& port, const Settings& sett
     }
 }
 
+NodeFacts facts_of(const CheckResult& checked, const Settings& settings) {
+    const std::optional<Seconds>& uptime = checked.seen.snapshot.uptime;
+    return {.mode = settings.mode,
+            .exempt = settings.level == Level::Off,
+            .max_drained = settings.max_drained,
+            .max_requeues = settings.max_requeues,
+            .severities = settings.severities,
+            .booting = uptime && *uptime < boot_time,
+            .active = checked.seen.active,
+            .pending = checked.state.pending,
+            .shared = checked.state.shared,
+            .cap_reached = cap_still_reached(checked.state, settings.max_drained)};
+}
+
 }  // namespace
 
 NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
     NodeInfo info;
     info.node = context.node;
-    info.stack = checked.stack;
+    info.stack = describe_stack(checked.seen.snapshot);
     info.findings = at_least(Severity::Warn, checked.findings);
     info.findings.resize(std::min(info.findings.size(), max_findings));
-    info.facts = checked.facts(context.settings);
+    info.facts = facts_of(checked, context.settings);
     rlimit limit{};
     info.memlock = getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_max : RLIM_INFINITY;
 
     // Slots keep their order across reboots, and names do not.
-    std::vector<Port> ports = checked.snapshot.ports;
+    std::vector<Port> ports = checked.ports();
     std::stable_sort(ports.begin(), ports.end(),
                      [](const Port& a, const Port& b) { return a.adapter.pci < b.adapter.pci; });
     std::map<std::string, unsigned> rails;

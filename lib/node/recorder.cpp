@@ -1,10 +1,11 @@
 #include "ibcheck/node/recorder.hpp"
 
-#include <algorithm>
+#include <syslog.h>
 
 #include "ibcheck/base/bounded.hpp"
+#include "ibcheck/base/json.hpp"
 #include "ibcheck/base/log.hpp"
-#include "judges.hpp"
+#include "ibcheck/judge/drain_life.hpp"
 #include "metrics.hpp"
 
 namespace ibcheck {
@@ -12,11 +13,11 @@ namespace {
 
 // Gives `state` as it was last read, even if it could not be saved. False if another check held the lock throughout.
 template <class Change>
-Result<bool> change_state(const Store& store, const std::string& node, Deadline deadline, State& state, Change change) {
+Result<bool> change_state(Store& store, const std::string& node, Deadline deadline, State& state, Change change) {
     const Result<Descriptor> lock = store.lock(deadline);
     if (lock && !*lock) return false;
-    const Result<State> stored = store.read();
-    if (stored && stored->node == node) state = *stored;
+    const Result<State> stored = store.read(node);
+    if (stored) state = *stored;
     state.node = node;
     change();
     const Status written = !lock ? lock.error() : !stored ? stored.error() : store.write(state);
@@ -28,21 +29,37 @@ bool is_private(const CheckContext& context, const Record& record) {
     return record.event == Event::Prolog && context.settings.level == Level::Off;
 }
 
+// What rsyslog takes by default, less its header.
+constexpr size_t max_syslog_line = 7900;
+
+void log_record(const Record& record) {
+    // A line that syslog cut would not be JSON. Findings come worst first.
+    Record cut = record;
+    std::string line;
+    while ((line = json_line(to_json(cut))).size() > max_syslog_line &&
+           (cut.findings.size() > 1 || !cut.changes.empty())) {
+        cut.changes.empty() ? cut.findings.pop_back() : cut.changes.clear();
+    }
+    to_syslog(record.verdict == Verdict::Fault ? LOG_ERR
+              : record.verdict == Verdict::Ok  ? LOG_NOTICE
+                                               : LOG_WARNING,
+              line);
+}
+
 }  // namespace
 
-Recorder::Recorder(CheckContext context, Record draft)
-    : context_(std::move(context)), store_(context_.store()), draft_(std::move(draft)) {}
+Recorder::Recorder(CheckContext context, Record draft) : context_(std::move(context)), draft_(std::move(draft)) {}
 
 Record Recorder::stamp(Record record) const {
     Findings& findings = record.findings;
     const auto skipped = [](const Finding& finding) { return finding.code == code::check_skipped.name; };
     findings.erase(std::remove_if(findings.begin(), findings.end(), skipped), findings.end());
-    finish_findings(findings, context_.node, Settings());
+    name_and_sort(findings, context_.node);
     record.time = wall_now();
     record.node = context_.node;
     record.mode = context_.settings.mode;
     record.verdict = verdict_of(findings);
-    record.took = std::chrono::round<std::chrono::milliseconds>(Deadline::Clock::now() - context_.start().at());
+    record.took = std::chrono::round<std::chrono::milliseconds>(Deadline::Clock::now() - context_.start.at());
     return record;
 }
 
@@ -57,8 +74,9 @@ void Recorder::store(const Record& draft, const std::optional<Carryover>& carryo
     draft_ = draft;
     const Record record = stamp(draft);
     if (slot_) {
-        (void)store_.rewrite(*slot_, record);  // the earlier draft stands, and `finish` reports what goes wrong
-    } else if (Result<RecordSlot> slot = store_.reserve(record)) {
+        (void)context_.store->rewrite(*slot_,
+                                      record);  // the earlier draft stands, and `finish` reports what goes wrong
+    } else if (Result<RecordSlot> slot = context_.store->reserve(record)) {
         slot_ = std::move(*slot);
     }
     const auto own_fault = [&](const Finding& finding) { return finding.drains() && finding.node == context_.node; };
@@ -66,7 +84,7 @@ void Recorder::store(const Record& draft, const std::optional<Carryover>& carryo
     if (is_private(context_, record) || !context_.keeps_state || !(faulty || (carryover && carryover->cleared))) return;
     State state;
     const Result<bool> saved =
-        change_state(store_, context_.node, Deadline::in(context_.budget().lock_at_start), state, [&] {
+        change_state(*context_.store, context_.node, Deadline::in(context_.budget.lock_at_start), state, [&] {
             if (faulty) note_fault(state, wall_now());
             if (carryover) adopt(*carryover, state);
         });
@@ -83,11 +101,11 @@ void Recorder::update_state(const Record& record) const {
     const std::string& metrics = context_.settings.metrics_file;
     if (!acted && metrics.empty()) return;
     // A job's start does not wait for the sake of a metric.
-    const Budget budget = context_.budget();
+    const Budget budget = context_.budget;
     const Seconds wait = acted || record.event != Event::Prolog ? budget.lock_at_end : Seconds(0);
     State state;
     const Result<bool> saved =
-        change_state(store_, context_.node, context_.at(budget.verdict).within(wait), state, [&] {
+        change_state(*context_.store, context_.node, (context_.start + budget.verdict).within(wait), state, [&] {
             if (acted) note_action(state, *own, wall_now());
             if (acted) note_cap(state, *own, context_.settings.max_drained);
             if (!metrics.empty()) count_check(state, record);
@@ -106,7 +124,8 @@ Record Recorder::finish_locked(const Record& unstamped) {
     const Record& record = draft_ = stamp(unstamped);
     // A quiet health check every few minutes would push the jobs out of the file.
     if (slot_ || record.event != Event::Health || record.verdict != Verdict::Ok || !record.actions.empty()) {
-        const Status stored = slot_ && store_.rewrite(*slot_, record) ? Status{} : store_.append(record);
+        const Status stored =
+            slot_ && context_.store->rewrite(*slot_, record) ? Status{} : context_.store->append(record);
         if (!stored) log_line("cannot keep the record: " + stored.error().message);
     }
     if (is_private(context_, record)) return record;

@@ -12,6 +12,22 @@
 #include "ibcheck/base/json.hpp"
 
 namespace ibcheck {
+
+// The state as it was last read or written.
+struct StateFile {
+    explicit StateFile(const std::string& path) : file(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+        fstat(file.get(), &seen);
+    }
+    bool is_current(const std::string& path) const {
+        struct stat now {};
+        return file && stat(path.c_str(), &now) == 0 && now.st_ino == seen.st_ino && now.st_size == seen.st_size;
+    }
+
+    Descriptor file;  // kept open, so that no later file can have its inode
+    struct stat seen {};
+    std::optional<State> state;  // nothing if the file is damaged
+};
+
 namespace {
 
 using namespace std::chrono_literals;
@@ -48,19 +64,28 @@ Result<Descriptor> lock_file(const std::string& path, Deadline deadline) {
     return file;
 }
 
-// Nothing if the file is damaged.
-Result<std::optional<State>> read_state(const std::string& path) {
-    if (!may_exist(path)) return std::optional(State());
-    if (const Status owned = check_owner(folder_of(path)); !owned) return owned.error();
+Result<std::shared_ptr<const StateFile>> read_state(const std::string& path, std::shared_ptr<const StateFile> last) {
+    if (!may_exist(path)) return std::shared_ptr<const StateFile>();
+    if (const Status owned = check_owner(fs::path(path).parent_path()); !owned) return owned.error();
+    if (last && last->is_current(path)) return last;
+    auto read = std::make_shared<StateFile>(path);
     errno = 0;
     const Result<std::string> text = read_file(path, max_state_size);
     if (!text && errno != 0) return text.error();
     const Result<Json::Value> json = text ? parse_json(*text) : text.error();
-    if (json && json->isObject() && (*json)["format"].isInt() && (*json)["format"].asInt() > format_version) {
+    if (json && json->isObject() && (*json)["format"].isInt() && (*json)["format"].asInt() > format_version)
         return Error{path + ": written by a later release of ibcheck"};
-    }
     const Result<State> state = json ? from_json<State>(*json) : json.error();
-    return state ? std::optional(*state) : std::nullopt;
+    read->state = state ? std::optional(*state) : std::nullopt;
+    return {std::move(read)};
+}
+
+Result<std::shared_ptr<const StateFile>> write_state(const std::string& path, const State& state, bool damaged) {
+    if (damaged) (void)rename(path.c_str(), (path + ".damaged").c_str());
+    if (const Status done = replace_file(path, json_line(to_json(state)) + "\n"); !done) return done.error();
+    auto written = std::make_shared<StateFile>(path);
+    written->state = state;
+    return {std::move(written)};
 }
 
 bool is_full(const std::string& path) {
@@ -76,10 +101,11 @@ bool ends_mid_line(int file) {
 }
 
 Result<RecordSlot> append_to(const std::string& path, const std::string& line) {
-    if (const Status usable = prepare_folder(folder_of(path)); !usable) return usable.error();
+    if (const Status usable = prepare_folder(fs::path(path).parent_path()); !usable) return usable.error();
     if (is_full(path)) {
         // Asked again under the lock: a second rotation would throw the full file away.
-        const Result<Descriptor> turn = lock_file(folder_of(path) + "/records.lock", Deadline::in(0s));
+        const Result<Descriptor> turn =
+            lock_file(fs::path(path).replace_filename("records.lock"), Deadline::in(0s));
         if (turn && *turn && is_full(path) && rename(path.c_str(), (path + ".1").c_str()) != 0)
             return system_error(path, errno);
     }
@@ -98,12 +124,18 @@ Status Store::check_folder() const {
     return call_on(state_path(), Deadline::in(patience_), [folder = folder_] { return prepare_folder(folder); });
 }
 
-Result<State> Store::read() const {
-    const auto state =
-        call_on(state_path(), Deadline::in(patience_), [path = state_path()] { return read_state(path); });
-    damaged_ = state && !*state;
-    if (!state) return state.error();
-    return state->value_or(State());
+Result<State> Store::read() {
+    const std::lock_guard lock(mutex_);
+    const auto read = call_on(state_path(), Deadline::in(patience_),
+                              [path = state_path(), last = last_read_] { return read_state(path, last); });
+    if (!read) return read.error();
+    last_read_ = *read;
+    return last_read_ ? last_read_->state.value_or(State()) : State();
+}
+
+Result<State> Store::read(const std::string& node) {
+    Result<State> state = read();
+    return state && state->node != node ? State() : state;
 }
 
 Result<Descriptor> Store::lock(Deadline deadline) const {
@@ -113,12 +145,13 @@ Result<Descriptor> Store::lock(Deadline deadline) const {
     });
 }
 
-Status Store::write(const State& state) const {
-    return call_on(state_path(), Deadline::in(patience_),
-                   [path = state_path(), damaged = std::exchange(damaged_, false), text = json_line(to_json(state))] {
-                       if (damaged) (void)rename(path.c_str(), (path + ".damaged").c_str());
-                       return replace_file(path, text + "\n");
-                   });
+Status Store::write(const State& state) {
+    const std::lock_guard lock(mutex_);
+    const bool damaged = last_read_ && !last_read_->state;
+    const auto written = call_on(state_path(), Deadline::in(patience_),
+                                 [path = state_path(), state, damaged] { return write_state(path, state, damaged); });
+    last_read_ = written ? *written : nullptr;
+    return written ? Status{} : written.error();
 }
 
 Result<RecordSlot> Store::append_line(const std::string& line) const {

@@ -7,8 +7,6 @@
 namespace ibcheck {
 namespace {
 
-constexpr size_t run_length = 8;
-
 // For each port, the partition that it shares with most others on its fabric.
 std::map<PortRef, unsigned> choose_pkeys(const NodeInfos& infos) {
     std::map<std::pair<std::string, unsigned>, size_t> members;
@@ -68,12 +66,6 @@ void pair_far(std::vector<PortRef> ports, Pairing& pairing, Rng& rng) {
 }
 
 }  // namespace
-
-std::vector<std::vector<std::string>> deal_into_groups(const std::vector<std::string>& nodes) {
-    std::vector<std::vector<std::string>> groups((nodes.size() + max_group_size - 1) / max_group_size);
-    for (size_t i = 0; i < nodes.size(); ++i) groups[i / run_length % groups.size()].push_back(nodes[i]);
-    return groups;
-}
 
 Pools form_pools(const NodeInfos& infos) {
     // Where nothing routes between rails, a rail's number means the same only on nodes with as many.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ibcheck/model/pair_results.hpp"
+#include "ibcheck/pairtest/rounds.hpp"
 
 namespace ibcheck {
 

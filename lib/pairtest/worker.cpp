@@ -1,10 +1,8 @@
-#include "ibcheck/pairtest/worker.hpp"
-
-#include <algorithm>
-
 #include "ibcheck/base/bounded.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"
 #include "ibcheck/observe/verbs/exchange.hpp"
+#include "ibcheck/pairtest/live_group.hpp"
+#include "tasks.hpp"
 
 namespace ibcheck {
 namespace {
@@ -20,9 +18,10 @@ using Batch = std::vector<Work>;
 
 class Worker {
   public:
-    Worker(const NodeInfo& info, const CheckResult& checked) : info_(info), checked_(checked) {}
+    Worker(const NodeInfo& info, const Endpoints& endpoints, const std::vector<Port>& ports)
+        : info_(info), endpoints_(endpoints), ports_(ports) {}
 
-    std::optional<Response> obey(const Order& order, Deadline deadline) {
+    std::optional<StepAnswer> obey(const StepWork& order, Deadline deadline) {
         if (order.step == Step::Prepare) {
             // The leader asks again only when every end has reported, so nobody still needs these.
             run_bounded({[old = std::make_shared<Batch>(std::move(work_))] { old->clear(); }}, deadline);
@@ -32,10 +31,9 @@ class Worker {
         for (size_t i = 0; i < work_.size(); ++i) {
             if (order.tasks[i].port >= info_.ports.size()) return std::nullopt;
             work_[i].task = order.tasks[i];
-            work_[i].endpoint = checked_.endpoints.at(info_.ports[order.tasks[i].port].name);
+            work_[i].endpoint = endpoints_.at(info_.ports[order.tasks[i].port].name);
         }
-        Response answer;
-        answer.step = order.step;
+        StepAnswer answer;
         if (order.step == Step::Prepare) prepare(deadline);
         if (order.step == Step::Connect) connect(deadline);
         if (order.step == Step::Run) answer.retransmitted = run(deadline);
@@ -67,11 +65,8 @@ class Worker {
         for (const auto& share : shares) {
             for (size_t k = 0; k < share.second.size(); ++k) {
                 Work& one = work_[share.second[k]];
-                one = *result ? (**result)[k]
-                              : Work{one.task,
-                                     one.endpoint,
-                                     one.exchange,
-                                     {ExchangeStatus::Stalled, "the driver did not return"}};
+                one.result = {ExchangeStatus::Stalled, "the driver did not return"};
+                if (*result) one = (**result)[k];
             }
             ++result;
         }
@@ -103,7 +98,7 @@ class Worker {
     }
 
     std::vector<unsigned> run(Deadline deadline) {
-        const Deadline polled = deadline - std::min(deadline.left() / 10, Seconds(0.2));
+        const Deadline polled = deadline.a_little_earlier();
         in_parallel([](const Work& one) { return one.exchange && one.task.go; }, false, deadline,
                     [polled](Batch batch) {
                         std::vector<std::shared_ptr<Exchange>> exchanges;
@@ -124,7 +119,7 @@ class Worker {
         using Totals = std::map<unsigned, uint64_t>;
         std::map<unsigned, Port> ports;
         for (const Work& one : work_) {
-            for (const Port& port : checked_.snapshot.ports) {
+            for (const Port& port : ports_) {
                 if (one.task.kind == TestKind::Check && port.name() == info_.ports[one.task.port].name)
                     ports.try_emplace(one.task.port, port);
             }
@@ -139,29 +134,20 @@ class Worker {
     }
 
     const NodeInfo& info_;
-    const CheckResult& checked_;
+    const Endpoints& endpoints_;
+    const std::vector<Port>& ports_;
     Batch work_;
     std::map<unsigned, uint64_t> resent_before_;
 };
 
 }  // namespace
 
-std::optional<MemberResult> serve(Channel& channel, const NodeInfo& info, const CheckResult& checked, Deadline deadline,
-                                  const DraftTaker& take_draft) {
-    Worker member(info, checked);
-    while (const std::optional<Order> order = channel.await<Order>(deadline)) {
-        if (order->step == Step::Release) return order->result;
-        if (order->step == Step::Store) {
-            take_draft(order->result);
-            Response stored;
-            stored.step = Step::Store;
-            channel.send(stored);
-            continue;
-        }
-        const std::optional<Response> answer = member.obey(*order, deadline.within(std::max(order->limit, Seconds(0))));
-        answer ? channel.send(*answer) : channel.close("a malformed order");
-    }
-    return std::nullopt;
+MemberRole worker_for(const NodeInfo& info, const Endpoints& endpoints, const std::vector<Port>& ports) {
+    return {[worker = std::make_shared<Worker>(info, endpoints, ports)](const Json::Value& json, Deadline deadline) {
+        const Result<StepWork> work = from_json<StepWork>(json);
+        const std::optional<StepAnswer> answer = work ? worker->obey(*work, deadline) : std::nullopt;
+        return answer ? std::optional(to_json(*answer)) : std::nullopt;
+    }};
 }
 
 }  // namespace ibcheck

@@ -26,9 +26,6 @@ constexpr auto names(JobStatus::State) {
 }
 
 template <class Visit>
-void fields(Visit&, std::monostate&) {}
-
-template <class Visit>
 void fields(Visit& visit, NodeStatus& node) {
     visit("name", node.name);
     visit("host", node.host);

@@ -27,7 +27,7 @@ std::vector<std::string> logical_lines(const std::string& text) {
 }
 
 std::string beside(const std::string& file, const std::string& path) {
-    return starts_with(path, "/") ? path : folder_of(file) + "/" + path;
+    return fs::path(file).parent_path() / path;
 }
 
 // Words, with "Key = value" closed up.
@@ -52,7 +52,7 @@ Result<std::optional<PluginLine>> find_plugin(const std::string& file, int depth
             for (const std::string& included : match_paths(beside(file, words[1]))) {
                 if (auto found = find_plugin(included, depth + 1); !found || *found) return found;
             }
-        } else if (base_name(words[1]) == "spank_ibcheck.so") {
+        } else if (fs::path(words[1]).filename().string() == "spank_ibcheck.so") {
             PluginLine plugin{file, words[1], same_word(words[0], "required"), "", "", {}};
             for (auto word = words.begin() + 2; word != words.end(); ++word) {
                 const std::string key = lower(word->substr(0, word->find('=') + 1));

@@ -42,6 +42,14 @@ Evidence parse_reason(std::string_view text) {
     return evidence;
 }
 
+// A note has no severities. It holds faults, and warnings about links and pairs, so the code and the limit must tell.
+bool tells_of_fault(const std::string& line) {
+    const std::vector<std::string> words = split(line, " ");
+    const Code* kind = words.size() > 1 ? find_code(words[1]) : nullptr;
+    return kind != nullptr && kind->severity == Severity::Fault && kind != &code::path_broken &&
+           !contains(line, "for a warning");
+}
+
 }  // namespace
 
 bool is_ours(std::string_view text) {
@@ -87,6 +95,7 @@ Evidence evidence_of(const NodeStatus& node) {
     if (full && full->job == evidence.job && full->finding.code == evidence.finding.code) evidence = *full;
     evidence.time = node.reason_time;
     evidence.finding.node = node.name;
+    if (evidence.finding.code == code::port_slow.name) evidence.rate = parse_rate(evidence.finding.observed);
     return evidence;
 }
 
@@ -116,7 +125,9 @@ std::optional<JobNote> JobNote::parse(std::string_view comment) {
         } else if (words.size() == 2 && words[0] == "excluded") {
             note.excluded = words[1];
         } else if (!words.empty()) {
-            note.lines.emplace_back(trim(piece));
+            const std::string& line = note.lines.emplace_back(trim(piece));
+            if (!note.fault && tells_of_fault(line)) note.fault = line;
+            note.has_action = note.has_action || words[0] == "job";
         }
     }
     return note;

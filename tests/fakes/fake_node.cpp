@@ -115,7 +115,8 @@ std::string FakeNode::findings(const std::string& config, const FakeNode* before
 
 std::string FakeNode::checked(const std::string& config) const {
     std::vector<std::string> names;
-    for (const Port& one : inspect(config).snapshot.ports) {
+    const CheckResult result = inspect(config);
+    for (const Port& one : result.ports()) {
         if (one.checked) names.push_back(one.name());
     }
     return join(names, " ");

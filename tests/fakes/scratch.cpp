@@ -14,13 +14,13 @@ Scratch::~Scratch() {
 }
 
 std::string Scratch::put(const std::string& name, const std::string& text) const {
-    std::filesystem::create_directories(folder_of(*this / name));
+    std::filesystem::create_directories(fs::path(*this / name).parent_path().string());
     std::ofstream(*this / name, std::ios::binary) << text;
     return *this / name;
 }
 
 void Scratch::link(const std::string& name, const std::string& target) const {
-    std::filesystem::create_directories(folder_of(*this / name));
+    std::filesystem::create_directories(fs::path(*this / name).parent_path().string());
     std::filesystem::create_symlink(target, *this / name);
 }
 

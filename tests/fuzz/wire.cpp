@@ -3,6 +3,7 @@
 
 #include "group/protocol.hpp"
 #include "ibcheck/pairtest/plan.hpp"
+#include "pairtest/tasks.hpp"
 
 namespace {
 
@@ -19,7 +20,9 @@ void take(const Json::Value& json, NodeInfos& infos) {
     try_as<Hello>(json);
     try_as<Proof>(json);
     try_as<Order>(json);
-    try_as<Response>(json);
+    try_as<GroupReport>(json);
+    try_as<StepWork>(json);
+    try_as<StepAnswer>(json);
     if (const Result<NodeInfo> info = from_json<NodeInfo>(json)) infos.push_back(*info);
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "ibcheck/group/roster.hpp"
 #include "model.hpp"
 
 namespace simulation {

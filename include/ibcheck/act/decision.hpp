@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "ibcheck/act/situation.hpp"
+#include "ibcheck/slurm/notes.hpp"
 
 namespace ibcheck {
 
@@ -24,6 +25,11 @@ struct SlurmView {
     bool note_refused = false;
     std::map<std::string, Action> drains_tried;  // by node
     std::optional<Action> stop_tried;
+
+    // Of `node`, where Slurm has answered.
+    std::optional<bool> out_of_service() const {
+        return node && *node ? std::optional((*node)->drained || (*node)->down || (*node)->maintenance) : std::nullopt;
+    }
 };
 
 // The last two matter only to an exclusion.

@@ -2,12 +2,17 @@
 #pragma once
 
 #include "ibcheck/act/decision.hpp"
+#include "ibcheck/node/recorder.hpp"
 
 namespace ibcheck {
 
 // Asks Slurm only what the decision needs, and gives the plan with what came of each action. `view` is what the caller
 // knows already. A job that is failed here is told why through srun or salloc.
 Plan act(Scheduler& scheduler, const Situation& situation, SlurmView view = {});
+
+// For one node that has no leader. It stores the record, acts, and adds to the record what was done.
+Plan act_alone(Scheduler& scheduler, const NodeInfo& node, const std::optional<JobCase>& job, Record& record,
+               Recorder& recorder, const SlurmView& view = {});
 
 Action resume_node(Scheduler& scheduler, const std::string& node, bool force);
 

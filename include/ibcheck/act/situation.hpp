@@ -68,9 +68,6 @@ Findings grade_for_group(const std::vector<NodeCase>& nodes, Findings pair_findi
 // Every fault, those left pending by earlier checks included. Slurm's view can still change a cause.
 Faults classify(const Situation& situation);
 
-// Whether a fault of this kind is to be expected while a node boots.
-bool comes_with_boot(const Finding& finding);
-
 Carryover carryover_of(const NodeCase& node, const Faults& faults);
 
 // Adds the node's pending fault to its findings, unless it is there already.

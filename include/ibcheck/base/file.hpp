@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -8,6 +9,8 @@
 #include "ibcheck/base/result.hpp"
 
 namespace ibcheck {
+
+namespace fs = std::filesystem;
 
 // Owns a file descriptor.
 class Descriptor {
@@ -41,7 +44,5 @@ Status make_folders(const std::string& path);
 // The names in a folder, in natural order. An absent folder is empty.
 Result<std::vector<std::string>> list_folder(const std::string& path);
 std::vector<std::string> match_paths(const std::string& pattern);
-std::string folder_of(const std::string& path);
-std::string base_name(const std::string& path);
 
 }  // namespace ibcheck

@@ -79,6 +79,9 @@ struct JsonReader {
     }
 };
 
+template <class Visit>
+void fields(Visit&, std::monostate&) {}
+
 template <class T, class>
 struct JsonForm {
     static Json::Value write(const T& value) {
@@ -112,6 +115,12 @@ struct JsonForm<T, std::enable_if_t<std::is_enum_v<T>>> {
         value = found.value_or(value);
         return found.has_value();
     }
+};
+
+template <>
+struct JsonForm<Json::Value> {
+    static Json::Value write(const Json::Value& value) { return value; }
+    static bool read(const Json::Value& json, Json::Value& value) { return (value = json), true; }
 };
 
 template <>

@@ -2,8 +2,6 @@
 
 #include <string>
 
-#include "ibcheck/model/record.hpp"
-
 namespace ibcheck {
 
 // One line on stderr, which the plugin copies to slurmd's log.
@@ -13,7 +11,7 @@ void log_line(const std::string& text);
 void log_error(const std::string& text);
 void log_alert(const std::string& text);
 
-// To syslog as one line of JSON.
-void log_record(const Record& record);
+// To syslog alone, at one of its priorities.
+void to_syslog(int priority, const std::string& text);
 
 }  // namespace ibcheck

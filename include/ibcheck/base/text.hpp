@@ -16,6 +16,11 @@ bool ends_with(std::string_view text, std::string_view suffix);
 bool contains(std::string_view text, std::string_view part);
 bool contains(const std::vector<std::string>& names, std::string_view name);
 
+// Whether the first 512 bytes hold a zero, as no text in UTF-8 does.
+inline bool starts_as_binary(std::string_view start) {
+    return start.substr(0, 512).find('\0') != std::string_view::npos;
+}
+
 // The pieces that are not empty.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -34,6 +35,9 @@ class Deadline {
     Deadline operator-(Seconds span) const { return *this + -span; }
     // This deadline, or `span` from now if that comes first.
     Deadline within(Seconds span) const { return left() < span ? *this : in(span); }
+
+    // For work on a thread that is given up at this deadline, so that the work can still say that its time ran out.
+    Deadline a_little_earlier() const { return *this - std::min(left() / 10, Seconds(0.2)); }
 
     Clock::time_point at() const { return at_; }
     Seconds left() const { return passed() ? Seconds(0) : Seconds(at_ - Clock::now()); }

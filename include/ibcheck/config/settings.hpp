@@ -9,33 +9,9 @@
 #include "ibcheck/base/time.hpp"
 #include "ibcheck/model/counters.hpp"
 #include "ibcheck/model/finding.hpp"
+#include "ibcheck/model/policy.hpp"
 
 namespace ibcheck {
-
-enum class Mode { Observe, Drain, Enforce };
-constexpr auto names(Mode) {
-    return std::array{"observe", "drain", "enforce"};
-}
-
-enum class Level { Off, Local, Pairs, Full };
-constexpr auto names(Level) {
-    return std::array{"off", "local", "pairs", "full"};
-}
-
-struct DrainCap {
-    double amount = 10;
-    bool percent = true;
-
-    // How many nodes ibcheck may hold drained in a cluster of this size. A percentage gives at least 2.
-    size_t of(size_t nodes) const;
-    bool operator==(const DrainCap& other) const { return amount == other.amount && percent == other.percent; }
-};
-
-template <class Visit>
-void fields(Visit& visit, DrainCap& cap) {
-    visit("amount", cap.amount);
-    visit("percent", cap.percent);
-}
 
 // One `Ports=` line.
 struct PortSet {

@@ -32,7 +32,7 @@ class Explainer {
     Explainer();
     ~Explainer();
 
-    // A whole file, or standard input for "-". A compressed one is an error.
+    // A whole file, or standard input for "-". One that is not text, and holds no message, is an error.
     Status read(const std::string& path);
 
     // Or the caller brings the bytes: `begin` once for each log, then `feed`.

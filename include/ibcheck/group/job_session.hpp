@@ -1,28 +1,40 @@
+// One node's part in the groups of a job.
+//
 // Under PrologFlags=Alloc, a batch script starts as soon as the prolog of the job's first node has ended. So every
 // other node that leads a group connects to the first node at once, and the first node waits for all their verdicts.
 #pragma once
 
+#include <atomic>
 #include <future>
 
+#include "ibcheck/group/roster.hpp"
 #include "ibcheck/group/session.hpp"
 
 namespace ibcheck {
 
-using Groups = std::vector<std::vector<std::string>>;
-
-// The agenda of the first node and the groups' leaders and stand-ins, from that of a group.
-GroupParams barrier_params(GroupParams params, const std::string& first_node, const Groups& groups);
-
-struct BarrierResult {
+struct JobOutcome {
     bool stopped = false;  // a group has stopped the job
     Findings findings;     // on the groups that did not report
 };
 
-// On the first node. It ends when all these groups have reported and no other leader is at work, or when one has
-// stopped the job. A group whose leader has not even connected by `last_call` is given up.
-BarrierResult await_groups(const GroupParams& params, Groups groups, Deadline last_call);
+class JobSession {
+  public:
+    // Without `params`, the node meets nobody.
+    JobSession(const Roster& roster, const std::optional<GroupParams>& params, const LeaderRole& role);
 
-// On a node that has begun to lead. `stopped` becomes ready when its group is done.
-Status report_to_first_node(const GroupParams& params, const std::shared_future<bool>& stopped);
+    // Null for a node that is checked alone.
+    GroupSession* own_group() { return own_group_ ? &*own_group_ : nullptr; }
+    // When this node is done with its own group. A leader reports, and the job's first node waits for the others.
+    JobOutcome finish(bool stopped);
+
+  private:
+    GroupParams first_node_;  // for meeting that node
+    std::vector<std::string> group_;
+    std::future<Status> reporting_;
+    std::promise<bool> stopped_;
+    std::atomic<bool> met_stand_in_{false};
+    std::optional<GroupSession> own_group_;
+    std::future<JobOutcome> other_groups_;
+};
 
 }  // namespace ibcheck

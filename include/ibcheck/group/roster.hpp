@@ -6,18 +6,24 @@
 
 namespace ibcheck {
 
+using Groups = std::vector<std::vector<std::string>>;
+
+// Each group has its leader first, then the stand-in. Nodes are dealt in runs of 8, so that a group holds neighbours
+// and also spans the allocation.
+Groups deal_into_groups(const std::vector<std::string>& nodes);
+
 struct Roster {
     static Roster of(const Job& job, const Config& config, const Settings& settings);
 
     size_t job_size = 1;
     std::string first_node;
     // Of the nodes whose own level has them tested in pairs. Each has its leader first, and at least two nodes.
-    std::vector<std::vector<std::string>> groups;
+    Groups groups;
 
     // Empty if the node is checked alone.
     std::vector<std::string> group_of(const std::string& node) const;
     // The groups that the first node must hear from, since it is not in them.
-    std::vector<std::vector<std::string>> other_groups() const;
+    Groups other_groups() const;
 };
 
 }  // namespace ibcheck

@@ -1,14 +1,9 @@
-// A group of nodes finding each other, and running rounds under a leader.
+// The nodes of one group finding each other, and working under a leader.
 #pragma once
 
-#include <functional>
-#include <memory>
-
-#include "group/protocol.hpp"
-#include "ibcheck/base/file.hpp"
+#include "ibcheck/config/settings.hpp"
 #include "ibcheck/group/authenticator.hpp"
-#include "ibcheck/node/check.hpp"
-#include "ibcheck/pairtest/rounds.hpp"
+#include "ibcheck/group/members.hpp"
 
 namespace ibcheck {
 
@@ -35,33 +30,15 @@ struct GroupParams {
                       const std::string& nonce) const;
 };
 
-// A group of real nodes, as its leader sees it.
-class LiveGroup : public Group {
-  public:
-    // Findings on the nodes that never came, or have left so far.
-    virtual Findings absences() const = 0;
-    // Has each of these members store its share of the verdict, and waits briefly until they have.
-    virtual void have_stored(const std::map<size_t, MemberResult>& drafts) = 0;
-};
-
-// Runs on the leader, which is member 0, once all who will come are in. Gives a ruling for each member.
-using LeaderRole = std::function<std::vector<MemberResult>(LiveGroup& group)>;
-
-// Runs on a member that is to store a verdict on which the leader has not acted yet.
-using DraftTaker = std::function<void(const MemberResult& draft)>;
-
 class GroupSession {
   public:
-    // The node starts to lead, to join or to stand in at once, while it is still being inspected.
-    // `on_leading` is called when it begins to lead, perhaps on another thread.
-    GroupSession(
-        GroupParams params, const LeaderRole& role, const std::function<void()>& on_leading = [] {});
-    GroupSession(const GroupSession&) = delete;
-    GroupSession& operator=(const GroupSession&) = delete;
+    // The node starts to lead, to join or to stand in at once, while it is still checking itself. `on_leading` is
+    // called when it begins to lead, perhaps on another thread.
+    GroupSession(GroupParams params, const LeaderRole& role, const std::function<void()>& on_leading = nullptr);
     ~GroupSession();
 
-    // Takes part as a member, once. If no verdict comes, `failure` is an `unknown` finding that says why.
-    Result<MemberResult> attend(const NodeInfo& info, const CheckResult& checked, const DraftTaker& take_draft);
+    // Takes part as a member, once. If no result comes, `failure` is an `unknown` finding that says why.
+    std::optional<MemberResult> attend(const NodeInfo& info, const MemberRole& role);
     const Finding& failure() const { return failure_; }
 
   private:

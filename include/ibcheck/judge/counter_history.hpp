@@ -11,9 +11,9 @@ namespace ibcheck {
 // Samples must be added in the order in which they were read: an older one would look like a reset.
 void add_samples(CounterHistory& history, const Snapshot& snapshot);
 
-// Both come right after a sample. Flaps count only once a job that spans them is closed, so a job whose epilog never
-// runs cannot make a later reseat look like a fault.
-void open_job(CounterHistory& history, JobId job);
+// A job starts at the time of a sample, and is closed right after one. Flaps count only once a job that spans them is
+// closed, so a job whose epilog never runs cannot make a later reseat look like a fault.
+void open_job(CounterHistory& history, JobId job, Seconds start);
 std::vector<Change> close_job(CounterHistory& history, JobId job, const std::vector<Port>& ports);
 
 // Findings on the counters that have risen since they were last judged, and marks those rises as judged.

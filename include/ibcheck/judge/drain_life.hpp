@@ -1,6 +1,7 @@
 // How drains and resumes change what a node remembers.
 #pragma once
 
+#include "ibcheck/config/settings.hpp"
 #include "ibcheck/model/snapshot.hpp"
 #include "ibcheck/model/state.hpp"
 
@@ -26,7 +27,8 @@ bool must_ask_slurm(const State& state);
 
 // Why the port that a drain names cannot be called mended, though no rule objects to it. A reboot can take the node's
 // memory, and a back-off the far end's word, while the fault stays.
-std::optional<std::string> why_unproven(const Finding& cause, const std::vector<Port>& ports, const Settings& settings);
+std::optional<std::string> why_unproven(const Evidence& evidence, const std::vector<Port>& ports,
+                                        const Settings& settings);
 
 // Why a node that ibcheck holds on this evidence, and that has just passed its re-test, stays out. Nothing if it
 // returns.

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ibcheck/base/lists.hpp"
 #include "ibcheck/base/names.hpp"
 #include "ibcheck/model/port.hpp"
 
@@ -63,6 +64,8 @@ struct Finding {
     bool drains() const;
     // A port failed against witnesses, which only a test between nodes can show.
     bool convicts() const;
+    // A port or its driver is not up, which time alone may mend.
+    bool is_not_up() const;
     // "port.down mlx5_0:1". Findings with one key are the same fault, on whichever node.
     std::string key() const { return code + " " + port; }
     // "rxe0:1 <-> leaf1:3: observed (expected ...)"
@@ -92,6 +95,8 @@ Findings at_least(Severity severity, const Findings& findings);
 // Those on the node, or on a pair that it is an end of.
 Findings concerning(const std::string& node, const Findings& findings);
 void sort_worst_first(Findings& findings);
+// Gives those that name no node this one.
+void name_and_sort(Findings& findings, const std::string& node);
 void append(Findings& findings, const Findings& more);
 
 // A kind of finding, with what it says unless its judge knows better.

@@ -7,8 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/config/settings.hpp"
-#include "ibcheck/slurm/notes.hpp"
+#include "ibcheck/model/record.hpp"
 
 namespace ibcheck {
 

@@ -64,7 +64,7 @@ void fields(Visit& visit, NodeInfo& info) {
     visit("stack", info.stack);
     visit("memlock", info.memlock);
     visit("findings", info.findings);
-    visit("standing", info.facts);
+    visit("facts", info.facts);
 }
 
 struct PortRef {
@@ -77,12 +77,5 @@ struct PortRef {
 inline const PortInfo& port_of(const NodeInfos& infos, PortRef ref) {
     return infos[ref.member].ports[ref.port];
 }
-
-struct CheckResult;
-struct CheckContext;
-NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked);
-
-// The nodes whose stack, firmware, adapter model, rate, MTU or rail count differs from the others'.
-Findings judge_peers(const NodeInfos& infos);
 
 }  // namespace ibcheck

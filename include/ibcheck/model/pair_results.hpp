@@ -1,10 +1,25 @@
 #pragma once
 
 #include <map>
+#include <set>
 
-#include "ibcheck/pairtest/rounds.hpp"
+#include "ibcheck/model/node_info.hpp"
 
 namespace ibcheck {
+
+struct Pair {
+    PortRef a, b;
+    unsigned pkey = 0;
+    TestKind kind = TestKind::Check;
+};
+using Pairs = std::vector<Pair>;
+
+struct Round {
+    // For each pair. Aborted unless both ends said ready before and reported after.
+    std::vector<ExchangeResult> results;
+    std::set<PortRef> retransmitted;
+    Seconds began{0};  // when the traffic started, on the group's clock
+};
 
 // How often a pair must fail in round two, and pass never, to count as failing.
 inline constexpr unsigned repeats = 3;

@@ -4,14 +4,37 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/config/settings.hpp"
+#include "ibcheck/base/time.hpp"
 #include "ibcheck/model/finding.hpp"
-#include "ibcheck/slurm/scheduler.hpp"
+#include "ibcheck/model/policy.hpp"
 
 namespace ibcheck {
 
 // Of records, state, evidence and every --json output. Adding a field does not change it.
 inline constexpr int format_version = 1;
+
+using JobId = uint32_t;
+
+// Why a node is drained.
+struct Evidence {
+    int format = format_version;
+    WallTime time;
+    JobId job = 0;
+    Finding finding;
+    // MaxDrained in nodes, so that a report can be made on a host that lacks the configuration.
+    unsigned cap = 0;
+    // For port.slow, the rate that the port had. It is read back from the finding, and not stored beside it.
+    std::optional<Rate> rate;
+};
+
+template <class Visit>
+void fields(Visit& visit, Evidence& evidence) {
+    visit("format", evidence.format);
+    visit("time", evidence.time);
+    visit.sparse("job", evidence.job);
+    visit("finding", evidence.finding);
+    visit.sparse("cap", evidence.cap);
+}
 
 enum class ActionKind { Drain, Resume, Requeue, Fail, Exclude };
 constexpr auto names(ActionKind) {
@@ -38,8 +61,8 @@ struct Action {
     std::string detail;
 
     bool in_effect() const { return outcome == Outcome::Done || outcome == Outcome::Already; }
-    // "n2 is drained", "job 42 would be requeued (Mode=observe)"
-    std::string sentence() const;
+    // "n2 is drained", "job 42 would be requeued (Mode=observe)". A headline leaves out the "is".
+    std::string sentence(bool headline = false) const;
 };
 using Actions = std::vector<Action>;
 

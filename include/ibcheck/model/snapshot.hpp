@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "ibcheck/base/time.hpp"
-#include "ibcheck/model/port.hpp"
+#include "ibcheck/model/exchange.hpp"
+#include "ibcheck/model/finding.hpp"
 
 namespace ibcheck {
 
@@ -46,6 +47,27 @@ struct Snapshot {
     Stack stack;
     // Devices and folders that could not be read. While there is one, no port can be called missing.
     std::vector<std::string> unreadable;
+};
+
+// Two queue pairs of one port against each other.
+struct Loopback {
+    Port port;
+    enum class Obstacle { None, NoPartition, DriverHung } obstacle = Obstacle::None;
+    ExchangeResult result;
+    bool unprivileged = false;   // an ordinary user may lack the device, or the locked memory
+    bool no_ip_address = false;  // on RoCE
+    bool failed_before = false;  // in an earlier try of this check
+};
+
+// All that one check saw, and which parts of it could be read.
+struct Observation {
+    Snapshot snapshot;
+    bool has_ports = false, has_stack = false, has_counters = false;
+    bool starved = false;  // a read failed for want of memory or descriptors
+    std::vector<Loopback> loopbacks;
+    std::vector<std::string> active;  // the ports that were ACTIVE at every read
+    // On calls that hung or failed, and on management packets that have just begun to go unanswered.
+    Findings troubles, refusals;
 };
 
 }  // namespace ibcheck

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ibcheck/model/port.hpp"
-#include "ibcheck/slurm/notes.hpp"
+#include "ibcheck/model/record.hpp"
 
 namespace ibcheck {
 

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "ibcheck/node/check.hpp"
-#include "ibcheck/node/store.hpp"
 
 namespace ibcheck {
 
@@ -30,7 +29,6 @@ class Recorder {
     void update_state(const Record& record) const;
 
     const CheckContext context_;
-    const Store store_;
     std::mutex mutex_;
     Record draft_;
     std::optional<RecordSlot> slot_;

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "ibcheck/base/file.hpp"
@@ -18,6 +19,8 @@ struct RecordSlot {
     size_t size = 0;
 };
 
+struct StateFile;
+
 // A node's StateDir. Nothing that goes wrong here may stop a job, so callers log its errors and go on.
 class Store {
   public:
@@ -28,13 +31,15 @@ class Store {
     Store(std::string folder, Seconds patience) : folder_(std::move(folder)), patience_(patience) {}
 
     // Needs no lock. An absent or damaged file gives a fresh state. One of a later format is an error, so that it
-    // is left alone.
-    Result<State> read() const;
+    // is left alone. The file is read once, and again only if another check has replaced it since.
+    Result<State> read();
+    // The same, but another node's state, as on a cloned disk, is a fresh one too.
+    Result<State> read(const std::string& node);
     // Makes the folder, and holds the lock for as long as the descriptor lives. Tries once even after the deadline.
     // The descriptor is empty if another check held the lock all that time.
     Result<Descriptor> lock(Deadline deadline) const;
     // Under the lock. A damaged file is set aside, not overwritten.
-    Status write(const State& state) const;
+    Status write(const State& state);
 
     // These three need no lock.
     Status append(const Record& record) const;
@@ -53,7 +58,8 @@ class Store {
 
     std::string folder_;
     Seconds patience_;
-    mutable bool damaged_ = false;
+    std::mutex mutex_;
+    std::shared_ptr<const StateFile> last_read_;
 };
 
 }  // namespace ibcheck

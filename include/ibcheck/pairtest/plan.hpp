@@ -5,15 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/model/node_info.hpp"
+#include "ibcheck/model/pair_results.hpp"
 
 namespace ibcheck {
-
-inline constexpr size_t max_group_size = 128;
-
-// Each group has its leader first, then the stand-in. Nodes are dealt in runs of 8, so that a group holds neighbours
-// and also spans the allocation.
-std::vector<std::vector<std::string>> deal_into_groups(const std::vector<std::string>& nodes);
 
 // Ports that should all reach each other, like rail with like rail, in the order of their switches.
 struct Pool {
@@ -23,13 +17,6 @@ struct Pool {
 using Pools = std::vector<Pool>;
 
 Pools form_pools(const NodeInfos& infos);
-
-struct Pair {
-    PortRef a, b;
-    unsigned pkey = 0;
-    TestKind kind = TestKind::Check;
-};
-using Pairs = std::vector<Pair>;
 
 using Rng = std::minstd_rand;
 

@@ -7,13 +7,6 @@
 
 namespace ibcheck {
 
-struct Round {
-    // For each pair. Aborted unless both ends said ready before and reported after.
-    std::vector<ExchangeResult> results;
-    std::set<PortRef> retransmitted;
-    Seconds began{0};  // when the traffic started, on the group's clock
-};
-
 class Group {
   public:
     virtual ~Group() = default;

@@ -6,31 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/model/record.hpp"
+#include "ibcheck/slurm/scheduler.hpp"
 
 namespace ibcheck {
 
 bool is_ours(std::string_view text);
 bool drained_by_us(const NodeStatus& node);
-
-// Why a node is drained.
-struct Evidence {
-    int format = format_version;
-    WallTime time;
-    JobId job = 0;
-    Finding finding;
-    // MaxDrained in nodes, so that a report can be made on a host that lacks the configuration.
-    unsigned cap = 0;
-};
-
-template <class Visit>
-void fields(Visit& visit, Evidence& evidence) {
-    visit("format", evidence.format);
-    visit("time", evidence.time);
-    visit.sparse("job", evidence.job);
-    visit("finding", evidence.finding);
-    visit.sparse("cap", evidence.cap);
-}
 
 // One line of at most 200 bytes.
 std::string drain_reason(const Evidence& evidence);
@@ -46,6 +27,9 @@ struct JobNote {
     std::vector<std::string> lines;
     // The part of the job's exclude list that ibcheck added, as a host list.
     std::string excluded;
+    // Filled in by `parse`: the first line on a node's fault, and whether a line says what was decided about the job.
+    std::optional<std::string> fault;
+    bool has_action = false;
 
     // Repeats are dropped, and then the oldest lines, to stay within 1 KiB.
     std::string text() const;

@@ -7,11 +7,9 @@
 #include <vector>
 
 #include "ibcheck/base/result.hpp"
-#include "ibcheck/base/time.hpp"
+#include "ibcheck/model/record.hpp"
 
 namespace ibcheck {
-
-using JobId = uint32_t;
 
 struct NodeStatus {
     std::string name, host, address;

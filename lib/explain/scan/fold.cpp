@@ -13,20 +13,14 @@ auto identity(const Event& event) {
                     event.peer_address, event.device, event.detail, event.source);
 }
 
-size_t hash_of(const Event& event) {
-    size_t hash = std::hash<const Cause*>()(event.cause);
-    for (const auto& number : {event.status, event.vendor_error, event.port}) hash = hash * 8191 + number.value_or(0);
-    for (const std::string* text : {&event.host, &event.peer, &event.peer_address, &event.device, &event.detail})
-        hash = hash * 31 + (text->empty() ? 0 : std::hash<std::string>()(*text));
-    return hash;
-}
-
 }  // namespace
 
+bool Fold::ByIdentity::operator()(const Event& a, const Event& b) const {
+    return identity(a) < identity(b);
+}
+
 void Fold::add(const Event& event) {
-    const size_t hash = hash_of(event);
-    for (auto [same, end] = by_hash_.equal_range(hash); same != end; ++same) {
-        if (identity(events_[same->second]) != identity(event)) continue;
+    if (const auto same = places_.find(event); same != places_.end()) {
         ++events_[same->second].count;
         return;
     }
@@ -36,7 +30,7 @@ void Fold::add(const Event& event) {
         return;
     }
     ++kept;
-    by_hash_.emplace(hash, events_.size());
+    places_.emplace(event, events_.size());
     events_.push_back(event);
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
 #include <vector>
 
 #include "ibcheck/explain/event.hpp"
@@ -17,8 +16,12 @@ class Fold {
     uint64_t omitted() const { return omitted_; }
 
   private:
+    struct ByIdentity {
+        bool operator()(const Event& a, const Event& b) const;
+    };
+
     std::vector<Event> events_;
-    std::unordered_multimap<size_t, size_t> by_hash_;
+    std::map<Event, size_t, ByIdentity> places_;
     std::map<std::pair<const Cause*, Weight>, size_t> kept_;
     uint64_t omitted_ = 0;
 };

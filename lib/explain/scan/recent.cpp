@@ -37,8 +37,7 @@ void merge(const Event& later, Event& earlier) {
 bool Recent::join(const Format& format, size_t writer) {
     // A process's lines are in order, so what they complete is among its last few events.
     int tries = 4;
-    for (size_t index = latest_[writer % latest_.size()]; index >= oldest_ && tries > 0;
-         index = slots_[index % capacity].previous) {
+    for (size_t index = next_ - 1; index >= oldest_ && tries > 0; --index) {
         Slot& slot = slots_[index % capacity];
         if (slot.writer != writer) continue;
         if (slot.format == &format) return false;
@@ -57,7 +56,6 @@ void Recent::commit(const Format& format, std::string_view process) {
     Slot& slot = slots_[next_ % capacity];
     slot.format = &format;
     slot.writer = writer;
-    slot.previous = std::exchange(latest_[writer % latest_.size()], next_);
     if (++next_ - oldest_ == capacity) sink_(slots_[oldest_++ % capacity].event);
 }
 

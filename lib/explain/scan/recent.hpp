@@ -25,15 +25,13 @@ class Recent {
         Event event;
         const Format* format = nullptr;  // of its latest line
         size_t writer = 0;
-        size_t previous = 0;  // the last event before it whose writer has the same place in `latest_`
     };
 
     bool join(const Format& format, size_t writer);
 
     Sink sink_;
     std::vector<Slot> slots_{capacity};
-    std::array<size_t, 4 * capacity> latest_{};  // by writer
-    size_t oldest_ = 1, next_ = 1;               // events count from 1, so that 0 is none
+    size_t oldest_ = 1, next_ = 1;  // events count from 1, so that 0 is none
 };
 
 }  // namespace ibcheck::explain

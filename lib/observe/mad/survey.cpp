@@ -8,6 +8,7 @@
 #include "field.hpp"
 #include "link.hpp"
 #include "samples.hpp"
+#include "ibcheck/model/counters.hpp"
 
 namespace ibcheck {
 namespace {
@@ -190,7 +191,6 @@ Findings survey(std::vector<Port>& ports, std::map<std::string, FabricCache>& ca
         }
         if (!PortSurvey(port, cache, now, notes).run(open)) break;
     }
-    recall_fabric(ports, caches);
     return notes;
 }
 

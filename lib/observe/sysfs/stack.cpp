@@ -52,7 +52,7 @@ void read_modules(const Tree& tree, Stack& stack) {
         std::string path = line.substr(0, line.find(':'));
         if (starts_with(path, "/" + home)) path.erase(0, home.size() + 1);
         for (Module& module : modules) {
-            if (starts_with(base_name(path), module.name + ".ko")) module.path = path;
+            if (starts_with(fs::path(path).filename().string(), module.name + ".ko")) module.path = path;
         }
     }
 }

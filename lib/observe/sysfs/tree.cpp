@@ -31,7 +31,7 @@ void Tree::note_error() const {
 void Tree::keep(const std::string& path, const std::optional<std::string>& content) const {
     if (copy_.empty() || !copied_) return;
     const std::string target = copy_ + "/" + path;
-    copied_ = make_folders(content ? folder_of(target) : target);
+    copied_ = make_folders(content ? fs::path(target).parent_path().string() : target);
     if (copied_ && content) copied_ = replace_file(target, *content);
 }
 

@@ -131,7 +131,7 @@ std::vector<ExchangeResult> Exchange::run(const std::vector<std::shared_ptr<Exch
     return results;
 }
 
-ExchangeResult loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline) {
+ExchangeResult run_loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline) {
     std::vector<std::shared_ptr<Exchange>> ends;
     for (int i = 0; i < 2; ++i) {
         const auto end = Exchange::create(endpoint, endpoint->address.pkeys.at(0), TestKind::Loopback);

@@ -90,8 +90,7 @@ void HistoryBuilder::add(Record record) {
     }
     clip(record);
     // Syslog's copy lacks only the last findings, so it is enough to know how many were counted.
-    if (record.findings.size() > Deduplicator::max_mark) record.findings.resize(Deduplicator::max_mark);
-    const std::optional<unsigned> counted = seen_.note(Fingerprint::of_check(record), record.findings.size());
+    const std::optional<size_t> counted = seen_.note(fingerprint_of_check(record), record.findings.size());
     timeline_.cover(record.time);
     for (size_t i = counted.value_or(0); i < record.findings.size(); ++i) add_finding(record.findings[i], record);
     if (counted) {
@@ -116,8 +115,8 @@ void HistoryBuilder::add(Record record) {
 void HistoryBuilder::add_finding(const Finding& finding, const Record& record) {
     if (finding.severity == Severity::Info) return;
     if (!finding.peer.empty()) {
-        const Fingerprint pair = Fingerprint::of(record.job, record.attempt, finding.code, finding.node, finding.port,
-                                                 finding.peer, finding.peer_port);
+        const Fingerprint pair = fingerprint(record.job, record.attempt, finding.code, finding.node, finding.port,
+                                             finding.peer, finding.peer_port);
         if (!seen_.note_shared(pair, record.time).second) return;
     }
     if (uint64_t* count = room_in(history_.findings, finding.code, max_codes, "finding codes")) ++*count;
@@ -150,7 +149,7 @@ void HistoryBuilder::add_to_totals(const Entry& entry) {
 }
 
 void HistoryBuilder::add_stop(const Entry& entry, const Record& record) {
-    const Fingerprint stop = Fingerprint::of(entry.action.target, record.attempt, name_of(entry.action.outcome));
+    const Fingerprint stop = fingerprint(entry.action.target, record.attempt, name_of(entry.action.outcome));
     const auto [name, fresh] = seen_.note_shared(stop, record.time);
     events_.add(name, fresh, entry);
     if (fresh) add_to_totals(entry);
@@ -160,10 +159,10 @@ void HistoryBuilder::add_node_action(const Entry& entry, const Record& record) {
     const Action& action = entry.action;
     if (action.outcome == Outcome::Waived) return;
     add_to_totals(entry);
-    const Fingerprint kind = Fingerprint::of(action.target, entry.cause ? entry.cause->port : "", name_of(action.kind),
-                                             name_of(action.outcome));
+    const Fingerprint kind =
+        fingerprint(action.target, entry.cause ? entry.cause->port : "", name_of(action.kind), name_of(action.outcome));
     if (action.outcome == Outcome::Done) {
-        events_.add(Fingerprint::of(kind, Fingerprint::of_check(record)), true, entry);
+        events_.add(fingerprint(kind, fingerprint_of_check(record)), true, entry);
         if (action.kind == ActionKind::Resume) return;
         if (entry.cause) timeline_.add(*entry.cause, record.time, {1, 0, 0});
         if (Offender* node = room_in(drained_, action.target, max_nodes, "drained nodes")) {
@@ -174,7 +173,7 @@ void HistoryBuilder::add_node_action(const Entry& entry, const Record& record) {
         }
     }
     // Every later check calls again for a drain that was not made, so these are folded and are not events.
-    if (Entry* known = room_in(cases_, kind.value(), max_cases, "ports that called for a drain")) {
+    if (Entry* known = room_in(cases_, kind, max_cases, "ports that called for a drain")) {
         Times times = known->times;
         times.add(record.time);
         if (times.last == record.time) *known = entry;

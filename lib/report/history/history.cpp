@@ -37,9 +37,6 @@ std::string cap_text(const Totals& capped) {
 }  // namespace
 
 void NodeSet::add(const std::string& name, size_t limit) {
-    offered.resize(4 * limit);
-    const size_t hash = std::hash<std::string>()(name);
-    if (std::exchange(offered[hash % offered.size()], hash) == hash) return;
     names.insert(name);
     if (names.size() <= limit) return;
     names.erase(std::prev(names.end()));
@@ -48,14 +45,6 @@ void NodeSet::add(const std::string& name, size_t limit) {
 
 std::string NodeSet::text() const {
     return compress_names({names.begin(), names.end()}) + (more ? " and more" : "");
-}
-
-std::string Entry::headline() const {
-    // An action speaks in the present, and this one is past.
-    std::string text = action.sentence();
-    if (const size_t verb = text.find(" is "); action.outcome != Outcome::Observed && verb != std::string::npos)
-        text.erase(verb, 3);
-    return text;
 }
 
 std::string Offender::account() const {

@@ -29,7 +29,7 @@ bool Suspects::Named::stands_out() const {
 
 Suspects::Named* Suspects::name(const std::string& node, const std::string& port, const Finding& finding,
                                 const Record& record) {
-    const uint64_t key = Fingerprint::of(node, port).value();
+    const uint64_t key = fingerprint(node, port);
     if (ports_.size() == max_ports && ports_.count(key) == 0) {
         overflowed_ = true;
         return nullptr;
@@ -61,7 +61,7 @@ void Suspects::add(const Finding& finding, const Record& record) {
 }
 
 void Suspects::drop_convicted(const Finding& finding, WallTime drained) {
-    const auto found = ports_.find(Fingerprint::of(finding.node, finding.port).value());
+    const auto found = ports_.find(fingerprint(finding.node, finding.port));
     if (found != ports_.end() && drained >= found->second.times.last) found->second.convicted = true;
 }
 

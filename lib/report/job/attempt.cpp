@@ -4,6 +4,7 @@
 #include "ibcheck/base/hostlist.hpp"
 #include "ibcheck/report/history/history.hpp"
 #include "ibcheck/report/job/job_report.hpp"
+#include "ibcheck/model/counters.hpp"
 
 namespace ibcheck {
 namespace {

@@ -9,28 +9,14 @@
 namespace ibcheck {
 namespace {
 
-// A note has no severities. It holds faults, and warnings about links and pairs, so the code and the limit must tell.
-bool tells_of_fault(const std::string& line) {
-    const std::vector<std::string> words = split(line, " ");
-    const Code* kind = words.size() > 1 ? find_code(words[1]) : nullptr;
-    return kind != nullptr && kind->severity == Severity::Fault && kind != &code::path_broken &&
-           !contains(line, "for a warning");
-}
-
 std::pair<Answer, std::string> judge_note(const JobNote& note) {
-    const auto fault = std::find_if(note.lines.begin(), note.lines.end(), tells_of_fault);
-    const std::string line = fault != note.lines.end() ? *fault
-                             : note.lines.empty()      ? "no details"
-                                                       : note.lines.front();
+    const std::string line = note.fault.value_or(note.lines.empty() ? "no details" : note.lines.front());
     if (note.stops > 0) {
         return {Answer::Yes,
                 fmt::format("The AdminComment says that ibcheck stopped the job {}, last in attempt {}: {}.",
                             count_of(note.stops, "time"), note.attempt, line)};
     }
-    // Only a fault puts a job's fate in question.
-    const bool judged = std::any_of(note.lines.begin(), note.lines.end(),
-                                    [](const std::string& one) { return starts_with(one, "job "); });
-    if (judged || fault != note.lines.end())
+    if (note.fault || note.has_action)
         return {Answer::Yes, fmt::format("The AdminComment tells of a fault: {}.", line)};
     return {Answer::Maybe, fmt::format("The AdminComment has a warning: {}.", line)};
 }
@@ -63,7 +49,7 @@ void settle_answer(JobReport& report, const Result<JobStatus>& status) {
 
 void JobRecords::add(Record record) {
     if (record.job != job_ || (record.event != Event::Prolog && record.event != Event::Epilog)) return;
-    Record& kept = records_[Fingerprint::of_check(record).value()];
+    Record& kept = records_[fingerprint_of_check(record)];
     if (record.findings.size() >= kept.findings.size() && record.changes.size() >= kept.changes.size())
         kept = std::move(record);
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ibcheck/base/json.hpp"
-#include "quick_record.hpp"
 
 namespace ibcheck {
 namespace {
@@ -40,24 +39,12 @@ RecordLine accept(Record record) {
 RecordLine from_object(const Json::Value& json, Author author) {
     if (json["format"].isUInt64() && json["format"].asUInt64() > format_version) return {Kind::Later};
     if (author != Author::Ibcheck && !json.isMember("event") && !json.isMember("verdict")) return {Kind::Unrelated};
-    for (const std::string_view key : required_members) {
-        if (json[std::string(key)].isNull()) return {Kind::Damaged};
+    // A default in place of one of these would invent a check that passed.
+    for (const char* key : {"format", "time", "node", "event", "verdict"}) {
+        if (json[key].isNull()) return {Kind::Damaged};
     }
     Record record;
     return read_json(json, record) ? accept(std::move(record)) : RecordLine{Kind::Damaged};
-}
-
-// The same short cut for a journal entry, whose other members are many and of no use.
-std::optional<Record> quick_journal(std::string_view entry) {
-    constexpr std::string_view key = R"("MESSAGE":")";
-    const size_t start = entry.find(key);
-    if (start == std::string_view::npos || !contains(entry, R"("SYSLOG_IDENTIFIER":"ibcheck")")) return std::nullopt;
-    std::string message;
-    for (size_t i = start + key.size(); i < entry.size() && entry[i] != '"'; ++i) {
-        if (entry[i] == '\\' && (++i == entry.size() || entry[i] != '"')) return std::nullopt;
-        message += entry[i];
-    }
-    return quick_record(message);
 }
 
 // Sites write their own syslog templates, and a record can lose its start.
@@ -90,8 +77,6 @@ RecordLine RecordLine::parse(std::string_view line) {
     const Author author = brace == std::string_view::npos ? Author::Other : author_of(line.substr(0, brace));
     if (author == Author::Other) return from_stranger(trim(line));
     const std::string_view text = trim(line.substr(brace));
-    if (std::optional<Record> record = quick_record(text)) return accept(std::move(*record));
-    if (std::optional<Record> record = quick_journal(text)) return accept(std::move(*record));
     const Result<Json::Value> json = parse_json(text);
     if (!json) return {contains(line, "\"__CURSOR\"") && !contains(line, "ibcheck") ? Kind::Unrelated : Kind::Damaged};
     return json->isMember("MESSAGE") ? from_journal(*json) : from_object(*json, author);

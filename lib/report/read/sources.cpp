@@ -19,18 +19,6 @@ using Kind = RecordLine::Kind;
 // Several times the largest record that a prolog writes.
 constexpr size_t max_line = 1U << 20U;
 
-// Read as lines, these would look like a cluster where nothing happened.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 8> not_text{{
-    {"\x1f\x8b", "compressed; pipe it through zcat to --records -"},
-    {"\xfd\x37zXZ", "compressed; pipe it through xzcat to --records -"},
-    {"\x28\xb5\x2f\xfd", "compressed; pipe it through zstdcat to --records -"},
-    {"BZh9", "compressed; pipe it through bzcat to --records -"},
-    {"PK\x03\x04", "a zip archive; unpack it first"},
-    {"LPKSHHRH", "a binary journal; pipe journalctl --file to --records -"},
-    {"\xff\xfe", "UTF-16; convert it with iconv -f UTF-16 -t UTF-8"},
-    {"\xfe\xff", "UTF-16; convert it with iconv -f UTF-16 -t UTF-8"},
-}};
-
 class Reader {
   public:
     Reader(const std::function<void(Record)>& take, const std::string& mention) : take_(take), mention_(mention) {}
@@ -44,7 +32,8 @@ class Reader {
         if (S_ISDIR(about.st_mode))
             return folders_.emplace(about.st_dev, about.st_ino).second ? read_folder(path) : Status{};
         // A pipe that nobody named might never end.
-        if (!named && (!S_ISREG(about.st_mode) || starts_with(base_name(path), "state.json"))) return {};
+        if (!named && (!S_ISREG(about.st_mode) || starts_with(fs::path(path).filename().string(), "state.json")))
+            return {};
         const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
         return file ? read_lines(file.get(), path) : system_error(path, errno);
     }
@@ -64,6 +53,8 @@ class Reader {
     Status read_lines(int descriptor, const std::string& name) {
         std::string line;
         uint64_t number = 0;
+        const Intake before = intake_;
+        bool binary = false;
         for (bool first = true;; first = false) {
             ssize_t length = 0;
             while ((length = read(descriptor, chunk_.data(), chunk_.size())) < 0) {
@@ -71,9 +62,7 @@ class Reader {
             }
             if (length == 0) break;
             std::string_view rest(chunk_.data(), static_cast<size_t>(length));
-            for (const auto& [magic, what] : not_text) {
-                if (first && starts_with(rest, magic)) return Error{fmt::format("{} is {}", name, what)};
-            }
+            if (first) binary = starts_as_binary(rest);
             while (!rest.empty()) {
                 const size_t end = rest.find('\n');
                 if (line.size() <= max_line) line += rest.substr(0, end);
@@ -84,6 +73,13 @@ class Reader {
             }
         }
         take_line(line, name, ++number);
+        // Otherwise it would look like a cluster where nothing happened.
+        if (binary && intake_.records == before.records) {
+            intake_ = before;
+            return Error{
+                name +
+                " holds no record, and is not plain text; if it is compressed, pipe it through zcat to --records -"};
+        }
         ++intake_.files;
         return {};
     }

@@ -42,7 +42,7 @@ class Acting : public testing::Test {
     // What the node found alone.
     void found(size_t number, const Code& kind) {
         node(number).findings.push_back(on(number, kind));
-        if (comes_with_boot(on(number, kind))) node(number).facts.active.clear();
+        if (on(number, kind).is_not_up()) node(number).facts.active.clear();
     }
 
     void broken(size_t from, size_t to) {

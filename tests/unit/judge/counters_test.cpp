@@ -4,6 +4,7 @@
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/judge/counter_history.hpp"
 #include "ibcheck/judge/drain_life.hpp"
+#include "ibcheck/slurm/notes.hpp"
 
 namespace ibcheck {
 namespace {
@@ -30,7 +31,7 @@ class Counters : public testing::Test {
     }
     void start(JobId job = 1, Seconds after = 1s) {
         sample(after);
-        open_job(history, job);
+        open_job(history, job, history.sampled_at);
     }
     std::string end(Seconds after, JobId job = 1) {
         sample(after);
@@ -204,12 +205,14 @@ TEST(CapturedCounters, RoceFlapsComeFromTheDriverElseTheNetdev) {
 
 TEST(Lifecycle, ANodeThatForgotItsPortDoesNotReturnWithoutIt) {
     const FakeNode healthy = FakeNode().card("a").card("b");
-    const auto ports = [](const FakeNode& node) { return node.inspect().snapshot.ports; };
+    const auto ports = [](const FakeNode& node) { return node.inspect().seen.snapshot.ports; };
     for (const Files& fault : {FakeNode::spare, Files{{"rate", "100 Gb/sec (4X EDR)"}}}) {
         const FakeNode broken = healthy.later(1).port("b", fault);
-        const Finding cause = broken.inspect("", &healthy).findings.at(0);
-        EXPECT_TRUE(why_unproven(cause, ports(broken), Settings())) << cause.code;
-        EXPECT_FALSE(why_unproven(cause, ports(healthy), Settings())) << cause.code;
+        NodeStatus node;
+        node.reason = drain_reason({.finding = broken.inspect("", &healthy).findings.at(0)});
+        const Evidence cause = evidence_of(node);
+        EXPECT_TRUE(why_unproven(cause, ports(broken), Settings())) << node.reason;
+        EXPECT_FALSE(why_unproven(cause, ports(healthy), Settings())) << node.reason;
     }
 }
 

@@ -20,8 +20,8 @@ TEST(Selection, OnlyDataPortsOnInfiniBandCountByDefault) {
     EXPECT_EQ(node.findings(), "");
     EXPECT_EQ(node.checked(roce), "mlx5_2:1 mlx5_10:1 mlx5_bond_0:1");
     EXPECT_EQ(node.checked("Ports=vf,mlx5_bond_0"), "mlx5_bond_0:1 vf:1");
-    for (const Port& port : node.inspect().snapshot.ports)
-        EXPECT_EQ(port.samples.empty(), !port.checked) << port.name();
+    const CheckResult result = node.inspect();
+    for (const Port& port : result.ports()) EXPECT_EQ(port.samples.empty(), !port.checked) << port.name();
 }
 
 TEST(Selection, DevicesWithoutRcAreSkippedWithANote) {

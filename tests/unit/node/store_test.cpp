@@ -10,6 +10,7 @@
 
 #include "fakes/scratch.hpp"
 #include "ibcheck/base/json.hpp"
+#include "ibcheck/slurm/notes.hpp"
 
 namespace ibcheck {
 namespace {

@@ -76,6 +76,7 @@ class Survey : public testing::Test {
             snapshot.ports.push_back(port);
         notes = survey(snapshot.ports, caches, now,
                        [this](const Port&) { return std::unique_ptr<Agent>(std::make_unique<Script>(*this)); });
+        recall_fabric(snapshot.ports, caches);
         findings = judge_ports(snapshot, Settings(), {});
         return summary_of(findings);
     }

@@ -4,6 +4,8 @@
 
 #include "fakes/scripted_group.hpp"
 #include "group/protocol.hpp"
+#include "ibcheck/group/roster.hpp"
+#include "ibcheck/judge/peers.hpp"
 
 namespace ibcheck {
 namespace {

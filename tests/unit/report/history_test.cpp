@@ -262,15 +262,10 @@ TEST(Suspects, ALaterDrainClosesTheCase) {
 }
 
 TEST(Deduplicator, SaysWhenItIsFullAndStillKnowsWhatItHas) {
-    Deduplicator seen;
-    auto fresh = [next = uint64_t{0}]() mutable {
-        while (Fingerprint::of(++next).value() % 256 != 0) continue;
-        return Fingerprint::of(next);
-    };
-    const Fingerprint first = fresh();
-    EXPECT_FALSE(seen.note(first, 5));
-    while (!seen.overflowed()) ASSERT_FALSE(seen.note(fresh()));
-    EXPECT_EQ(seen.note(first), 5U);
+    Deduplicator seen(2);
+    EXPECT_FALSE(seen.note(1, 5) || seen.note(2) || seen.overflowed());
+    EXPECT_TRUE(!seen.note(3) && seen.overflowed());
+    EXPECT_EQ(seen.note(1), 5U);
 }
 
 TEST(Since, TakesAgesAndDates) {

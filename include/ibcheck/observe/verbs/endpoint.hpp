@@ -27,5 +27,6 @@ struct Endpoint {
     std::map<unsigned, uint16_t> pkey_indexes;
     Address address;
 };
+using Endpoints = std::map<std::string, std::shared_ptr<const Endpoint>>;  // by port name
 
 }  // namespace ibcheck

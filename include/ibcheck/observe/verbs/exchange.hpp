@@ -53,6 +53,6 @@ class Exchange {
 };
 
 // Two queue pairs of one port against each other.
-ExchangeResult loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline);
+ExchangeResult run_loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline);
 
 }  // namespace ibcheck

@@ -33,7 +33,6 @@ void fields(Visit& visit, Times& times) {
 struct NodeSet {
     std::set<std::string> names;
     bool more = false;
-    std::vector<size_t> offered;  // hashes, which spare most names a walk down the tree
 
     void add(const std::string& name, size_t limit);
     // "n[1-3]" or "n[1-64] and more"
@@ -55,7 +54,7 @@ struct Entry {
     std::optional<Finding> cause;
 
     // "n2 drained", "job 42 would be requeued (Mode=observe)"
-    std::string headline() const;
+    std::string headline() const { return action.sentence(true); }
 };
 
 template <class Visit>

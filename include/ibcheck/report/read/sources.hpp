@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ibcheck/model/record.hpp"
+#include "ibcheck/base/result.hpp"
 
 namespace ibcheck {
 

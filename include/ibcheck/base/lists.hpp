@@ -1,0 +1,36 @@
+// Standard algorithms on a whole container, as C++20 has them.
+#pragma once
+
+#include <algorithm>
+#include <iterator>
+
+namespace ibcheck {
+
+template <class List, class Test>
+bool any_in(const List& list, Test test) {
+    return std::any_of(std::begin(list), std::end(list), test);
+}
+
+template <class List, class Test>
+bool all_in(const List& list, Test test) {
+    return std::all_of(std::begin(list), std::end(list), test);
+}
+
+template <class List, class Test>
+size_t count_where(const List& list, Test test) {
+    return static_cast<size_t>(std::count_if(std::begin(list), std::end(list), test));
+}
+
+template <class List, class Test>
+void erase_where(List& list, Test test) {
+    list.erase(std::remove_if(list.begin(), list.end(), test), list.end());
+}
+
+template <class List, class Test>
+List filtered(const List& list, Test test) {
+    List kept;
+    std::copy_if(list.begin(), list.end(), std::back_inserter(kept), test);
+    return kept;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,65 @@
+#include "ibcheck/judge/node.hpp"
+
+#include "ibcheck/judge/counter_history.hpp"
+#include "ibcheck/judge/ports.hpp"
+#include "ibcheck/judge/stack.hpp"
+
+namespace ibcheck {
+
+std::optional<Finding> judge_loopback(const Loopback& loopback) {
+    const Port& port = loopback.port;
+    const ExchangeResult& result = loopback.result;
+    if (loopback.obstacle == Loopback::Obstacle::DriverHung)
+        return code::check_timeout(port, "the driver did not return");
+    if (loopback.obstacle == Loopback::Obstacle::NoPartition)
+        return code::check_skipped(port, "no traffic test: it is a full member of no partition");
+    if (result.status == ExchangeStatus::Passed) return std::nullopt;
+    // Whether a RoCE GID with no IP address behind it works is up to the driver.
+    if (loopback.no_ip_address) return code::check_skipped(port, "no traffic test: it has no IP address");
+    if (result.status == ExchangeStatus::Aborted)
+        return (loopback.unprivileged ? code::check_skipped : code::check_error)(port,
+                                                                                 "no loopback test: " + result.detail);
+    if (result.status == ExchangeStatus::Stalled) return code::check_timeout(port, "the loopback gave no completion");
+    if (!loopback.failed_before) return code::check_error(port, "the loopback failed once: " + result.detail);
+    return code::loopback_failed(port, result.detail, "a transfer to itself");
+}
+
+bool has_failed(Loopback loopback) {
+    loopback.failed_before = true;
+    return judge_loopback(loopback).value_or(Finding()).code == code::loopback_failed.name;
+}
+
+Judgement judge_node(const Observation& seen, const CheckRule& rule, const KnownPorts& known,
+                     const Settings& settings) {
+    if (seen.starved) return {.findings = {code::check_error("the node is out of memory or file descriptors")}};
+    Findings findings = seen.troubles;
+    for (const Loopback& loopback : seen.loopbacks) {
+        if (const std::optional<Finding> finding = judge_loopback(loopback)) findings.push_back(*finding);
+    }
+    const bool tests_passed = verdict_of(findings) == Verdict::Ok;
+    if (seen.has_ports && seen.has_stack) {
+        append(findings, judge_drivers(seen.snapshot, settings));
+        append(findings, judge_release(seen.snapshot));
+    }
+    append(findings, seen.refusals);
+    if (seen.has_ports) append(findings, judge_ports(seen.snapshot, settings, known));
+    if (seen.has_counters && rule.job != CheckRule::Opens) append(findings, judge_blindness(seen.snapshot.ports));
+    settings.grade(findings);
+    return {.findings = findings, .passed = tests_passed && verdict_of(findings) <= Verdict::Warn};
+}
+
+Judgement judge_counters_of(Judgement judgement, CounterHistory history, const Snapshot& snapshot,
+                            const CheckRequest& request, const Settings& settings) {
+    const CheckRule rule = request.rule();
+    add_samples(history, snapshot);
+    judgement.flapped = has_new_flap(history);
+    if (rule.job == CheckRule::Opens || request.started_at)
+        open_job(history, request.job, request.started_at.value_or(history.sampled_at));
+    if (rule.job == CheckRule::Closes) judgement.changes = close_job(history, request.job, snapshot.ports);
+    if (rule.judges_counters) judgement.counter_findings = judge_counters(history, snapshot.ports, settings);
+    settings.grade(judgement.counter_findings);
+    judgement.history = std::move(history);
+    return judgement;
+}
+
+}  // namespace ibcheck

@@ -1,0 +1,68 @@
+#include "ibcheck/slurm/run_dir.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <ctime>
+
+#include "ibcheck/base/file.hpp"
+
+namespace ibcheck {
+namespace {
+
+const std::string folder = "/run/ibcheck";
+constexpr std::time_t mark_lifetime = 600;
+
+}  // namespace
+
+RunDir::RunDir(JobId job) : stem_(folder + "/" + std::to_string(job)) {}
+
+Status RunDir::write(const std::string& suffix, const std::string& text) const {
+    const Status made = make_folders(folder);
+    return made ? replace_file(stem_ + suffix, text) : made;
+}
+
+Status RunDir::post(const std::vector<std::string>& lines) const {
+    const Result<std::string> earlier = read_file(stem_ + ".message", 1U << 16U);
+    std::string text = earlier ? *earlier : "";
+    for (const std::string& line : lines) text += "ibcheck: " + printable(line) + "\n";
+    return write(".message", text);
+}
+
+Status RunDir::watch_memlock() const {
+    return write(".memlock", "");
+}
+
+void RunDir::mark_answered() const {
+    (void)write(".answered", "");
+}
+
+void RunDir::clear() const {
+    for (const char* suffix : {".message", ".memlock", ".answered"}) unlink((stem_ + suffix).c_str());
+    for (const std::string& path : match_paths(folder + "/*.done")) {
+        struct stat status {};
+        if (stat(path.c_str(), &status) == 0 && std::time(nullptr) - status.st_mtime > mark_lifetime)
+            unlink(path.c_str());
+    }
+}
+
+void RunDir::leave_start(Seconds uptime) const {
+    (void)write(".start", std::to_string(uptime.count()));  // without it, only this job's flaps go uncounted
+}
+
+std::optional<Seconds> RunDir::take_start() const {
+    const Result<std::string> text = read_file(stem_ + ".start", 64);
+    const std::optional<double> seconds =
+        text && unlink((stem_ + ".start").c_str()) == 0 ? parse_decimal(*text) : std::nullopt;
+    return seconds ? std::optional(Seconds(*seconds)) : std::nullopt;
+}
+
+void RunDir::leave_mark(const std::string& hook) const {
+    (void)write("." + hook + ".done", "");  // without it, the job is only checked twice
+}
+
+bool RunDir::take_mark(const std::string& hook) const {
+    return unlink((stem_ + "." + hook + ".done").c_str()) == 0;
+}
+
+}  // namespace ibcheck
