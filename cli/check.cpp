@@ -33,8 +33,11 @@ Exit check_command(const Options& options) {
     const auto seen = check_read_only(options);
     if (!seen) return seen.error();
     const auto& [context, checked] = *seen;
-    const NodeView view{context.node, describe_stack(checked.seen.snapshot), checked.ports(), checked.findings,
-                        checked.changes};
+    const NodeView view{.node = context.node,
+                        .stack = describe_stack(checked.seen.snapshot),
+                        .ports = checked.ports(),
+                        .findings = checked.findings,
+                        .changes = checked.changes};
     options.json ? print(node_json(view)) : print(node_text(view, Terminal::of_stdout()));
     return exit_status(verdict_of(view.findings));
 }

@@ -16,13 +16,11 @@ constexpr Seconds least_timeout{12};
 
 Advice advise_on_settings(const Settings& settings) {
     const std::string state = fmt::format("Mode={} Level={}", name_of(settings.mode), name_of(settings.level));
-    if (settings.level == Level::Off)
-        return {"configuration", Severity::Warn, state + ": nothing is checked", "Level=pairs"};
+    if (settings.level == Level::Off) return warning("configuration", state + ": nothing is checked", "Level=pairs");
     if (settings.level >= Level::Pairs && settings.timeout < least_timeout) {
-        return {"configuration", Severity::Warn, "Timeout may leave no time to confirm a failed pair", "Timeout=15"};
+        return warning("configuration", "Timeout may leave no time to confirm a failed pair", "Timeout=15");
     }
-    return {"configuration", Severity::Info,
-            state + (settings.mode == Mode::Observe ? ": nothing is drained or stopped" : ""), ""};
+    return info("configuration", state + (settings.mode == Mode::Observe ? ": nothing is drained or stopped" : ""));
 }
 
 }  // namespace
@@ -30,14 +28,14 @@ Advice advise_on_settings(const Settings& settings) {
 Exit doctor_command(const Options& options) {
     const Result<CheckContext> loaded = load_context(options);
     const CheckContext context = loaded ? *loaded : CheckContext();
-    Advices advices{loaded ? advise_on_settings(context.settings)
-                           : Advice{"configuration", Severity::Fault, loaded.error().message,
-                                    "correct that line; until then jobs run unchecked"}};
+    Advices advices{
+        loaded ? advise_on_settings(context.settings)
+               : fault("configuration", loaded.error().message, "correct that line; until then jobs run unchecked")};
     const Result<SlurmConf> slurm = SlurmConf::load();
-    for (const Advices& more : {slurm ? advise_on_slurm(*slurm, context.settings)
-                                      : Advices{{"slurm.conf", Severity::Fault, slurm.error().message,
-                                                 "export SLURM_CONF=/path/to/slurm.conf"}},
-                                advise_on_node(context, slurm)}) {
+    for (const Advices& more :
+         {slurm ? advise_on_slurm(*slurm, context.settings)
+                : Advices{fault("slurm.conf", slurm.error().message, "export SLURM_CONF=/path/to/slurm.conf")},
+          advise_on_node(context, slurm)}) {
         advices.insert(advices.end(), more.begin(), more.end());
     }
 

@@ -15,6 +15,14 @@ struct Advice {
 };
 using Advices = std::vector<Advice>;
 
+constexpr auto advice_of(Severity severity) {
+    return [severity](const std::string& topic, const std::string& observed, const std::string& change = "") {
+        return Advice{.topic = topic, .severity = severity, .observed = observed, .change = change};
+    };
+}
+inline constexpr auto info = advice_of(Severity::Info), warning = advice_of(Severity::Warn),
+                      fault = advice_of(Severity::Fault);
+
 template <class Visit>
 void fields(Visit& visit, Advice& advice) {
     visit("topic", advice.topic);

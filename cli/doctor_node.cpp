@@ -17,41 +17,40 @@ constexpr size_t nodes_called = 2;
 
 Advice advise_on_munge(const Result<SlurmConf>& slurm) {
     const auto authenticator = open_munge(slurm ? slurm->munge_socket() : "");
-    if (authenticator) return {"MUNGE", Severity::Info, "munged answers", ""};
-    return {"MUNGE", Severity::Warn, authenticator.error().message + "; each node is checked alone",
-            "run munged on every node, even under auth/slurm"};
+    if (authenticator) return info("MUNGE", "munged answers");
+    return warning("MUNGE", authenticator.error().message + "; each node is checked alone",
+                   "run munged on every node, even under auth/slurm");
 }
 
 Advice advise_on_state(const CheckContext& context) {
     const std::string& folder = context.settings.state_dir;
-    if (!may_exist(folder)) return {"StateDir", Severity::Info, folder + " will be made by the first job", ""};
+    if (!may_exist(folder)) return info("StateDir", folder + " will be made by the first job");
     Store& store = *context.store;
     const Status usable = store.check_folder();
     const Result<State> state = usable ? store.read() : usable.error();
-    if (state) return {"StateDir", Severity::Info, folder, ""};
-    return {"StateDir", Severity::Warn, state.error().message + "; counters are not judged",
-            fmt::format("install -d -o root -m 755 {}, or set StateDir= to a local folder", folder)};
+    if (state) return info("StateDir", folder);
+    return warning("StateDir", state.error().message + "; counters are not judged",
+                   fmt::format("install -d -o root -m 755 {}, or set StateDir= to a local folder", folder));
 }
 
-Advice advise_on_doors(const CheckContext& context, const std::vector<NodeStatus>& nodes) {
+Advice advise_on_tcp_ports(const CheckContext& context, const std::vector<NodeStatus>& nodes) {
     const PortRange& ports = context.settings.port_range;
     if (const Status free = geteuid() == 0 ? can_listen(ports) : Status{}; !free) {
-        return {"PortRange", Severity::Warn, free.error().message, "set PortRange= to free ports below 1024"};
+        return warning("PortRange", free.error().message, "set PortRange= to free ports below 1024");
     }
     std::vector<std::string> called;
     for (const NodeStatus& node : nodes) {
         if (node.name == context.node || node.down || node.silent || node.powered_down || called.size() == nodes_called)
             continue;
         if (const Status reached = can_call(node.address, ports, Deadline::in(Seconds(2))); !reached) {
-            return {
-                "PortRange", Severity::Warn,
+            return warning(
+                "PortRange",
                 fmt::format("{}: {}; jobs wait, and their pairs are not tested", node.name, reached.error().message),
-                fmt::format("open TCP ports {}-{} between the compute nodes", ports.first, ports.last)};
+                fmt::format("open TCP ports {}-{} between the compute nodes", ports.first, ports.last));
         }
         called.push_back(node.name);
     }
-    return {"PortRange", Severity::Info,
-            called.empty() ? "there is no other node to call" : "open on " + list_of(called, "and"), ""};
+    return info("PortRange", called.empty() ? "there is no other node to call" : "open on " + list_of(called, "and"));
 }
 
 Advices advise_on_ports(const CheckContext& context) {
@@ -66,24 +65,26 @@ Advices advise_on_ports(const CheckContext& context) {
         if (port.checked && port.link_layer == LinkLayer::InfiniBand && !placed) blind.push_back(port.name());
     }
     const Verdict verdict = verdict_of(checked.findings);
-    Advices advices{
-        {"ports", verdict == Verdict::Ok ? Severity::Info : Severity::Warn,
-         fmt::format("{} checked on this host: {}", count_of(checked.counted_ports(), "port"), name_of(verdict)),
-         verdict == Verdict::Ok ? "" : "ibcheck check"}};
+    Advices advices{{.topic = "ports",
+                     .severity = verdict == Verdict::Ok ? Severity::Info : Severity::Warn,
+                     .observed = fmt::format("{} checked on this host: {}", count_of(checked.counted_ports(), "port"),
+                                             name_of(verdict)),
+                     .change = verdict == Verdict::Ok ? "" : "ibcheck check"}};
     if (!roce.empty()) {
         advices.push_back(
-            {"RoCE", checked.counted_ports() == 0 ? Severity::Warn : Severity::Info,
-             "not checked: " + join(roce, ", ") + ". If jobs use them:",
-             context.settings.port_sets.empty() ? "LinkLayers=InfiniBand,Ethernet" : "add them to Ports="});
+            {.topic = "RoCE",
+             .severity = checked.counted_ports() == 0 ? Severity::Warn : Severity::Info,
+             .observed = "not checked: " + join(roce, ", ") + ". If jobs use them:",
+             .change = context.settings.port_sets.empty() ? "LinkLayers=InfiniBand,Ethernet" : "add them to Ports="});
     }
     if (!blind.empty() && geteuid() == 0) {
         std::string why =
             context.settings.management_packets ? "management packets go unanswered" : "ManagementPackets=no";
         if (!checked.seen.refusals.empty()) why = checked.seen.refusals.back().observed;
-        advices.push_back({"far ends", Severity::Warn,
-                           why + "; switch ports are not read, and a failed pair only warns",
-                           fmt::format("modprobe ib_umad; if the fabric refuses them: NodeName={} Ports={} Fabric=NAME",
-                                       context.node, join(blind, ","))});
+        advices.push_back(
+            warning("far ends", why + "; switch ports are not read, and a failed pair only warns",
+                    fmt::format("modprobe ib_umad; if the fabric refuses them: NodeName={} Ports={} Fabric=NAME",
+                                context.node, join(blind, ","))));
     }
     return advices;
 }
@@ -99,16 +100,15 @@ Advices advise_on_node(const CheckContext& context, const Result<SlurmConf>& slu
         if (const std::optional<Advice> other = flags ? compare_flags(*slurm, *flags) : std::nullopt)
             advices.push_back(*other);
         if (nodes) {
-            advices.push_back({"slurmctld", Severity::Info, "answers, with " + count_of(nodes->size(), "node"), ""});
-            advices.push_back(advise_on_doors(context, *nodes));
+            advices.push_back(info("slurmctld", "answers, with " + count_of(nodes->size(), "node")));
+            advices.push_back(advise_on_tcp_ports(context, *nodes));
         } else {
-            advices.push_back({"slurmctld", Severity::Fault, nodes.error().message + "; nothing can be drained",
-                               "if `scontrol ping` works, install an ibcheck that was built for this Slurm"});
+            advices.push_back(fault("slurmctld", nodes.error().message + "; nothing can be drained",
+                                    "if `scontrol ping` works, install an ibcheck that was built for this Slurm"));
         }
     }
-    advices.push_back(
-        geteuid() == 0 ? advise_on_state(context)
-                       : Advice{"not root", Severity::Info, "StateDir and management packets were not examined", ""});
+    advices.push_back(geteuid() == 0 ? advise_on_state(context)
+                                     : info("not root", "StateDir and management packets were not examined"));
     for (const Advice& advice : advise_on_ports({.node = context.node, .settings = context.settings}))
         advices.push_back(advice);
     return advices;

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-
 #include "doctor.hpp"
 #include "ibcheck/base/file.hpp"
 #include "setup.hpp"
@@ -37,7 +35,7 @@ bool slurmd_started_without_plugin(const SlurmConf& slurm) {
 
 bool runs_entry_point(const SlurmConf& slurm, const char* key) {
     const std::vector<std::string> scripts = slurm.scripts(key);
-    return std::any_of(scripts.begin(), scripts.end(), [](const std::string& path) {
+    return any_in(scripts, [](const std::string& path) {
         // A link to the entry point, or a script of the site's that calls it.
         const Result<std::string> text = read_file(path, 1U << 20U);
         return contains(path, "ibcheck") || (text && contains(*text, "ibcheck"));
@@ -48,35 +46,34 @@ Advice advise_on_plugin(const SlurmConf& slurm, const std::string& release) {
     const std::string wanted =
         fmt::format("in {}: optional {}", slurm.plugstack_path(), module_path("spank_ibcheck.so"));
     const Result<std::optional<PluginLine>> found = slurm.plugin();
-    if (!found) return {"plugin", Severity::Fault, found.error().message, "make that file readable"};
+    if (!found) return fault("plugin", found.error().message, "make that file readable");
     const std::optional<PluginLine>& line = *found;
     if (!line && runs_entry_point(slurm, "Prolog"))
-        return {"plugin", Severity::Warn, "not loaded, so there is no --ib-check, and batch jobs are told nothing",
-                wanted};
-    if (!line) return {"plugin", Severity::Fault, "not in plugstack.conf, so no job is checked", wanted};
+        return warning("plugin", "not loaded, so there is no --ib-check, and batch jobs are told nothing", wanted);
+    if (!line) return fault("plugin", "not in plugstack.conf, so no job is checked", wanted);
     std::string path = line->path;
     for (const std::string& folder :
          starts_with(path, "/") ? std::vector<std::string>() : split(slurm.value("PluginDir"), ":")) {
         if (may_exist(folder + "/" + line->path)) path = folder + "/" + line->path;
     }
     if (!starts_with(path, "/"))
-        return {"plugin", Severity::Warn, path + " is left to Slurm to find, so it cannot be examined", wanted};
+        return warning("plugin", path + " is left to Slurm to find, so it cannot be examined", wanted);
     const Result<std::string> built_for = release_of_plugin(path);
-    if (!built_for) return {"plugin", Severity::Fault, built_for.error().message, wanted};
+    if (!built_for) return fault("plugin", built_for.error().message, wanted);
     if (!release.empty() && release != *built_for) {
-        return {"plugin", Severity::Fault,
-                fmt::format("built for Slurm {}, and this is Slurm {}, which skips it", *built_for, release),
-                "install an ibcheck that was built for Slurm " + release};
+        return fault("plugin",
+                     fmt::format("built for Slurm {}, and this is Slurm {}, which skips it", *built_for, release),
+                     "install an ibcheck that was built for Slurm " + release);
     }
     if (line->required)
-        return {"plugin", Severity::Warn,
-                "it is `required`, so after an upgrade of Slurm it would stop slurmd and srun", wanted};
+        return warning("plugin", "it is `required`, so after an upgrade of Slurm it would stop slurmd and srun",
+                       wanted);
     if (slurmd_started_without_plugin(slurm)) {
-        return {"plugin", Severity::Warn,
-                "slurmd started before this plugin was installed or turned on, and so may never call it",
-                "restart slurmd on this node"};
+        return warning("plugin",
+                       "slurmd started before this plugin was installed or turned on, and so may never call it",
+                       "restart slurmd on this node");
     }
-    return {"plugin", Severity::Info, fmt::format("{}, for Slurm {}", path, *built_for), ""};
+    return info("plugin", fmt::format("{}, for Slurm {}", path, *built_for));
 }
 
 }  // namespace ibcheck

@@ -29,9 +29,10 @@ std::string in_file(const SlurmConf& slurm, std::vector<std::string> lines) {
 Advice advise_on_flags(const SlurmConf& slurm) {
     if (slurm.has_flag("PrologFlags", "RunInJob") &&
         !(runs_entry_point(slurm, "Prolog") && runs_entry_point(slurm, "Epilog"))) {
-        return {"PrologFlags", Severity::Fault,
-                "under RunInJob, Slurm never calls a plugin's prolog or epilog; a script of the site's may call these",
-                in_file(slurm, {"Prolog=" + entry_point_path("prolog"), "Epilog=" + entry_point_path("epilog")})};
+        return fault(
+            "PrologFlags",
+            "under RunInJob, Slurm never calls a plugin's prolog or epilog; a script of the site's may call these",
+            in_file(slurm, {"Prolog=" + entry_point_path("prolog"), "Epilog=" + entry_point_path("epilog")}));
     }
     std::vector<std::string> flags{"Alloc"};
     for (const std::string& flag : split(slurm.value("PrologFlags"), ",")) {
@@ -39,14 +40,15 @@ Advice advise_on_flags(const SlurmConf& slurm) {
     }
     const std::string change = in_file(slurm, {"PrologFlags=" + join(flags, ",")});
     if (slurm.has_flag("PrologFlags", "DeferBatch")) {
-        return {"PrologFlags", Severity::Warn,
-                "remove DeferBatch, which ibcheck does not need: if slurmctld restarts or is reconfigured during a "
-                "prolog, it leaves the job RUNNING with no script",
-                change};
+        return warning(
+            "PrologFlags",
+            "remove DeferBatch, which ibcheck does not need: if slurmctld restarts or is reconfigured during a "
+            "prolog, it leaves the job RUNNING with no script",
+            change);
     }
     if (const std::optional<std::string> obstacle = slurm.pairs_obstacle())
-        return {"PrologFlags", Severity::Warn, *obstacle + "; each node is checked alone", change};
-    return {"PrologFlags", Severity::Info, slurm.value("PrologFlags"), ""};
+        return warning("PrologFlags", *obstacle + "; each node is checked alone", change);
+    return info("PrologFlags", slurm.value("PrologFlags"));
 }
 
 Advices advise_on_time_outs(const SlurmConf& slurm, const Settings& settings) {
@@ -58,23 +60,24 @@ Advices advise_on_time_outs(const SlurmConf& slurm, const Settings& settings) {
     Advices advices;
     for (const char* key : {"PrologEpilogTimeout", "PrologTimeout", "EpilogTimeout"}) {
         if (parse_unsigned(slurm.value(key)).value_or(needed) >= needed) continue;
-        advices.push_back(
-            {"time-outs", Severity::Fault,
-             fmt::format("with {}={}, Slurm may kill a check and then drain the node itself", key, slurm.value(key)),
-             change(key, 2 * needed)});
+        advices.push_back(fault(
+            "time-outs",
+            fmt::format("with {}={}, Slurm may kill a check and then drain the node itself", key, slurm.value(key)),
+            change(key, 2 * needed)));
     }
     if (slurm.value("PrologEpilogTimeout").empty() && slurm.value("PrologTimeout").empty()) {
-        advices.push_back({"time-outs", Severity::Info,
-                           "a reconfigure during a slow check can leave its job in Reason=Prolog. From Slurm 24.11 a "
-                           "time-out prevents that; it must also allow for your own prolog and epilog. Optional:",
-                           change("PrologEpilogTimeout", std::max<uint64_t>(600, 2 * needed))});
+        advices.push_back(
+            info("time-outs",
+                 "a reconfigure during a slow check can leave its job in Reason=Prolog. From Slurm 24.11 a "
+                 "time-out prevents that; it must also allow for your own prolog and epilog. Optional:",
+                 change("PrologEpilogTimeout", std::max<uint64_t>(600, 2 * needed))));
     }
     if (parse_unsigned(slurm.value("BatchStartTimeout")).value_or(10) < needed) {
-        advices.push_back({"time-outs", Severity::Info,
-                           "a reconfigure during a slow check can requeue its job as missing; optional:",
-                           change("BatchStartTimeout", 2 * needed)});
+        advices.push_back(info("time-outs",
+                               "a reconfigure during a slow check can requeue its job as missing; optional:",
+                               change("BatchStartTimeout", 2 * needed)));
     }
-    return advices.empty() ? Advices{{"time-outs", Severity::Info, "all allow for Timeout", ""}} : advices;
+    return advices.empty() ? Advices{info("time-outs", "all allow for Timeout")} : advices;
 }
 
 bool health_check_skips_drained_nodes(const SlurmConf& slurm) {
@@ -89,25 +92,28 @@ Advices advise_on_returns(const SlurmConf& slurm, const Settings& settings, cons
     // A site that returns its nodes by hand loses nothing by these.
     const Severity lack = settings.auto_resume ? Severity::Warn : Severity::Info;
     if (slurm.value("HealthCheckProgram").empty()) {
-        advices.push_back({"health check", Severity::Info,
-                           "there is none, so no drained node returns by itself; optional:",
-                           in_file(slurm, {"HealthCheckProgram=" + entry_point_path("health"), interval})});
+        advices.push_back(info("health check", "there is none, so no drained node returns by itself; optional:",
+                               in_file(slurm, {"HealthCheckProgram=" + entry_point_path("health"), interval})));
     } else if (parse_unsigned(slurm.value("HealthCheckInterval")).value_or(0) == 0) {
-        advices.push_back({"health check", lack, "it has no interval, so no drained node returns by itself",
-                           in_file(slurm, {interval})});
+        advices.push_back({.topic = "health check",
+                           .severity = lack,
+                           .observed = "it has no interval, so no drained node returns by itself",
+                           .change = in_file(slurm, {interval})});
     } else if (health_check_skips_drained_nodes(slurm)) {
-        advices.push_back({"health check", lack,
-                           fmt::format("HealthCheckNodeState={} skips drained nodes, so none returns by itself",
-                                       slurm.value("HealthCheckNodeState")),
-                           in_file(slurm, {"HealthCheckNodeState=ANY,CYCLE"})});
+        advices.push_back(
+            {.topic = "health check",
+             .severity = lack,
+             .observed = fmt::format("HealthCheckNodeState={} skips drained nodes, so none returns by itself",
+                                     slurm.value("HealthCheckNodeState")),
+             .change = in_file(slurm, {"HealthCheckNodeState=ANY,CYCLE"})});
     }
     // Slurm has had the key since 23.02.
     if (!slurm.value("SuspendProgram").empty() && !slurm.has_flag("SuspendExcStates", "DRAIN") && release >= "23.02") {
         std::vector<std::string> states = split(slurm.value("SuspendExcStates"), ",");
         states.emplace_back("DRAIN");
-        advices.push_back({"power saving", Severity::Warn,
-                           "a drained node that is powered down gets no health check, and Slurm may lift its drain",
-                           in_file(slurm, {"SuspendExcStates=" + join(states, ",")})});
+        advices.push_back(warning(
+            "power saving", "a drained node that is powered down gets no health check, and Slurm may lift its drain",
+            in_file(slurm, {"SuspendExcStates=" + join(states, ",")})));
     }
     return advices;
 }
@@ -126,10 +132,10 @@ std::optional<Advice> compare_flags(const SlurmConf& slurm, const std::string& r
     const auto runs = [&](const char* flag) { return contains(split(running, ","), flag); };
     const auto differs = [&](const char* flag) { return runs(flag) != slurm.has_flag("PrologFlags", flag); };
     if (runs("Alloc") == slurm.implies_alloc() && !differs("Serial") && !differs("DeferBatch")) return std::nullopt;
-    return Advice{"controller", Severity::Warn,
-                  fmt::format("it runs with other PrologFlags ({}) than {} has", running.empty() ? "none" : running,
-                              slurm.path()),
-                  "give every host the same slurm.conf, and restart slurmctld"};
+    return warning("controller",
+                   fmt::format("it runs with other PrologFlags ({}) than {} has", running.empty() ? "none" : running,
+                               slurm.path()),
+                   "give every host the same slurm.conf, and restart slurmctld");
 }
 
 }  // namespace ibcheck

@@ -48,7 +48,7 @@ Exit learn_command(const Options& options) {
     const auto seen = check_read_only(options);
     if (!seen) return seen.error();
     const auto& [context, checked] = *seen;
-    // What is learnt is taken for right from then on.
+    // Rates that are learnt become what is expected, so a node with a fault is refused.
     for (const Finding& finding : at_least(Severity::Warn, checked.findings))
         log_line(name_of(finding.severity) + ": " + finding.line());
     if (verdict_of(checked.findings) == Verdict::Fault) {

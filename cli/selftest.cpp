@@ -40,7 +40,11 @@ std::string counters_at(const Port& port, End end) {
 
 void add_steps(const Port& port, const Endpoints& endpoints, std::vector<Step>& steps) {
     const auto add = [&](const char* name, const std::string& result, const std::string& compare) {
-        steps.push_back({port.name(), name, !result.empty(), result.empty() ? "no result" : result, compare});
+        steps.push_back({.port = port.name(),
+                         .name = name,
+                         .worked = !result.empty(),
+                         .result = result.empty() ? "no result" : result,
+                         .compare = compare});
     };
     const auto endpoint = endpoints.find(port.name());
     const Address address = endpoint == endpoints.end() ? Address() : endpoint->second->address;
@@ -88,7 +92,7 @@ Exit selftest_command(const Options& options) {
     write("steps", steps);
     write("findings", checked.findings);
     options.json ? print(write.object) : print(text + findings_text(checked.findings, terminal));
-    const bool all = std::all_of(steps.begin(), steps.end(), [](const Step& step) { return step.worked; });
+    const bool all = all_in(steps, [](const Step& step) { return step.worked; });
     return exit_status(std::max(verdict_of(checked.findings), all ? Verdict::Ok : Verdict::Warn));
 }
 

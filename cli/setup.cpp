@@ -91,7 +91,7 @@ auto ask_aside(Ask ask, Seconds limit) {
 Result<Config> load_config(const Options& options) {
     // The site's Timeout is not known yet. A file that a person names may be a pipe, and is waited for.
     if (!options.plugin && !options.config.empty()) return read_config(options);
-    return call_on("the configuration", Deadline::in(Budget{Settings().timeout}.join_window),
+    return call_on("the configuration", Deadline::in(Budget{.timeout = Settings().timeout}.join_window),
                    [options] { return read_config(options); });
 }
 

@@ -9,13 +9,13 @@
 
 namespace ibcheck {
 
-// Calls `bark` on a thread of its own if this object still lives at the deadline.
+// Calls `on_expiry` on a thread of its own if this object still lives at the deadline.
 class Watchdog {
   public:
-    Watchdog(Deadline deadline, std::function<void()> bark)
-        : thread_([this, deadline, bark = std::move(bark)] {
+    Watchdog(Deadline deadline, std::function<void()> on_expiry)
+        : thread_([this, deadline, on_expiry = std::move(on_expiry)] {
               std::unique_lock lock(mutex_);
-              if (!changed_.wait_until(lock, deadline.at(), [this] { return released_; })) bark();
+              if (!changed_.wait_until(lock, deadline.at(), [this] { return released_; })) on_expiry();
           }) {}
     Watchdog(const Watchdog&) = delete;
     Watchdog& operator=(const Watchdog&) = delete;

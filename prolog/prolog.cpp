@@ -45,7 +45,7 @@ std::optional<GroupParams> params_of(const CheckContext& context, const Job& job
 }
 
 // Checks this node, and gets its verdict from the leader. With no leader, the node acts for itself.
-Record check_and_hear(JobCheck check, GroupSession* session, Recorder& recorder) {
+Record check_with_group(JobCheck check, GroupSession* session, Recorder& recorder) {
     const Job& job = check.job;
     const Settings& settings = check.context.settings;
     // No epilog runs on a node that the site does not check, so nothing may be left there for one.
@@ -77,7 +77,7 @@ Record check_and_hear(JobCheck check, GroupSession* session, Recorder& recorder)
     } else {
         if (session != nullptr) record.findings.push_back(session->failure());
         check.speaks = job.node == job.node_list().front();
-        go_alone(check, info, record, recorder);
+        act_without_leader(check, info, record, recorder);
     }
     recorder.note(record);
     if (watch_memlock && !is_stopped(record.actions) && (settings.mode != Mode::Observe || job.asked()))
@@ -103,7 +103,7 @@ PrologResult run_prolog(const CheckContext& context, const Job& job, const Confi
 
     const Level level = job.level(context.settings);
     if (level == Level::Off) return {std::nullopt, session.finish(false).stopped};
-    Record record = check_and_hear(check, session.own_group(), recorder);
+    Record record = check_with_group(check, session.own_group(), recorder);
     const JobOutcome outcome = session.finish(is_stopped(record.actions));
     append(record.findings, outcome.findings);
     record = recorder.finish(record);

@@ -75,11 +75,12 @@ std::string summary(const NodeInfos& infos, const PairReport& report, size_t job
     if (ports == 0) return fmt::format("{}: no RDMA port to check on {}", name_of(verdict), nodes);
     std::string text = fmt::format("{}: {}, {}, {} passed", name_of(verdict), nodes, count_of(ports, "port"),
                                    count_of(ends / 2, "RC exchange"));
-    if (report.gbps > 0) text += fmt::format("; median {:.1f} us, {:.3g} Gb/s", report.microseconds, report.gbps);
+    if (report.speed.gbps > 0)
+        text += fmt::format("; median {:.1f} us, {:.3g} Gb/s", report.speed.microseconds, report.speed.gbps);
     return text;
 }
 
-// Said once, so on the node where the limit is likeliest to be low.
+// The job is warned only once of a low memlock limit, so the node with the lowest limit checks it.
 void choose_memlock_watcher(const NodeInfos& infos, std::vector<MemberResult>& results) {
     const auto tightest = std::min_element(infos.begin(), infos.end(), [](const NodeInfo& a, const NodeInfo& b) {
         return std::pair(a.active_ports == 0, a.memlock) < std::pair(b.active_ports == 0, b.memlock);
@@ -123,7 +124,7 @@ std::vector<MemberResult> lead_group(const JobCheck& check, Members& members) {
     return results;
 }
 
-void go_alone(const JobCheck& check, const NodeInfo& node, Record& record, Recorder& recorder) {
+void act_without_leader(const JobCheck& check, const NodeInfo& node, Record& record, Recorder& recorder) {
     const Job& job = check.job;
     const Plan plan = act_alone(check.scheduler, node, case_of(job), record, recorder);
     if (is_stopped(record.actions)) return;

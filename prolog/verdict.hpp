@@ -21,6 +21,6 @@ struct JobCheck {
 std::vector<MemberResult> lead_group(const JobCheck& check, Members& members);
 
 // For a node that has no leader, or has lost it. It stores the record, acts, and adds what it did.
-void go_alone(const JobCheck& check, const NodeInfo& node, Record& record, Recorder& recorder);
+void act_without_leader(const JobCheck& check, const NodeInfo& node, Record& record, Recorder& recorder);
 
 }  // namespace ibcheck

@@ -16,13 +16,11 @@ bool is_stop(const Action& action) {
 }  // namespace
 
 bool is_stopped(const Actions& actions) {
-    return std::any_of(actions.begin(), actions.end(),
-                       [](const Action& action) { return is_stop(action) && action.in_effect(); });
+    return any_in(actions, [](const Action& action) { return is_stop(action) && action.in_effect(); });
 }
 
 Findings faults_to_tell(const Faults& faults, bool asked) {
-    Faults told;
-    std::copy_if(faults.begin(), faults.end(), std::back_inserter(told), [asked](const Fault& fault) {
+    Faults told = filtered(faults, [asked](const Fault& fault) {
         return asked || (fault.mode != Mode::Observe && fault.cause != Cause::Exempt);
     });
     // Only a few are shown, and a node that is to blame matters most.

@@ -86,7 +86,7 @@ class Decision {
     void weigh_again(const NodeStatus& node) {
         const auto is_own = [&](const Fault& fault) { return fault.finding().node == node.name; };
         const auto served = [&](const Fault& fault) { return is_own(fault) && was_served(fault, node); };
-        plan_.faults.erase(std::remove_if(plan_.faults.begin(), plan_.faults.end(), served), plan_.faults.end());
+        erase_where(plan_.faults, served);
         for (Fault& fault : plan_.faults) {
             if (!is_own(fault) || fault.cause != Cause::Proven) continue;
             if (node.powering_up && fault.finding().is_not_up()) fault.cause = Cause::Booting;
@@ -125,7 +125,7 @@ class Decision {
 
         const std::vector<NodeStatus>& all = **view_.nodes;
         const size_t cap = node.facts.max_drained.of(all.size());
-        if (static_cast<size_t>(std::count_if(all.begin(), all.end(), drained_by_us)) + drained_ >= cap)
+        if (count_where(all, drained_by_us) + drained_ >= cap)
             return leave(Outcome::Capped, fmt::format("MaxDrained reached: ibcheck holds {}", count_of(cap, "node")));
         ++drained_;
         leave(Outcome::Done, "");

@@ -60,8 +60,7 @@ class Reach {
 
     bool contains(const std::string& node) const {
         const auto has = [&](const HostList& list) { return list.contains(node); };
-        return std::all_of(required_.begin(), required_.end(), has) &&
-               std::none_of(barred_.begin(), barred_.end(), has);
+        return all_in(required_, has) && !any_in(barred_, has);
     }
 
   private:
@@ -110,8 +109,7 @@ std::string extended(const std::string& list, const std::string& more) {
 std::string without(const std::string& list, const std::string& some) {
     std::vector<std::string> names = list_or_empty(list).expand();
     const HostList dropped = list_or_empty(some);
-    names.erase(std::remove_if(names.begin(), names.end(), [&](const auto& name) { return dropped.contains(name); }),
-                names.end());
+    erase_where(names, [&](const auto& name) { return dropped.contains(name); });
     return compress_names(names);
 }
 
@@ -133,7 +131,7 @@ void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& pla
         return;
     }
     const std::map<std::string, int> spares = count_spares(situation, view, plan);
-    const bool stranded = std::any_of(spares.begin(), spares.end(), [](const auto& shape) { return shape.second < 0; });
+    const bool stranded = any_in(spares, [](const auto& shape) { return shape.second < 0; });
     const std::vector<std::string> chosen = choose(failing, spares, view);
     action.outcome = Outcome::Waived;
     action.detail = "it could not run without";

@@ -92,7 +92,7 @@ class Executor {
     // which must then stand in, could end the requeues.
     bool is_note_kept(const JobStatus& job) {
         const auto could_end = [&](const Fault& fault) { return job.attempt >= fault.max_requeues; };
-        if (std::none_of(plan_.faults.begin(), plan_.faults.end(), could_end)) return true;
+        if (!any_in(plan_.faults, could_end)) return true;
         const Result<JobStatus> again = scheduler_.job(job.id);
         const std::optional<JobNote> note = again ? JobNote::parse(again->admin_comment) : std::nullopt;
         return note && note->stops > 0 && note->attempt == job.attempt;
@@ -159,8 +159,8 @@ class Executor {
         return false;
     }
 
-    // Slurm cannot count and drain in one step. Everybody who drained sorts the holdings the same way and lifts the
-    // excess, so the last to look leaves exactly the cap.
+    // Slurm cannot count and drain in one step. Everybody who drained sorts ibcheck's drains the same way and lifts the
+    // excess, so the last to count leaves exactly the cap.
     void trim_to_cap() {
         if (made_.empty()) return;
         const Result<std::vector<NodeStatus>> nodes = scheduler_.nodes();
@@ -250,7 +250,9 @@ Plan act_alone(Scheduler& scheduler, const NodeInfo& node, const std::optional<J
 
 Action resume_node(Scheduler& scheduler, const std::string& node, bool force) {
     const Result<NodeStatus> status = scheduler.node(node);
-    if (!status) return {ActionKind::Resume, node, Outcome::Failed, status.error().message};
+    if (!status)
+        return {
+            .kind = ActionKind::Resume, .target = node, .outcome = Outcome::Failed, .detail = status.error().message};
     Action action = decide_resume(*status, force);
     if (action.outcome != Outcome::Done) return action;
     const Status done = scheduler.undrain(node);

@@ -15,7 +15,7 @@ bool is_cleared(const NodeCase& node) {
 }
 
 bool has_key(const Findings& findings, const Finding& like) {
-    return std::any_of(findings.begin(), findings.end(), [&](const Finding& finding) {
+    return any_in(findings, [&](const Finding& finding) {
         return finding.severity == Severity::Fault && finding.node == like.node && finding.key() == like.key();
     });
 }
@@ -49,7 +49,7 @@ void add_faults_of(const NodeCase& node, const Situation& situation, Faults& fau
 
 template <class Test>
 size_t count_nodes(const Situation& situation, Test test) {
-    return static_cast<size_t>(std::count_if(situation.nodes.begin(), situation.nodes.end(), test));
+    return count_where(situation.nodes, test);
 }
 
 bool is_most(size_t count, const Situation& situation) {
@@ -158,7 +158,7 @@ Carryover carryover_of(const NodeCase& node, const Faults& faults) {
 void add_pending(Findings& findings, const std::string& node, const Faults& faults) {
     for (const Fault& fault : faults) {
         const auto same = [&](const Finding& finding) { return finding.line() == fault.finding().line(); };
-        if (fault.pending && fault.finding().node == node && std::none_of(findings.begin(), findings.end(), same))
+        if (fault.pending && fault.finding().node == node && !any_in(findings, same))
             findings.insert(findings.begin(), fault.finding());
     }
 }

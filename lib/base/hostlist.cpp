@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ibcheck/base/lists.hpp"
 #include "ibcheck/base/text.hpp"
 
 namespace ibcheck {
@@ -103,8 +104,7 @@ bool HostList::matches(const Pattern& pattern, size_t index, std::string_view na
         const auto holds = [&](const Range& range) {
             return number >= range.first && number <= range.last && padded(number, range.width).size() == length;
         };
-        if (std::any_of(piece.ranges.begin(), piece.ranges.end(), holds) &&
-            matches(pattern, index + 1, name.substr(length))) {
+        if (any_in(piece.ranges, holds) && matches(pattern, index + 1, name.substr(length))) {
             return true;
         }
     }
@@ -112,7 +112,7 @@ bool HostList::matches(const Pattern& pattern, size_t index, std::string_view na
 }
 
 bool HostList::contains(std::string_view name) const {
-    return std::any_of(patterns_.begin(), patterns_.end(), [&](const Pattern& one) { return matches(one, 0, name); });
+    return any_in(patterns_, [&](const Pattern& one) { return matches(one, 0, name); });
 }
 
 std::vector<std::string> HostList::expand() const {

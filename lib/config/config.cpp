@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "ibcheck/base/file.hpp"
 #include "keys.hpp"
 #include "syntax.hpp"
@@ -131,8 +129,8 @@ Settings Config::resolve(std::string_view node, std::string_view partition) cons
 }
 
 bool Config::varies_by_node(std::string_view key) const {
-    return std::any_of(lines_.begin(), lines_.end(),
-                       [&](const Line& line) { return line.nodes && find_assignment(line.statement, key) != nullptr; });
+    return any_in(lines_,
+                  [&](const Line& line) { return line.nodes && find_assignment(line.statement, key) != nullptr; });
 }
 
 }  // namespace ibcheck

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 
 #include "ibcheck/base/text.hpp"
@@ -47,7 +46,7 @@ Status check_device_name(const std::string& name) {
     }
     if (const std::vector<std::string> parts = split(name, "/"); parts.size() == 2 && parse_unsigned(parts[1]))
         return write_instead("the port follows a colon", join(parts, ":"));
-    if (!std::all_of(name.begin(), name.end(), is_plain))
+    if (!all_in(name, is_plain))
         return write_instead("a device's name has only letters, digits, '_', '-' and '.'", "mlx5_0,mlx5_[2-3]:1");
     if (contains({"all", "any", "auto", "default", "none", "yes", "no", "mlx"}, lower(name)) || parse_unsigned(name))
         return write_instead("that is not the name of a device", example);

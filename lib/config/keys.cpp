@@ -26,7 +26,7 @@ Status choose(Enum& setting, Text value) {
 
 Status yes_or_no(bool& setting, Text value) {
     const auto among = [&](std::initializer_list<const char*> words) {
-        return std::any_of(words.begin(), words.end(), [&](const char* word) { return same_word(value, word); });
+        return any_in(words, [&](const char* word) { return same_word(value, word); });
     };
     setting = among({"yes", "true", "on", "1"});
     return setting || among({"no", "false", "off", "0"}) ? Status{} : Error{"expected yes or no"};
@@ -106,7 +106,7 @@ Status ports(Settings& settings, Text value, Line line) {
         return set.fabric.empty() || old.fabric.empty() || old.fabric == set.fabric;
     };
     auto& sets = settings.port_sets;
-    sets.erase(std::remove_if(sets.begin(), sets.end(), replaced), sets.end());
+    erase_where(sets, replaced);
     sets.push_back(set);
     return {};
 }

@@ -85,7 +85,7 @@ void Explainer::feed(std::string_view bytes) {
 
 Explanation Explainer::finish() {
     parts_->close_log();
-    Explanation explanation{parts_->files, parts_->fold.events(), parts_->fold.omitted()};
+    Explanation explanation{.files = parts_->files, .events = parts_->fold.events(), .omitted = parts_->fold.omitted()};
     summarise(parts_->evidence.blame(explanation.events), explanation);
     return explanation;
 }

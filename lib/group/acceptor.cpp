@@ -27,7 +27,7 @@ void Acceptor::wait(Deadline deadline) {
     entries = Channel::wait_for(std::move(entries), deadline);
     auto entry = entries.begin();
     for (Pending& pending : pending_) {
-        if ((++entry)->revents != 0) hear(pending);
+        if ((++entry)->revents != 0) read_proof(pending);
     }
     pending_.remove_if([](const Pending& pending) { return !pending.channel.open(); });
     if (entries.front().revents != 0) accept();
@@ -56,17 +56,17 @@ Status Acceptor::authenticate(Pending& pending, const Proof& proof) const {
     return {};
 }
 
-void Acceptor::hear(Pending& pending) {
+void Acceptor::read_proof(Pending& pending) {
     const std::optional<Proof> proof = pending.channel.receive<Proof>();
     if (!proof) return;
-    const Status welcome = authenticate(pending, *proof);
-    if (welcome) {
+    const Status accepted = authenticate(pending, *proof);
+    if (accepted) {
         pending.channel.trust(proof->capabilities);
         proven.emplace(proof->node, std::exchange(pending.channel, Channel()));
         return;
     }
     if (++refusals_ <= max_refusals_logged)
-        log_line("refused a connection in the name of " + shorten(proof->node, 64) + ": " + welcome.error().message);
+        log_line("refused a connection in the name of " + shorten(proof->node, 64) + ": " + accepted.error().message);
     pending.channel.close("refused");
 }
 

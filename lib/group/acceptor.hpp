@@ -7,10 +7,10 @@
 
 namespace ibcheck {
 
-// Listens on the first of the agenda's TCP ports that is free.
+// Listens on the first of the group's TCP ports that is free.
 Result<Descriptor> listen_for(const GroupParams& params);
 
-// Lets the agenda's nodes in. Strangers cost a descriptor each, and delay nobody.
+// Accepts and authenticates the group's nodes. Any other caller costs one descriptor, and delays nobody.
 class Acceptor {
   public:
     Acceptor(const GroupParams& params, Descriptor listener) : params_(params), listener_(std::move(listener)) {}
@@ -40,7 +40,7 @@ class Acceptor {
 
     void accept();
     Status authenticate(Pending& pending, const Proof& proof) const;
-    void hear(Pending& pending);
+    void read_proof(Pending& pending);
 
     const GroupParams& params_;
     Descriptor listener_;

@@ -65,7 +65,7 @@ class Channel {
     std::string why_closed_;
     int error_ = 0;
     std::vector<std::string> capabilities_;
-    size_t limit_ = max_strangers_frame;
+    size_t limit_ = max_unproven_frame;
 };
 
 struct SocketAddress {

@@ -6,10 +6,10 @@
 
 namespace ibcheck {
 
-std::vector<Member> gather(const GroupParams& params, Descriptor listener, Channel own_line) {
+std::vector<Member> gather(const GroupParams& params, Descriptor listener, Channel own_channel) {
     Acceptor acceptor(params, std::move(listener));
-    own_line.trust();
-    acceptor.proven.emplace(params.self, std::move(own_line));
+    own_channel.trust();
+    acceptor.proven.emplace(params.self, std::move(own_channel));
     std::map<std::string, Member> joined;
     const auto has_joined = [&](const std::string& node) { return joined.count(node) > 0; };
     const auto is_coming = [&](const auto& entry) { return !has_joined(entry.first); };
@@ -18,7 +18,7 @@ std::vector<Member> gather(const GroupParams& params, Descriptor listener, Chann
     while (!has_joined(params.self) || !std::all_of(params.nodes.begin() + 1, params.nodes.end(), has_joined)) {
         // A member connects before it checks its own node, and a port that is down makes that check slow.
         Deadline closing = params.start + params.window;
-        if (std::any_of(acceptor.proven.begin(), acceptor.proven.end(), is_coming))
+        if (any_in(acceptor.proven, is_coming))
             closing = closing.at() < params.last_node_info.at() ? params.last_node_info : closing;
         if (acceptor.proven.count(params.self) > 0) closing = params.last_round;
         if (closing.passed()) break;

@@ -10,8 +10,8 @@ struct Member {
     NodeInfo info;
 };
 
-// Waits for every member's profile. One that has not connected is given up when the window closes. The leader's own
-// node comes over `own_line`, and has the first seat; if it never comes there are none.
-std::vector<Member> gather(const GroupParams& params, Descriptor listener, Channel own_line);
+// Waits for every member's NodeInfo. One that has not connected is given up when the window closes. The leader's own
+// node comes over `own_channel` and is member 0. If it never comes, the result is empty.
+std::vector<Member> gather(const GroupParams& params, Descriptor listener, Channel own_channel);
 
 }  // namespace ibcheck

@@ -46,7 +46,7 @@ JobOutcome await_groups(const GroupParams& params, Groups groups, Deadline last_
             channel.close("reported");
             result.stopped = result.stopped || report.stopped;
             const auto led = [&](const std::vector<std::string>& group) { return contains(group, node); };
-            groups.erase(std::remove_if(groups.begin(), groups.end(), led), groups.end());
+            erase_where(groups, led);
         });
     }
     if (groups.empty() || result.stopped) return result;

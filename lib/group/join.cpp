@@ -39,7 +39,11 @@ class Caller {
         for (const SocketAddress& address : addresses) {
             Seconds delay = 0s;
             for (const unsigned port : params_.tcp_ports()) {
-                targets_.push_back({node, address, port, Deadline::in(delay), delay > 0s ? 100ms : 2ms});
+                targets_.push_back({.node = node,
+                                    .address = address,
+                                    .port = port,
+                                    .next_try = Deadline::in(delay),
+                                    .pause = delay > 0s ? 100ms : 2ms});
                 delay = 100ms;
             }
         }

@@ -23,7 +23,7 @@ inline const std::string can_store = "store";
 inline const std::vector<std::string> capabilities{can_store};
 
 // Before and after the other side has proven to be root.
-inline constexpr size_t max_strangers_frame = 4096;
+inline constexpr size_t max_unproven_frame = 4096;
 inline constexpr size_t max_frame = 1U << 20U;
 
 struct Hello {

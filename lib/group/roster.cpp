@@ -20,7 +20,7 @@ Roster Roster::of(const Job& job, const Config& config, const Settings& settings
     const auto stays_away = [&](const std::string& node) {
         return (varies ? job.level(config.resolve(node, job.partition)) : job.level(settings)) < Level::Pairs;
     };
-    nodes.erase(std::remove_if(nodes.begin(), nodes.end(), stays_away), nodes.end());
+    erase_where(nodes, stays_away);
     if (nodes.size() > 1) roster.groups = deal_into_groups(nodes);
     return roster;
 }

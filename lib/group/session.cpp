@@ -16,9 +16,9 @@ namespace {
 
 constexpr size_t max_tcp_ports = 4;
 
-void lead(const GroupParams& params, const LeaderRole& role, Descriptor listener, Descriptor own_line) {
+void lead(const GroupParams& params, const LeaderRole& role, Descriptor listener, Descriptor own_channel) {
     try {
-        Leader leading(params, gather(params, std::move(listener), Channel(std::move(own_line))));
+        Leader leading(params, gather(params, std::move(listener), Channel(std::move(own_channel))));
         if (!leading.infos().empty()) leading.release(role(leading));
     } catch (const std::exception& error) {
         log_error(std::string("leading the group failed: ") + error.what());
@@ -41,8 +41,8 @@ std::string GroupParams::claim(const std::string& role, const std::string& from,
     return fmt::format("ibcheck {} {}: {} {} to {} nonce {}", protocol, name, role, from, to, nonce);
 }
 
-// The line to this node's leader, which may be a thread of this process.
-struct GroupSession::Line {
+// The connection to this node's leader, which may be a thread of this process.
+struct GroupSession::Connection {
     std::thread leader;
     std::future<Joining> joining;
     std::function<void()> on_leading;
@@ -72,26 +72,27 @@ struct GroupSession::Line {
 };
 
 GroupSession::GroupSession(GroupParams params, const LeaderRole& role, const std::function<void()>& on_leading)
-    : params_(std::move(params)), line_(std::make_unique<Line>()) {
-    line_->on_leading = on_leading;
+    : params_(std::move(params)), connection_(std::make_unique<Connection>()) {
+    connection_->on_leading = on_leading;
     if (params_.self == params_.nodes.front()) {
         std::promise<Joining> own;
-        own.set_value(line_->start_leading(params_, role));
-        line_->joining = own.get_future();
+        own.set_value(connection_->start_leading(params_, role));
+        connection_->joining = own.get_future();
     } else {
-        line_->joining = std::async(std::launch::async, &Line::join_or_stand_in, line_.get(), params_, role);
+        connection_->joining =
+            std::async(std::launch::async, &Connection::join_or_stand_in, connection_.get(), params_, role);
     }
 }
 
 GroupSession::~GroupSession() {
-    // Closing the line ends a leader that is still waiting for this node.
-    if (line_->joining.valid()) line_->joining.wait();
-    line_->joining = {};
-    if (line_->leader.joinable()) line_->leader.join();
+    // Closing the connection ends a leader that is still waiting for this node.
+    if (connection_->joining.valid()) connection_->joining.wait();
+    connection_->joining = {};
+    if (connection_->leader.joinable()) connection_->leader.join();
 }
 
 std::optional<MemberResult> GroupSession::attend(const NodeInfo& info, const MemberRole& role) {
-    Joining joining = line_->joining.get();
+    Joining joining = connection_->joining.get();
     const bool leads = joining.leader == params_.self;
     if (!joining.channel.open()) {
         failure_ = (leads ? code::check_error : code::peer_absent)(joining.trouble);

@@ -7,15 +7,14 @@
 namespace ibcheck {
 namespace {
 
-// Enough to show a pattern. A record must stay small.
+// This many findings show a pattern, and still keep a record small.
 constexpr size_t max_findings_of_a_kind = 64;
 
 // A port that both passed and failed against one partner in round two is losing packets itself.
 bool trustworthy(const PairResults& results, PortRef witness) {
     const std::vector<const PairResult*>& tested_pairs = results.pairs_of(witness);
-    return std::all_of(tested_pairs.begin(), tested_pairs.end(), [](const PairResult* tested) {
-        return tested->second.failed == 0 || tested->second.passed == 0;
-    });
+    return all_in(tested_pairs,
+                  [](const PairResult* tested) { return tested->second.failed == 0 || tested->second.passed == 0; });
 }
 
 // Routes go by destination, so one dead link between switches can cut a healthy port off from every other switch.
@@ -117,8 +116,7 @@ Findings judge_pairs(const NodeInfos& infos, const PairResults& results) {
     }
     for (const PortRef port : results.retransmitted) {
         const std::vector<const PairResult*>& tested_pairs = results.pairs_of(port);
-        if (std::none_of(tested_pairs.begin(), tested_pairs.end(),
-                         [](const PairResult* tested) { return tested->troubled(); })) {
+        if (!any_in(tested_pairs, [](const PairResult* tested) { return tested->troubled(); })) {
             add(about(infos[port.member], port_of(infos, port),
                       code::pair_flaky("passed, but only on retransmissions")));
         }

@@ -56,12 +56,13 @@ void prune(Series& series, const CounterHistory& history) {
     const auto stale = [&](const Delta& delta) {
         return delta.to < std::min(needed_from, is_flap(delta) ? history.sampled_at - flap_window : needed_from);
     };
-    series.deltas.erase(std::remove_if(series.deltas.begin(), series.deltas.end(), stale), series.deltas.end());
+    erase_where(series.deltas, stale);
     while (series.deltas.size() > max_deltas) merge_closest(series.deltas);
 }
 
 void add_sample(PortLog& log, const Sample& sample, Seconds now) {
-    const auto [entry, fresh] = log.series.try_emplace(sample.source, Series{sample, now, now, {}});
+    const auto [entry, fresh] =
+        log.series.try_emplace(sample.source, Series{.last = sample, .first_at = now, .last_at = now});
     if (fresh) {
         // The cable has moved to another switch port.
         for (auto other = log.series.begin(); sample.end == End::Far && other != log.series.end();) {
@@ -81,7 +82,7 @@ void add_sample(PortLog& log, const Sample& sample, Seconds now) {
 bool any_delta(const CounterHistory& history, bool (*test)(const Delta&)) {
     for (const auto& port : history.ports) {
         for (const auto& entry : port.second.series) {
-            if (std::any_of(entry.second.deltas.begin(), entry.second.deltas.end(), test)) return true;
+            if (any_in(entry.second.deltas, test)) return true;
         }
     }
     return false;

@@ -26,8 +26,8 @@ uint64_t count_in(const Delta& delta, std::string_view counter) {
 // Whether, at either end of the cable, a rise that passes the test shares time with this one.
 template <class Test>
 bool coincides(const PortLog& log, const Delta& delta, Test test) {
-    return std::any_of(log.series.begin(), log.series.end(), [&](const auto& entry) {
-        return std::any_of(entry.second.deltas.begin(), entry.second.deltas.end(), [&](const Delta& other) {
+    return any_in(log.series, [&](const auto& entry) {
+        return any_in(entry.second.deltas, [&](const Delta& other) {
             const bool same = other.from == delta.from && other.to == delta.to;
             return (same || (other.from < delta.to && delta.from < other.to)) && test(other);
         });
@@ -60,11 +60,11 @@ Window worst_window(const PortLog& log, std::string_view counter) {
             for (auto first = last; first != deltas.rend() && !(*last)->judged; ++first) {
                 count += count_in(**first, counter);
                 const Seconds span = (*last)->to - (*first)->from;
-                // Nobody knows how soon a counter reached its ceiling.
+                // A counter that stopped at its ceiling may have got there at any time, so its true rate may be higher.
                 const std::vector<std::string>& full = (*last)->hit_ceiling;
                 const bool sudden = first == last && std::count(full.begin(), full.end(), counter) > 0;
                 const double score = score_of(counter, count, sudden ? hour : span);
-                if (score > worst.score) worst = {count, span, score, series.last.end};
+                if (score > worst.score) worst = {.count = count, .span = span, .score = score, .end = series.last.end};
             }
         }
     }
@@ -120,7 +120,7 @@ Findings judge_blindness(const std::vector<Port>& ports) {
                 const auto found = sample.values.find(std::string(rule.name));
                 if (found == sample.values.end()) continue;
                 any = true;
-                // A 64-bit twin of the counter still sees.
+                // A full counter hides nothing while the 64-bit counter of the same name can be read.
                 blind.try_emplace(sample.end, true).first->second &= !sample.wide && found->second == rule.ceiling();
             }
             for (const auto& [end, is_blind] : blind) {

@@ -49,7 +49,7 @@ void note_fault(State& state, WallTime now) {
 
 void note_cap(State& state, const Action& action, const DrainCap& cap) {
     if (action.outcome == Outcome::Done) state.cap_reached.reset();
-    // A sighting that still counts may be the very reason for this outcome, and must not renew itself.
+    // A remembered "cap reached" may itself have caused this outcome, so it is not renewed until it has expired.
     if (action.outcome == Outcome::Capped && !cap_still_reached(state, cap))
         state.cap_reached = CapSighting{state.history.sampled_at, cap};
 }
@@ -72,7 +72,7 @@ void note_action(State& state, const Action& action, WallTime now) {
     }
     state.passed_at.reset();
     state.unanswered = action.outcome == Outcome::Failed;
-    // These two wait for the next chance.
+    // A drain that failed or was capped is tried again at the next check.
     if (action.outcome == Outcome::Capped || action.outcome == Outcome::Failed) return;
     state.pending.reset();
     if (!action.in_effect() && action.outcome != Outcome::Foreign) return;
@@ -87,7 +87,7 @@ void note_action(State& state, const Action& action, WallTime now) {
 std::optional<std::string> why_unproven(const Evidence& evidence, const std::vector<Port>& ports,
                                         const Settings& settings) {
     const Finding& cause = evidence.finding;
-    // Under Ports=, the rules need no memory.
+    // A port that Ports= names is judged against the configuration, so lost state cannot hide its fault.
     const bool by_site =
         cause.code == code::port_slow.name ? settings.rate_of(cause.port).has_value() : !settings.port_sets.empty();
     if (cause.port.empty() || !starts_with(cause.code, "port.") || by_site) return std::nullopt;

@@ -20,7 +20,7 @@ std::vector<std::string> lost_ports(const KnownPorts& known_ports, const Snapsho
             return port.adapter.role != Role::Smi &&
                    (port.key() == entry.first || (same_card && port.number == entry.second.number));
         };
-        if (std::none_of(snapshot.ports.begin(), snapshot.ports.end(), is_it)) lost.push_back(entry.first);
+        if (!any_in(snapshot.ports, is_it)) lost.push_back(entry.first);
     }
     // A new board, or a virtual machine's new host, brings other addresses and other GUIDs but as many ports.
     const auto working = std::count_if(snapshot.ports.begin(), snapshot.ports.end(),
@@ -36,8 +36,11 @@ void remember(KnownPorts& known_ports, const Snapshot& snapshot) {
     for (const Port& port : snapshot.ports) {
         const KnownPort* old = recall(known_ports, port);
         if (!port.checked || (old == nullptr && !port.active())) continue;
-        KnownPort known{port.name(), port.adapter.guid, port.number, port.link_layer,
-                        old != nullptr ? old->rate : std::nullopt};
+        KnownPort known{.name = port.name(),
+                        .adapter_guid = port.adapter.guid,
+                        .number = port.number,
+                        .link_layer = port.link_layer,
+                        .rate = old != nullptr ? old->rate : std::nullopt};
         const auto speed = [&](const std::optional<Rate>& rate) {
             return rate ? rate->payload_gbps(port.link_layer) : 0;
         };

@@ -14,7 +14,7 @@ namespace {
 
 // The commonest value, and of equally common ones the greatest.
 template <class T>
-class Poll {
+class Majority {
   public:
     void add(const T& value) {
         ++counts_[value];
@@ -51,28 +51,29 @@ constexpr std::array<Trait, 3> traits{{
 
 void judge_traits(const NodeInfos& infos, Findings& findings) {
     for (const Trait& trait : traits) {
-        Poll<std::string> poll;
+        Majority<std::string> majority;
         for (const NodeInfo& info : infos) {
-            if (!info.ports.empty()) poll.add(trait.of(info));
+            if (!info.ports.empty()) majority.add(trait.of(info));
         }
         for (const NodeInfo& info : infos) {
-            if (info.ports.empty() || !poll.is_odd(trait.of(info))) continue;
-            findings.push_back(
-                code::stack_odd(fmt::format("{} {}", trait.name, trait.of(info)), poll.usual() + ", as on most nodes"));
+            if (info.ports.empty() || !majority.is_odd(trait.of(info))) continue;
+            findings.push_back(code::stack_odd(fmt::format("{} {}", trait.name, trait.of(info)),
+                                               majority.usual() + ", as on most nodes"));
             findings.back().node = info.node;
         }
     }
 }
 
 void judge_rails(const NodeInfos& infos, Findings& findings) {
-    Poll<unsigned> poll;
-    for (const NodeInfo& info : infos) poll.add(info.active_ports);
+    Majority<unsigned> majority;
+    for (const NodeInfo& info : infos) majority.add(info.active_ports);
     for (const NodeInfo& info : infos) {
-        const bool fewer = info.active_ports < poll.usual();
-        // A node at fault has already said which rail it lost.
-        if ((!fewer && !poll.is_odd(info.active_ports)) || verdict_of(info.findings) == Verdict::Fault) continue;
+        const bool fewer = info.active_ports < majority.usual();
+        // A node with a fault has its own finding on the rail that it lost.
+        if ((!fewer && !majority.is_odd(info.active_ports)) || verdict_of(info.findings) == Verdict::Fault) continue;
         const Code& kind = fewer ? code::port_odd : code::stack_odd;
-        findings.push_back(kind(count_of(info.active_ports, "rail"), fmt::format("{}, as on its peers", poll.usual())));
+        findings.push_back(
+            kind(count_of(info.active_ports, "rail"), fmt::format("{}, as on its peers", majority.usual())));
         findings.back().node = info.node;
     }
 }
@@ -81,8 +82,8 @@ void judge_links(const NodeInfos& infos, Findings& findings) {
     const auto kind_of = [](const PortInfo& port) {
         return fmt::format("{}|{}|{}|{}", port.fabric, port.rail, port.cable.model, port.board);
     };
-    std::map<std::string, Poll<unsigned>> mtus;
-    std::map<std::string, Poll<double>> rates;
+    std::map<std::string, Majority<unsigned>> mtus;
+    std::map<std::string, Majority<double>> rates;
     for (const NodeInfo& info : infos) {
         for (const PortInfo& port : info.ports) {
             mtus[port.fabric].add(port.address.mtu);

@@ -19,7 +19,7 @@ bool slower(const Port& port, const Rate& rate, const Rate& than) {
     return rate.payload_gbps(port.link_layer) < than.payload_gbps(port.link_layer);
 }
 
-// A port that never came up may simply have no cable, so "down" needs evidence.
+// A port that never came up may simply have no cable, so it is down only if something shows that it should be up.
 std::optional<Finding> judge_state(const Port& port, const Expectation& expected) {
     if (port.state == PortState::Unknown) return code::check_skipped(port, "its state cannot be read");
     if (port.state == PortState::Init)
@@ -52,7 +52,7 @@ std::optional<Finding> judge_rate(const Port& port, const Expectation& expected)
         return code::port_slow(port, port.rate->text(), Rate{*expected.gbps, 0, ""}.text());
     }
     if (auto finding = judge_against_far_end(port, expected)) return finding;
-    // The site's word beats the node's memory.
+    // A configured Rate= takes precedence over the best rate that the node has seen.
     const bool remembered = !expected.gbps && expected.known != nullptr && expected.known->rate;
     if (remembered && slower(port, *port.rate, *expected.known->rate)) {
         Finding finding = code::port_slow(port, port.rate->text(), expected.known->rate->text() + ", as before");

@@ -106,8 +106,7 @@ std::string describe_stack(const Snapshot& snapshot) {
 
 Findings judge_release(const Snapshot& snapshot) {
     const Stack& stack = snapshot.stack;
-    if (std::none_of(snapshot.ports.begin(), snapshot.ports.end(), [](const Port& port) { return port.checked; }))
-        return {};
+    if (!any_in(snapshot.ports, [](const Port& port) { return port.checked; })) return {};
     if (!stack.modules) return {code::check_skipped("sys/module cannot be read, so the OFED release was not compared")};
     const Origins origins = origins_of(snapshot);
     // Other makers replace single modules, and a site may patch one: that is no broken OFED.

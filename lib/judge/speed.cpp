@@ -15,17 +15,17 @@ constexpr double slow_bandwidth = 0.4;
 }  // namespace
 
 void Speeds::add(const Pair& pair, const ExchangeResult& result) {
-    if (result.status != ExchangeStatus::Passed || result.gbps <= 0) return;
+    if (result.status != ExchangeStatus::Passed || result.speed.gbps <= 0) return;
     for (const PortRef port : {pair.a, pair.b}) {
         Best& best = best_[port];
         best.microseconds =
-            best.partners++ == 0 ? result.microseconds : std::min(best.microseconds, result.microseconds);
-        best.gbps = std::max(best.gbps, result.gbps);
+            best.partners++ == 0 ? result.speed.microseconds : std::min(best.microseconds, result.speed.microseconds);
+        best.gbps = std::max(best.gbps, result.speed.gbps);
     }
 }
 
 template <class Test>
-Speeds::Best Speeds::median_where(Test test) const {
+Measurement Speeds::median_where(Test test) const {
     std::vector<double> latencies;
     std::vector<double> bandwidths;
     for (const auto& [port, best] : best_) {
@@ -38,13 +38,13 @@ Speeds::Best Speeds::median_where(Test test) const {
 
 std::map<PortRef, Finding> Speeds::outliers(const NodeInfos& infos) const {
     const auto rate_of = [&](PortRef port) { return port_of(infos, port).rate.value_or(Rate()).gbps; };
-    std::map<double, Best> medians;
+    std::map<double, Measurement> medians;
     std::map<PortRef, Finding> found;
     for (const auto& [port, best] : best_) {
         const double rate = rate_of(port);
         if (medians.count(rate) == 0)
             medians[rate] = median_where([&](PortRef other) { return rate_of(other) == rate; });
-        const Best& usual = medians[rate];
+        const Measurement& usual = medians[rate];
         const bool normal =
             best.microseconds <= slow_latency * usual.microseconds && best.gbps >= slow_bandwidth * usual.gbps;
         if (normal || best.partners < 2) continue;
@@ -57,7 +57,7 @@ std::map<PortRef, Finding> Speeds::outliers(const NodeInfos& infos) const {
     return found;
 }
 
-Speeds::Best Speeds::median() const {
+Measurement Speeds::median() const {
     return median_where([](PortRef) { return true; });
 }
 

@@ -6,9 +6,14 @@ namespace ibcheck {
 
 Cable Cable::of(const Port& port) {
     const Neighbour far = port.neighbour.value_or(Neighbour{});
-    return {
-        port.guid, port.adapter.pci, port.adapter.model, port.adapter.firmware, port.has_lid() ? port.lid : 0, far.name,
-        far.guid,  far.port};
+    return {.guid = port.guid,
+            .pci = port.adapter.pci,
+            .model = port.adapter.model,
+            .firmware = port.adapter.firmware,
+            .lid = port.has_lid() ? port.lid : 0,
+            .switch_name = far.name,
+            .switch_guid = far.guid,
+            .switch_port = far.port};
 }
 
 std::string Cable::far_end() const {

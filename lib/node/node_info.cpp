@@ -56,7 +56,7 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
     rlimit limit{};
     info.memlock = getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_max : RLIM_INFINITY;
 
-    // Slots keep their order across reboots, and names do not.
+    // Rails are ordered by PCI address, because device names can change at a reboot.
     std::vector<Port> ports = checked.ports();
     std::stable_sort(ports.begin(), ports.end(),
                      [](const Port& a, const Port& b) { return a.adapter.pci < b.adapter.pci; });

@@ -53,7 +53,7 @@ Recorder::Recorder(CheckContext context, Record draft) : context_(std::move(cont
 Record Recorder::stamp(Record record) const {
     Findings& findings = record.findings;
     const auto skipped = [](const Finding& finding) { return finding.code == code::check_skipped.name; };
-    findings.erase(std::remove_if(findings.begin(), findings.end(), skipped), findings.end());
+    erase_where(findings, skipped);
     name_and_sort(findings, context_.node);
     record.time = wall_now();
     record.node = context_.node;
@@ -80,7 +80,7 @@ void Recorder::store(const Record& draft, const std::optional<Carryover>& carryo
         slot_ = std::move(*slot);
     }
     const auto own_fault = [&](const Finding& finding) { return finding.drains() && finding.node == context_.node; };
-    const bool faulty = std::any_of(record.findings.begin(), record.findings.end(), own_fault);
+    const bool faulty = any_in(record.findings, own_fault);
     if (is_private(context_, record) || !context_.keeps_state || !(faulty || (carryover && carryover->cleared))) return;
     State state;
     const Result<bool> saved =
@@ -91,7 +91,7 @@ void Recorder::store(const Record& draft, const std::optional<Carryover>& carryo
     if (!saved) log_line("cannot save " + saved.error().message);
 }
 
-// Most checks have nothing to add to what their inspection stored.
+// Most checks have nothing to add to the state that `check_node` saved.
 void Recorder::update_state(const Record& record) const {
     const auto own = std::find_if(record.actions.rbegin(), record.actions.rend(), [&](const Action& action) {
         return action.target == context_.node &&
@@ -130,8 +130,7 @@ Record Recorder::finish_locked(const Record& unstamped) {
     }
     if (is_private(context_, record)) return record;
     if (context_.keeps_state) update_state(record);
-    const bool acted = std::any_of(record.actions.begin(), record.actions.end(),
-                                   [&](const Action& action) { return action.target == context_.node; });
+    const bool acted = any_in(record.actions, [&](const Action& action) { return action.target == context_.node; });
     if (record.verdict != Verdict::Ok || acted) log_record(record);
     return record;
 }

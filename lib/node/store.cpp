@@ -104,8 +104,7 @@ Result<RecordSlot> append_to(const std::string& path, const std::string& line) {
     if (const Status usable = prepare_folder(fs::path(path).parent_path()); !usable) return usable.error();
     if (is_full(path)) {
         // Asked again under the lock: a second rotation would throw the full file away.
-        const Result<Descriptor> turn =
-            lock_file(fs::path(path).replace_filename("records.lock"), Deadline::in(0s));
+        const Result<Descriptor> turn = lock_file(fs::path(path).replace_filename("records.lock"), Deadline::in(0s));
         if (turn && *turn && is_full(path) && rename(path.c_str(), (path + ".1").c_str()) != 0)
             return system_error(path, errno);
     }

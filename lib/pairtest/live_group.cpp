@@ -12,15 +12,14 @@ struct Place {
     size_t member, index;
 };
 
-// An end that is gone says nothing, not even why.
+// An end whose member has left counts as Aborted, with no detail.
 ExchangeResult result_at(const std::vector<StepAnswer>& answers, Place place) {
     return answers[place.member].results.empty() ? ExchangeResult{} : answers[place.member].results[place.index];
 }
 
 ExchangeResult combine(const ExchangeResult& a, const ExchangeResult& b) {
     ExchangeResult result = b.status > a.status || (b.status == a.status && b.detail.empty()) ? b : a;
-    result.microseconds = std::min(a.microseconds, b.microseconds);
-    result.gbps = std::min(a.gbps, b.gbps);
+    result.speed = {std::min(a.speed.microseconds, b.speed.microseconds), std::min(a.speed.gbps, b.speed.gbps)};
     return result;
 }
 

@@ -37,7 +37,7 @@ class Pairing {
     void add(PortRef a, PortRef b) {
         if (a.member == b.member || !partners_[a].insert(b).second) return;
         partners_[b].insert(a);
-        pairs_.push_back({a, b, pkey_, TestKind::Check});
+        pairs_.push_back({.a = a, .b = b, .pkey = pkey_, .kind = TestKind::Check});
     }
     size_t partners_of(PortRef port) { return partners_[port].size(); }
 
@@ -81,9 +81,8 @@ Pools form_pools(const NodeInfos& infos) {
         if (ports.size() != 1 || rails != 0) continue;
         const auto foreign = [member = ports[0].member](PortRef port) { return port.member != member; };
         const auto last = alike.lower_bound({fabric, pkey, 1, 0});
-        const auto host = std::find_if(alike.lower_bound({fabric, pkey, 0, 0}), last, [&](const auto& other) {
-            return std::any_of(other.second.begin(), other.second.end(), foreign);
-        });
+        const auto host = std::find_if(alike.lower_bound({fabric, pkey, 0, 0}), last,
+                                       [&](const auto& other) { return any_in(other.second, foreign); });
         if (host != last) host->second.push_back(std::exchange(ports, {})[0]);
     }
     Pools pools;
@@ -120,7 +119,8 @@ Pairs plan_matching(const Pools& pools, TestKind kind, Rng& rng) {
         std::vector<PortRef> ports = pool.ports;
         std::shuffle(ports.begin(), ports.end(), rng);
         for (size_t i = 0; i + 1 < ports.size(); i += 2) {
-            if (ports[i].member != ports[i + 1].member) pairs.push_back({ports[i], ports[i + 1], pool.pkey, kind});
+            if (ports[i].member != ports[i + 1].member)
+                pairs.push_back({.a = ports[i], .b = ports[i + 1], .pkey = pool.pkey, .kind = kind});
         }
     }
     return pairs;

@@ -1,7 +1,5 @@
 #include "ibcheck/pairtest/rounds.hpp"
 
-#include <algorithm>
-
 #include "ibcheck/judge/blame.hpp"
 #include "stress.hpp"
 #include "witnesses.hpp"
@@ -13,13 +11,12 @@ namespace {
 Pairs plan_make_up(const Group& group, const PairResults& results, Rng& rng) {
     const auto untested = [&](PortRef port) {
         const std::vector<const PairResult*>& tested_pairs = results.pairs_of(port);
-        return results.passes(port) == 0 &&
-               std::all_of(tested_pairs.begin(), tested_pairs.end(), [&](const PairResult* tested) {
+        return results.passes(port) == 0 && all_in(tested_pairs, [&](const PairResult* tested) {
                    return !tested->troubled() && !group.present(tested->other(port).member);
                });
     };
     Pairs pairs;
-    for (const Pair& pair : plan_round_one(group.infos(), pools_of_the_present(group), 1, rng)) {
+    for (const Pair& pair : plan_round_one(group.infos(), present_pools(group), 1, rng)) {
         if (untested(pair.a) || untested(pair.b)) pairs.push_back(pair);
     }
     return pairs;
@@ -40,8 +37,7 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
         return std::move(round.retransmitted);
     };
     const auto any_pair = [&](auto test) {
-        return std::any_of(results.all().begin(), results.all().end(),
-                           [&](const auto& entry) { return test(entry.second); });
+        return any_in(results.all(), [&](const auto& entry) { return test(entry.second); });
     };
 
     const auto in_trouble = [](const PairResult& tested) { return tested.troubled(); };
@@ -50,9 +46,8 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
     const std::set<PortRef> resent = run(first);
     // The counters are the whole port's, and other programs raise them too, so once is not enough.
     if (!resent.empty() && !any_pair(in_trouble) && group.wait_until(group.now())) {
-        Pairs again;
-        std::copy_if(first.begin(), first.end(), std::back_inserter(again),
-                     [&](const Pair& pair) { return resent.count(pair.a) + resent.count(pair.b) > 0; });
+        Pairs again =
+            filtered(first, [&](const Pair& pair) { return resent.count(pair.a) + resent.count(pair.b) > 0; });
         for (const PortRef port : run(again)) {
             if (resent.count(port) > 0) results.retransmitted.insert(port);
         }
@@ -64,7 +59,7 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
     const bool troubled = any_pair(in_trouble);
     if (troubled) run_round_two(group, results, began, rng);
 
-    PairReport report{judge_pairs(infos, results), std::vector<unsigned>(infos.size())};
+    PairReport report{.findings = judge_pairs(infos, results), .passed = std::vector<unsigned>(infos.size())};
     for (const auto& [ends, tested] : results.all()) {
         for (const PortRef port : {ends.first, ends.second}) {
             report.passed[port.member] += tested.first.passed + tested.second.passed;
@@ -72,7 +67,7 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
             if (results.suspect(port)) report.isolated.insert(port);
         }
     }
-    if (level == Level::Full && !troubled) stress(group, pools_of_the_present(group), rng, report);
+    if (level == Level::Full && !troubled) stress(group, present_pools(group), rng, report);
     return report;
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "ibcheck/judge/blame.hpp"
 #include "ibcheck/judge/speed.hpp"
 
@@ -53,13 +51,12 @@ void stress(Group& group, const Pools& pools, Rng& rng, PairReport& report) {
             const std::map<PortRef, Finding> slow = speeds.outliers(group.infos());
             if (slow.empty()) break;
             const auto settled = [&](const Pair& pair) { return slow.count(pair.a) + slow.count(pair.b) == 0; };
-            pairs.erase(std::remove_if(pairs.begin(), pairs.end(), settled), pairs.end());
+            erase_where(pairs, settled);
         }
         const Round round = group.exchange(pairs);
         for (size_t k = 0; k < pairs.size(); ++k) speeds.add(pairs[k], round.results[k]);
     }
-    report.microseconds = speeds.median().microseconds;
-    report.gbps = speeds.median().gbps;
+    report.speed = speeds.median();
     for (const auto& entry : speeds.outliers(group.infos())) report.findings.push_back(entry.second);
 }
 

@@ -45,7 +45,7 @@ Sweep sweep_group(Group& group, const Progress& progress) {
             const std::vector<PortRef>& ports = pools[index].ports;
             for (const auto& [a, b] : pairs_in(number, ports.size())) {
                 if (ports[a].member == ports[b].member) continue;
-                pairs.push_back({ports[a], ports[b], pools[index].pkey, TestKind::Measure});
+                pairs.push_back({.a = ports[a], .b = ports[b], .pkey = pools[index].pkey, .kind = TestKind::Measure});
                 cells.push_back({index, {a, b, {}}});
             }
         }
@@ -65,8 +65,7 @@ Sweep sweep_group(Group& group, const Progress& progress) {
 
     sweep.findings = judge_pairs(infos, results);
     for (const auto& entry : speeds.outliers(infos)) sweep.findings.push_back(entry.second);
-    sweep.microseconds = speeds.median().microseconds;
-    sweep.gbps = speeds.median().gbps;
+    sweep.speed = speeds.median();
     std::vector<std::string> nodes;
     for (const NodeInfo& info : infos) nodes.push_back(info.node);
     sweep.nodes = compress_names(nodes);

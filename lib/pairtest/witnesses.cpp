@@ -7,7 +7,7 @@ namespace {
 
 // A subnet manager routes round a failure within this time.
 constexpr Seconds settle_time{5};
-// When a whole fabric fails, a sample says as much, and the queue pairs stay few.
+// When a whole fabric fails, this many suspects are enough to show it, and the queue pairs stay few.
 constexpr size_t max_suspects = 32;
 
 class Planner {
@@ -20,10 +20,10 @@ class Planner {
         const bool one_adapter = a.member == b.member && port_info(a).adapter == port_info(b).adapter;
         if (one_adapter || !group_.present(a.member) || !group_.present(b.member)) return;
         for (unsigned& done = planned_[std::minmax(a, b)]; done < times; ++done)
-            pairs.push_back({a, b, pkey, TestKind::Check});
+            pairs.push_back({.a = a, .b = b, .pkey = pkey, .kind = TestKind::Check});
     }
 
-    void call_witnesses(PortRef suspect) {
+    void add_witnesses(PortRef suspect) {
         const unsigned pkey = results_.pairs_of(suspect).front()->pair.pkey;
         std::vector<PortRef> near;
         std::vector<PortRef> far;
@@ -32,7 +32,7 @@ class Planner {
             std::vector<PortRef>& side = same_leaf ? near : far;
             if (side.size() < 2) side.push_back(port);
         }
-        // A lone witness on the suspect's switch carries the whole conviction, and might itself be losing packets.
+        // A conviction would rest on a single witness on the suspect's switch, so that witness is tested more often.
         const unsigned times =
             near.size() == 1 || (near.size() == 2 && results_.passes(near[1]) == 0) ? 3 * repeats : repeats;
         for (size_t i = 0; i < near.size(); ++i) {
@@ -82,8 +82,9 @@ class Planner {
     std::map<PortRef, unsigned> calls_;
 };
 
-// Suspects that get witnesses join `heard`. Called again, it plans only for those that still have to be heard.
-Pairs plan_round_two(const Group& group, const Pools& pools, const PairResults& results, std::set<PortRef>& heard,
+// Suspects that get witnesses are added to `planned`. A second call plans only for the others, and for those whose
+// witness has left.
+Pairs plan_round_two(const Group& group, const Pools& pools, const PairResults& results, std::set<PortRef>& planned,
                      Rng& rng) {
     Planner planner(group, pools, results, rng);
     for (const auto& [ends, tested] : results.all()) {
@@ -96,11 +97,10 @@ Pairs plan_round_two(const Group& group, const Pools& pools, const PairResults& 
     size_t called = 0;
     for (const PortRef suspect : suspects) {
         const std::vector<const PairResult*>& tested_pairs = results.pairs_of(suspect);
-        const bool lost_a_witness =
-            std::any_of(tested_pairs.begin(), tested_pairs.end(),
-                        [&](const PairResult* tested) { return !group.present(tested->other(suspect).member); });
-        if (called == max_suspects || (!heard.insert(suspect).second && !lost_a_witness)) continue;
-        planner.call_witnesses(suspect);
+        const bool lost_a_witness = any_in(
+            tested_pairs, [&](const PairResult* tested) { return !group.present(tested->other(suspect).member); });
+        if (called == max_suspects || (!planned.insert(suspect).second && !lost_a_witness)) continue;
+        planner.add_witnesses(suspect);
         ++called;
     }
     return planner.pairs;
@@ -108,7 +108,7 @@ Pairs plan_round_two(const Group& group, const Pools& pools, const PairResults& 
 
 }  // namespace
 
-Pools pools_of_the_present(const Group& group) {
+Pools present_pools(const Group& group) {
     NodeInfos infos = group.infos();
     for (size_t member = 0; member < infos.size(); ++member) {
         if (!group.present(member)) infos[member].ports.clear();
@@ -117,9 +117,9 @@ Pools pools_of_the_present(const Group& group) {
 }
 
 void run_round_two(Group& group, PairResults& results, Seconds failed_at, Rng& rng) {
-    std::set<PortRef> heard;
+    std::set<PortRef> planned;
     for (int pass = 0; pass < 2 && group.wait_until(pass == 0 ? failed_at + settle_time : group.now()); ++pass) {
-        const Pairs pairs = plan_round_two(group, pools_of_the_present(group), results, heard, rng);
+        const Pairs pairs = plan_round_two(group, present_pools(group), results, planned, rng);
         if (!pairs.empty()) results.add(pairs, group.exchange(pairs), &PairResult::second);
     }
 }

@@ -4,7 +4,7 @@
 
 namespace ibcheck {
 
-Pools pools_of_the_present(const Group& group);
+Pools present_pools(const Group& group);
 
 // Once a re-route has had time to settle: each failed pair, each suspect against its witnesses, and the witnesses with
 // each other, all repeated. Suspects that were too many, or lost a witness, get a second pass if there is time.

@@ -21,7 +21,7 @@ class Worker {
     Worker(const NodeInfo& info, const Endpoints& endpoints, const std::vector<Port>& ports)
         : info_(info), endpoints_(endpoints), ports_(ports) {}
 
-    std::optional<StepAnswer> obey(const StepWork& order, Deadline deadline) {
+    std::optional<StepAnswer> do_step(const StepWork& order, Deadline deadline) {
         if (order.step == Step::Prepare) {
             // The leader asks again only when every end has reported, so nobody still needs these.
             run_bounded({[old = std::make_shared<Batch>(std::move(work_))] { old->clear(); }}, deadline);
@@ -145,7 +145,7 @@ class Worker {
 MemberRole worker_for(const NodeInfo& info, const Endpoints& endpoints, const std::vector<Port>& ports) {
     return {[worker = std::make_shared<Worker>(info, endpoints, ports)](const Json::Value& json, Deadline deadline) {
         const Result<StepWork> work = from_json<StepWork>(json);
-        const std::optional<StepAnswer> answer = work ? worker->obey(*work, deadline) : std::nullopt;
+        const std::optional<StepAnswer> answer = work ? worker->do_step(*work, deadline) : std::nullopt;
         return answer ? std::optional(to_json(*answer)) : std::nullopt;
     }};
 }

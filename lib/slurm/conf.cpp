@@ -53,7 +53,7 @@ Result<std::optional<PluginLine>> find_plugin(const std::string& file, int depth
                 if (auto found = find_plugin(included, depth + 1); !found || *found) return found;
             }
         } else if (fs::path(words[1]).filename().string() == "spank_ibcheck.so") {
-            PluginLine plugin{file, words[1], same_word(words[0], "required"), "", "", {}};
+            PluginLine plugin{.file = file, .path = words[1], .required = same_word(words[0], "required")};
             for (auto word = words.begin() + 2; word != words.end(); ++word) {
                 const std::string key = lower(word->substr(0, word->find('=') + 1));
                 if (key == "config=" || key == "program=") {
@@ -125,7 +125,7 @@ std::vector<std::string> SlurmConf::scripts(std::string_view key) const {
 
 bool SlurmConf::has_flag(std::string_view key, std::string_view flag) const {
     const std::vector<std::string> flags = split(value(key), ",");
-    return std::any_of(flags.begin(), flags.end(), [&](const std::string& one) { return same_word(one, flag); });
+    return any_in(flags, [&](const std::string& one) { return same_word(one, flag); });
 }
 
 std::string SlurmConf::munge_socket() const {
@@ -154,7 +154,7 @@ std::string SlurmConf::address_of(const std::string& node) const {
 
 bool SlurmConf::implies_alloc() const {
     const std::array flags{"Alloc", "Contain", "X11", "NoHold", "RunInJob", "ForceRequeueOnFail"};
-    return std::any_of(flags.begin(), flags.end(), [this](const char* flag) { return has_flag("PrologFlags", flag); });
+    return any_in(flags, [this](const char* flag) { return has_flag("PrologFlags", flag); });
 }
 
 std::optional<std::string> SlurmConf::pairs_obstacle() const {

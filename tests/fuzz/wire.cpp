@@ -34,10 +34,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     FrameReader reader;
     for (size_t at = 0; at < size; at += 61) {
         reader.feed(bytes.substr(at, 61));
-        auto message = reader.next(max_strangers_frame);
-        for (; message && *message; message = reader.next(max_strangers_frame)) take(**message, infos);
+        auto message = reader.next(max_unproven_frame);
+        for (; message && *message; message = reader.next(max_unproven_frame)) take(**message, infos);
         if (!message) break;
-        if (reader.buffered() > max_strangers_frame + 4) std::abort();
+        if (reader.buffered() > max_unproven_frame + 4) std::abort();
     }
     // Without the frame as well, since a mutation rarely keeps its length right.
     if (const Result<Json::Value> json = parse_json(bytes)) {

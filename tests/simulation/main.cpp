@@ -36,10 +36,10 @@ void run_trial(uint32_t seed, Totals& totals) {
         if (happened && share.hits <= 5) fmt::print("seed {}: {}\n", seed, what);
     };
     count(totals.false_drains,
-          std::any_of(faults.begin(), faults.end(),
-                      [&](const Finding& fault) {
-                          return fault.drains() && model.port(fault.node, fault.port).ailment == Ailment::None;
-                      }),
+          any_in(faults,
+                 [&](const Finding& fault) {
+                     return fault.drains() && model.port(fault.node, fault.port).ailment == Ailment::None;
+                 }),
           "a healthy node is drained");
     if (!model.broken()) count(totals.wrong_stops, !faults.empty(), "a job on a sound fabric is stopped");
     if (!model.testable_dead_ports().empty()) count(totals.missed_stops, faults.empty(), "a job with a dead port runs");

@@ -85,8 +85,10 @@ void Model::add_faults() {
     if (chance(0.08)) hung_.insert(any_leaf());
     if (chance(0.35)) {
         const Seconds from(chance(0.8) ? between(-3, 0.2) : between(0, 7));
-        reroute_ = Reroute{from, from + Seconds(chance(0.5) ? 5 : between(0, 5)),
-                           chance(0.5) ? -1 : static_cast<int>(below(spines_)), chance(0.2)};
+        reroute_ = Reroute{.from = from,
+                           .to = from + Seconds(chance(0.5) ? 5 : between(0, 5)),
+                           .spine = chance(0.5) ? -1 : static_cast<int>(below(spines_)),
+                           .everywhere = chance(0.2)};
     }
     for (size_t count = chance(0.15) ? 1 + below(3) : 0; count > 0 && ports_.size() > 1; --count) {
         dies_in_round_[1 + below(ports_.size() - 1)] = static_cast<int>(1 + below(2));

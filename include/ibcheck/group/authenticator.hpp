@@ -13,7 +13,7 @@ class Authenticator {
     virtual ~Authenticator() = default;
 
     virtual Result<std::string> sign(const std::string& claim) const = 0;
-    // Fails unless root sealed exactly this claim, and this is the credential's first use here.
+    // Fails unless root signed exactly this claim, and this is the credential's first use here.
     virtual Status verify(const std::string& credential, const std::string& claim) const = 0;
 };
 

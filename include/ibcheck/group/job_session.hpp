@@ -28,7 +28,7 @@ class JobSession {
     JobOutcome finish(bool stopped);
 
   private:
-    GroupParams first_node_;  // for meeting that node
+    GroupParams first_node_;  // for connecting to that node
     std::vector<std::string> group_;
     std::future<Status> reporting_;
     std::promise<bool> stopped_;

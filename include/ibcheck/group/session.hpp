@@ -42,10 +42,10 @@ class GroupSession {
     const Finding& failure() const { return failure_; }
 
   private:
-    struct Line;
+    struct Connection;
 
     GroupParams params_;
-    std::unique_ptr<Line> line_;
+    std::unique_ptr<Connection> connection_;
     Finding failure_;
 };
 

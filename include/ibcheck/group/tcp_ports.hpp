@@ -9,7 +9,8 @@ namespace ibcheck {
 // Fails if no port of the range is free on this node.
 Status can_listen(const PortRange& ports);
 
-// A refusal is as good as a greeting, since nobody listens between jobs. Silence, or "no route", is a firewall.
+// Nobody listens between jobs, so a refused connection also shows that no firewall drops this port. Silence, or "no
+// route", is a firewall.
 Status can_call(const std::string& host, const PortRange& ports, Deadline deadline);
 
 }  // namespace ibcheck

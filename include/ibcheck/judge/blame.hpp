@@ -4,7 +4,7 @@
 
 namespace ibcheck {
 
-// The verdict table: a pure function of all results.
+// Which ports are convicted, and which pairs are broken or flaky. It is a pure function of all the results.
 Findings judge_pairs(const NodeInfos& infos, const PairResults& results);
 
 // Puts a finding on a member's port, or on a pair.

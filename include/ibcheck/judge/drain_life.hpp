@@ -25,12 +25,12 @@ bool cap_still_reached(const State& state, const DrainCap& cap);
 // Whether only Slurm can tell a health check what to do, even if the node passes.
 bool must_ask_slurm(const State& state);
 
-// Why the port that a drain names cannot be called mended, though no rule objects to it. A reboot can take the node's
-// memory, and a back-off the far end's word, while the fault stays.
+// Why the port that a drain names cannot be called mended, though no rule objects to it. A reboot can lose the known
+// ports, and a back-off can hide the far end's rate, while the fault stays.
 std::optional<std::string> why_unproven(const Evidence& evidence, const std::vector<Port>& ports,
                                         const Settings& settings);
 
-// Why a node that ibcheck holds on this evidence, and that has just passed its re-test, stays out. Nothing if it
+// Why a node that was drained on this evidence, and has just passed its re-test, stays out. Nothing if it
 // returns.
 std::optional<std::string> why_kept_out(const State& state, const Evidence& evidence, const Settings& settings,
                                         WallTime now);

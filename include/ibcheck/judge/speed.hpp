@@ -11,15 +11,14 @@ class Speeds {
     // pair.slow for each port that is far from the median of those with the same rate.
     std::map<PortRef, Finding> outliers(const NodeInfos& infos) const;
 
-    struct Best {
-        double microseconds = 0, gbps = 0;
-        unsigned partners = 0;
-    };
-    Best median() const;
+    Measurement median() const;
 
   private:
+    struct Best : Measurement {
+        unsigned partners = 0;
+    };
     template <class Test>
-    Best median_where(Test test) const;
+    Measurement median_where(Test test) const;
 
     std::map<PortRef, Best> best_;
 };

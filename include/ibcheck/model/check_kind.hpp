@@ -8,27 +8,30 @@ namespace ibcheck {
 enum class CheckKind { ReadOnly, Capture, JobStart, LoneJobStart, JobEnd, Health, Retest };
 
 struct CheckRule {
+    CheckKind kind;
     // Whether the stack and the loopback are tested. One that passed within the last minute may stand for the loopback.
-    enum Test { NoTest, UnlessRecent, Tested } test;
+    enum Test { NoTest, UnlessRecent, Tested } test = Tested;
     // How long it waits for the state's lock. With NoLock it changes nothing.
-    enum Lock { NoLock, Try, Brief, Long } lock;
+    enum Lock { NoLock, Try, Brief, Long } lock = NoLock;
     // The counter history notes when a job starts and ends.
-    enum JobMark { NoJob, Opens, Closes } job;
-    bool judges_counters;
+    enum JobMark { NoJob, Opens, Closes } job = NoJob;
+    bool judges_counters = false;
     // It asks the fabric afresh, because somebody has just worked on the cable.
-    bool forgets_fabric;
+    bool forgets_fabric = false;
 
-    static constexpr CheckRule of(CheckKind kind) {
-        constexpr std::array<CheckRule, 7> rules{{
-            {Tested, NoLock, NoJob, false, false},     // ReadOnly
-            {Tested, NoLock, Closes, true, false},     // Capture
-            {Tested, Brief, Opens, false, false},      // JobStart
-            {UnlessRecent, Try, Opens, false, false},  // LoneJobStart: a one-node job may not use the network at all
-            {NoTest, Long, Closes, true, false},       // JobEnd
-            {Tested, Long, NoJob, true, false},        // Health
-            {Tested, Long, NoJob, false, true},        // Retest, before a resume
+    static CheckRule of(CheckKind kind) {
+        using Kind = CheckKind;
+        static const std::array<CheckRule, 7> rules{{
+            {.kind = Kind::ReadOnly},
+            {.kind = Kind::Capture, .job = Closes, .judges_counters = true},
+            {.kind = Kind::JobStart, .lock = Brief, .job = Opens},
+            // A one-node job may not use the network at all, and thousands of them may start in a minute.
+            {.kind = Kind::LoneJobStart, .test = UnlessRecent, .lock = Try, .job = Opens},
+            {.kind = Kind::JobEnd, .test = NoTest, .lock = Long, .job = Closes, .judges_counters = true},
+            {.kind = Kind::Health, .lock = Long, .judges_counters = true},
+            {.kind = Kind::Retest, .lock = Long, .forgets_fabric = true},
         }};
-        return rules.at(static_cast<size_t>(kind));
+        return *std::find_if(rules.begin(), rules.end(), [kind](const CheckRule& rule) { return rule.kind == kind; });
     }
 };
 

@@ -27,14 +27,17 @@ struct CounterRule {
 inline constexpr std::string_view flap_counter = "link_downed";
 
 inline constexpr std::array<CounterRule, 8> counter_rules{{
-    {flap_counter, 8, {1, 2}, &code::link_flap},
-    {"local_link_integrity_errors", 4, {std::nullopt, 1}, &code::link_errors},
-    {"symbol_error", 16, {10, 120}, &code::link_errors},
-    {"link_error_recovery", 8, {1, 10}, &code::link_errors},
-    {"port_rcv_errors", 16, {10, 1000}, &code::link_errors},
-    {"excessive_buffer_overrun_errors", 4, {1, std::nullopt}, &code::link_errors},
-    {"port_xmit_discards", 16, {100, std::nullopt}, &code::fabric_errors},
-    {"port_rcv_remote_physical_errors", 16, {100, std::nullopt}, &code::fabric_errors},
+    {.name = flap_counter, .bits = 8, .limits = {1, 2}, .code = &code::link_flap},
+    {.name = "local_link_integrity_errors", .bits = 4, .limits = {std::nullopt, 1}, .code = &code::link_errors},
+    {.name = "symbol_error", .bits = 16, .limits = {10, 120}, .code = &code::link_errors},
+    {.name = "link_error_recovery", .bits = 8, .limits = {1, 10}, .code = &code::link_errors},
+    {.name = "port_rcv_errors", .bits = 16, .limits = {10, 1000}, .code = &code::link_errors},
+    {.name = "excessive_buffer_overrun_errors", .bits = 4, .limits = {1, std::nullopt}, .code = &code::link_errors},
+    {.name = "port_xmit_discards", .bits = 16, .limits = {100, std::nullopt}, .code = &code::fabric_errors},
+    {.name = "port_rcv_remote_physical_errors",
+     .bits = 16,
+     .limits = {100, std::nullopt},
+     .code = &code::fabric_errors},
 }};
 
 // Sampled at the far end only to notice a restart of the switch, which makes it fall.

@@ -54,7 +54,7 @@ constexpr auto names(TestKind) {
     return std::array{"loopback", "check", "burst", "measure"};
 }
 
-// In rising order of what it explains: when the two ends disagree, the later one is the cause.
+// When the two ends of an exchange disagree, the status that stands later in this list is the cause.
 enum class ExchangeStatus {
     Passed,
     Stalled,      // no completion came in time
@@ -67,19 +67,22 @@ constexpr auto names(ExchangeStatus) {
     return std::array{"passed", "stalled", "unreachable", "corrupt", "software", "aborted"};
 }
 
+struct Measurement {
+    double microseconds = 0, gbps = 0;
+};
+
 struct ExchangeResult {
     ExchangeStatus status = ExchangeStatus::Aborted;
     std::string detail;
-    // Only under TestKind::Measure.
-    double microseconds = 0, gbps = 0;
+    Measurement speed;  // only under TestKind::Measure
 };
 
 template <class Visit>
 void fields(Visit& visit, ExchangeResult& result) {
     visit("ending", result.status);
     visit.sparse("detail", result.detail);
-    visit.sparse("microseconds", result.microseconds);
-    visit.sparse("gbps", result.gbps);
+    visit.sparse("microseconds", result.speed.microseconds);
+    visit.sparse("gbps", result.speed.gbps);
 }
 
 }  // namespace ibcheck

@@ -22,7 +22,7 @@ struct NodeFacts {
 
     // It booted so lately that its drivers and links may still be coming up.
     bool booting = false;
-    // The ports that were ACTIVE at every look during this check.
+    // The ports that were ACTIVE at every read during this check.
     std::vector<std::string> active;
     // A fault that Slurm has not been told of yet, and that a check of the node alone would not find again.
     std::optional<Evidence> pending;
@@ -61,7 +61,7 @@ void fields(Visit& visit, Carryover& carryover) {
     visit.sparse("shared", carryover.shared);
 }
 
-// Gives a standing or a state what the verdict says.
+// Applies the verdict to a node's NodeFacts or to its State.
 template <class Holder>
 void adopt(const Carryover& carryover, Holder& holder) {
     // A pending fault in the counters gives way to nothing, since it would never be found again.

@@ -21,7 +21,7 @@ struct DrainCap {
     double amount = 10;
     bool percent = true;
 
-    // How many nodes ibcheck may hold drained in a cluster of this size. A percentage gives at least 2.
+    // How many nodes ibcheck may keep drained in a cluster of this size. A percentage gives at least 2.
     size_t of(size_t nodes) const {
         if (!percent || amount == 0) return static_cast<size_t>(amount);
         return std::max<size_t>(2, static_cast<size_t>(static_cast<double>(nodes) * amount / 100));

@@ -46,7 +46,7 @@ enum class Outcome {
     Already,   // ibcheck had done it before
     Observed,  // Mode forbade it
     Capped,    // MaxDrained or MaxRequeues forbade it
-    Foreign,   // somebody else holds the node
+    Foreign,   // somebody else has drained the node
     Waived,    // the policy leaves this be
     Failed,
 };

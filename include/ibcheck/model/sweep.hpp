@@ -37,7 +37,7 @@ struct Sweep {
     std::string nodes;  // a host list of those that took part
     std::vector<Rail> rails;
     Findings findings;
-    double microseconds = 0, gbps = 0;  // the medians over ports
+    Measurement speed;  // the medians over ports
 };
 
 template <class Visit>
@@ -45,8 +45,8 @@ void fields(Visit& visit, Sweep& sweep) {
     visit("nodes", sweep.nodes);
     visit("rails", sweep.rails);
     visit("findings", sweep.findings);
-    visit("microseconds", sweep.microseconds);
-    visit("gbps", sweep.gbps);
+    visit("microseconds", sweep.speed.microseconds);
+    visit("gbps", sweep.speed.gbps);
 }
 
 }  // namespace ibcheck

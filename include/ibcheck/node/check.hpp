@@ -16,7 +16,7 @@ struct CheckContext {
     std::string node;
     Settings settings;
     Deadline start = Deadline::in(Seconds(0));
-    Budget budget{settings.timeout};
+    Budget budget{.timeout = settings.timeout};
     Deadline deadline = start + settings.timeout;
     std::shared_ptr<Store> store = std::make_shared<Store>(settings.state_dir, budget.file);
     // False for a check that must leave the state as it is for those that have the site's settings.

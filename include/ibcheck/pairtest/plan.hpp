@@ -1,4 +1,4 @@
-// Who is tested against whom. All of it is a pure function of the profiles and a seed.
+// Who is tested against whom. All of it is a pure function of the members' NodeInfo and a seed.
 #pragma once
 
 #include <random>

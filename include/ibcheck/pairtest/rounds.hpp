@@ -25,8 +25,7 @@ class Group {
 struct PairReport {
     Findings findings;
     std::vector<unsigned> passed;  // exchanges, for each member
-    // The medians over ports, at Level::Full.
-    double microseconds = 0, gbps = 0;
+    Measurement speed;             // the medians over ports, at Level::Full
     // The ports that passed with some partner, and those that had trouble and passed with none.
     std::set<PortRef> working, isolated;
 };

@@ -3,6 +3,7 @@
 #include "causes.hpp"
 #include "explain/scan/format.hpp"
 #include "explain/scan/hosts.hpp"
+#include "ibcheck/base/lists.hpp"
 #include "ibcheck/base/text.hpp"
 
 namespace ibcheck::explain {
@@ -22,12 +23,12 @@ bool is_switch_name(std::string_view name) {
     const std::string small = lower(name);
     const bool is_guid = name.size() == 17 && name[0] == 'S' && parse_unsigned(name.substr(1), 16);
     return is_guid || starts_with(small, "sw") ||
-           std::any_of(words.begin(), words.end(), [&](std::string_view word) { return contains(small, word); });
+           any_in(words, [&](std::string_view word) { return contains(small, word); });
 }
 
 End end_of(std::string_view text) {
     text = trim(text);
-    End end{text.substr(0, std::min(text.find('/'), text.find(' ')))};
+    End end{.name = text.substr(0, std::min(text.find('/'), text.find(' ')))};
     const std::string_view rest = text.substr(std::min(end.name.size() + 1, text.size()));
     if (starts_with(rest, "mlx")) end.device = rest.substr(0, rest.find('/'));
     std::string_view port = text.substr(text.rfind('/') + 1);
@@ -62,8 +63,8 @@ bool accuses_link(std::string_view counter, uint64_t value) {
                                                                            {"link_down", 2},
                                                                            {"local_link_integrity_errors", 1},
                                                                            {"port_rcv_errors", 1000}}};
-    return std::any_of(limits.begin(), limits.end(),
-                       [&](const auto& limit) { return starts_with(counter, limit.first) && value >= limit.second; });
+    return any_in(limits,
+                  [&](const auto& limit) { return starts_with(counter, limit.first) && value >= limit.second; });
 }
 
 size_t read_counters(const Pattern& row, const Fields& fields, std::string_view text, Event& event) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "ibcheck/base/lists.hpp"
 #include "ibcheck/base/text.hpp"
 
 namespace ibcheck::explain {
@@ -20,7 +21,7 @@ bool in_name(char letter) {
 }  // namespace
 
 bool is_ipv4(std::string_view name) {
-    return std::all_of(name.begin(), name.end(), [](char letter) { return is_digit(letter) || letter == '.'; }) &&
+    return all_in(name, [](char letter) { return is_digit(letter) || letter == '.'; }) &&
            std::count(name.begin(), name.end(), '.') == 3;
 }
 
@@ -35,8 +36,7 @@ std::string_view short_name(std::string_view name) {
 }
 
 bool names_a_host(std::string_view name) {
-    return !std::all_of(name.begin(), name.end(), is_digit) && name[0] != '-' &&
-           std::all_of(name.begin(), name.end(), in_name);
+    return !all_in(name, is_digit) && name[0] != '-' && all_in(name, in_name);
 }
 
 bool is_container_id(std::string_view name) {

@@ -150,7 +150,7 @@ Pattern::Step Pattern::field_step(std::string_view name) {
     const Op op = name[0] == '*' ? Op::word : name[0] == '~' ? Op::gap : name == "reason" ? Op::rest : Op::run;
     if (op == Op::word || op == Op::gap) name.remove_prefix(1);
     for (const FieldForm& form : field_forms) {
-        if (form.name == name) return {op, {}, form.field, form.letters};
+        if (form.name == name) return {.op = op, .field = form.field, .letters = form.letters};
     }
     throw std::logic_error("a log format names the unknown field " + std::string(name));
 }
@@ -160,16 +160,16 @@ Pattern::Pattern(std::string_view notation, Direction direction) : direction_(di
     for (size_t length = 1; !notation.empty(); notation.remove_prefix(length), length = 1) {
         switch (notation[0]) {
             case '#':
-                written.push_back({Op::run, {}, Field::none, digits});
+                written.push_back({.op = Op::run, .field = Field::none, .letters = digits});
                 break;
             case '*':
-                written.push_back({Op::word});
+                written.push_back({.op = Op::word});
                 break;
             case '~':
-                written.push_back({Op::gap});
+                written.push_back({.op = Op::gap});
                 break;
             case '`':
-                written.push_back({Op::option});
+                written.push_back({.op = Op::option});
                 break;
             case '{':
                 length = notation.find('}') + 1;
@@ -177,7 +177,7 @@ Pattern::Pattern(std::string_view notation, Direction direction) : direction_(di
                 break;
             default:
                 length = std::min(notation.find_first_of("#*~`{"), notation.size());
-                written.push_back({Op::literal, notation.substr(0, length)});
+                written.push_back({.op = Op::literal, .text = notation.substr(0, length)});
         }
     }
     if (direction == Direction::backward) std::reverse(written.begin(), written.end());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hosts.hpp"
+#include "ibcheck/base/lists.hpp"
 #include "ibcheck/base/text.hpp"
 #include "pattern.hpp"
 
@@ -57,8 +58,8 @@ bool may_be_host(std::string_view word) {
     constexpr std::array<std::string_view, 9> programs{"mlx4", "mlx5", "hfi1",    "ib0", "ib1",
                                                        "PSM2", "PSM3", "python3", "o2ib"};
     if (word[0] <= '9') return is_ipv4(word);
-    return std::any_of(word.begin(), word.end(), [](char letter) { return letter >= '0' && letter <= '9'; }) &&
-           !contains(word, "_") && !contains(word, "-MDT") && !contains(word, "-OST") &&
+    return any_in(word, [](char letter) { return letter >= '0' && letter <= '9'; }) && !contains(word, "_") &&
+           !contains(word, "-MDT") && !contains(word, "-OST") &&
            std::find(programs.begin(), programs.end(), word) == programs.end();
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "explain/scan/hosts.hpp"
+#include "ibcheck/base/lists.hpp"
 #include "ibcheck/base/text.hpp"
 
 namespace ibcheck::explain {
@@ -45,7 +46,7 @@ std::string Evidence::host_of(const std::string& peer) const {
     return found == host_of_rank_.end() ? peer : found->second;
 }
 
-// One timeout names no side. A host that is common to many does.
+// One timeout does not show which of its two ends failed. A host that is common to many timeouts is a suspect.
 Blame Evidence::by_failed_pairs() const {
     const std::vector<Partners::Count> named = reporters_.leaders(), naming = peers_.leaders();
     const size_t most_reporters = named.empty() ? 0 : named[0].partners;
@@ -98,7 +99,7 @@ Blame Evidence::blame(const std::vector<Event>& events) const {
     // A process that dies leaves its peers to time out.
     for (auto event = events.begin(); event != events.end() && !is_timeout(*event); ++event) {
         const auto same = [&](const Suspect& suspect) { return suspect.host == event->host; };
-        if (event->cause->points == Points::at_software && std::any_of(by_pairs.begin(), by_pairs.end(), same))
+        if (event->cause->points == Points::at_software && any_in(by_pairs, same))
             accuse(event->host,
                    fmt::format("its own software failed first ({}), so its cable may be sound", event->cause->title));
     }

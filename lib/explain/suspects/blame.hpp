@@ -1,4 +1,4 @@
-// Who is a suspect, and on what grounds.
+// Ranks the hosts that a log's errors point at, each with its evidence.
 #pragma once
 
 #include "ibcheck/explain/explain.hpp"

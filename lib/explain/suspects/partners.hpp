@@ -22,7 +22,8 @@ class Partners {
     std::vector<Count> leaders() const;
 
   private:
-    // A name with one partner is no suspect yet. It waits in a table of fixed size, where a newcomer may displace it.
+    // A name that has failed with only one partner is not a suspect yet. It waits in a table of fixed size, where a
+    // newcomer may displace it.
     struct Single {
         size_t name;
         uint32_t partner;

@@ -65,7 +65,7 @@ void summarise(const Blame& blame, Explanation& explanation) {
                            describe(*first) + ".";
     explanation.meaning = first->cause->meaning;
 
-    // Suspects answer a timeout. Any other error keeps its own blame and its own next step.
+    // The suspects replace the blame only for a timeout. Any other error keeps its own blame and next step.
     const Points points = first->cause->points;
     const bool answered = !blame.suspects.empty() && (points == Points::at_either_end || points == Points::at_own_port);
     std::vector<std::string> sentences;

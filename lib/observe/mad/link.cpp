@@ -70,7 +70,7 @@ void rate_link(const LinkEnd& host, const LinkEnd& far, Neighbour& neighbour) {
     neighbour.supported = best_of(host, far, [](const Masks& a, const Masks& b) { return a.supported & b.supported; });
     neighbour.best = best_of(
         host, far, [](const Masks& a, const Masks& b) { return a.supported & a.enabled & b.supported & b.enabled; });
-    // If the ends disagree, the better reading is the safe one.
+    // If the two ends report different rates, the higher is taken, so that no link is called slow by mistake.
     neighbour.running = best_of(host, far, [](const Masks& a, const Masks& b) { return a.active | b.active; });
 }
 

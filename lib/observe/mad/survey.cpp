@@ -6,9 +6,9 @@
 #include <cstring>
 
 #include "field.hpp"
+#include "ibcheck/model/counters.hpp"
 #include "link.hpp"
 #include "samples.hpp"
-#include "ibcheck/model/counters.hpp"
 
 namespace ibcheck {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 using Route = Query::Route;
 using namespace std::chrono_literals;
 
-// What is asked. Each backs off by itself, because a site can lock one and leave the others open.
+// The kinds of query. Each backs off by itself, because a site can lock one and leave the others open.
 constexpr const char* of_neighbour = "its neighbour";
 constexpr const char* of_far_counters = "its neighbour's counters";
 constexpr const char* of_own_counters = "its own 64-bit counters";
@@ -44,14 +44,18 @@ class PortSurvey {
             return true;
         }
         agent_ = std::move(*agent);
-        const std::optional<Reply> node = ask(of_neighbour, {Route::OneHop, IB_ATTR_NODE_INFO});
+        const std::optional<Reply> node = ask(of_neighbour, {.route = Route::OneHop, .attribute = IB_ATTR_NODE_INFO});
         if (!node) return !timed_out_;
         meet(*node);
         // A switch keeps its LID and capabilities in port 0. They are never cached: a stale LID is another switch.
-        const std::optional<Reply> far = ask(of_neighbour, {Route::OneHop, IB_ATTR_PORT_INFO, cache_.neighbour_port});
+        const std::optional<Reply> far =
+            ask(of_neighbour, {.route = Route::OneHop, .attribute = IB_ATTR_PORT_INFO, .port = cache_.neighbour_port});
         const std::optional<Reply> base =
-            cache_.neighbour_is_switch ? ask(of_neighbour, {Route::OneHop, IB_ATTR_PORT_INFO, 0}) : far;
-        const std::optional<Reply> own = ask(of_neighbour, {Route::Own, IB_ATTR_PORT_INFO, port_.number});
+            cache_.neighbour_is_switch
+                ? ask(of_neighbour, {.route = Route::OneHop, .attribute = IB_ATTR_PORT_INFO, .port = 0})
+                : far;
+        const std::optional<Reply> own =
+            ask(of_neighbour, {.route = Route::Own, .attribute = IB_ATTR_PORT_INFO, .port = port_.number});
         if (!far || !base || !own) return !timed_out_;
         cache_.backoffs.erase(of_neighbour);
         read_rates(LinkEnd::from(*own, *own), LinkEnd::from(*far, *base), field(*node, IB_NODE_VENDORID_F) == mellanox);
@@ -101,8 +105,11 @@ class PortSurvey {
     void read_rates(LinkEnd host, LinkEnd far, bool far_is_mellanox) {
         if (port_.rate && port_.rate->speed == "XDR") return;  // its fields are newer than this libibmad
         if (host.may_run_fdr10() && far_is_mellanox && starts_with(port_.adapter.driver, "mlx")) {
-            const auto own = ask(of_fdr10, {Route::Own, IB_ATTR_MLNX_EXT_PORT_INFO, port_.number});
-            const auto other = ask(of_fdr10, {Route::OneHop, IB_ATTR_MLNX_EXT_PORT_INFO, cache_.neighbour_port});
+            const auto own =
+                ask(of_fdr10, {.route = Route::Own, .attribute = IB_ATTR_MLNX_EXT_PORT_INFO, .port = port_.number});
+            const auto other =
+                ask(of_fdr10,
+                    {.route = Route::OneHop, .attribute = IB_ATTR_MLNX_EXT_PORT_INFO, .port = cache_.neighbour_port});
             if (own && other) {
                 host.add_fdr10(*own);
                 far.add_fdr10(*other);
@@ -115,14 +122,15 @@ class PortSurvey {
     // Only attributes that an agent advertises are asked for: mlx5 answers any other in PortCounters' layout.
     bool learn_width(const char* topic, unsigned lid, std::optional<bool>& wide) {
         if (wide) return true;
-        if (const auto info = ask(topic, {Route::Performance, CLASS_PORT_INFO, 0, lid}))
+        if (const auto info = ask(topic, {.route = Route::Performance, .attribute = CLASS_PORT_INFO, .lid = lid}))
             wide = advertises_wide_errors(*info);
         return wide.has_value();
     }
 
     void read_counters(const char* topic, unsigned lid, int port, Sample sample) {
         const uint16_t attribute = sample.wide ? IB_GSI_PORT_COUNTERS_EXT : IB_GSI_PORT_COUNTERS;
-        const std::optional<Reply> reply = ask(topic, {Route::Performance, attribute, port, lid});
+        const std::optional<Reply> reply =
+            ask(topic, {.route = Route::Performance, .attribute = attribute, .port = port, .lid = lid});
         if (!reply) return;
         cache_.backoffs.erase(topic);
         sample.values = read_counts(*reply, sample.wide);
@@ -134,24 +142,27 @@ class PortSurvey {
         if (lid == 0 || !port_.active() || !learn_width(of_far_counters, lid, cache_.far_wide)) return;
         const std::string source =
             fmt::format("{}:{}{}", cache_.neighbour_guid, cache_.neighbour_port, *cache_.far_wide ? "/64" : "");
-        read_counters(of_far_counters, lid, cache_.neighbour_port, {source, End::Far, *cache_.far_wide, {}});
+        read_counters(of_far_counters, lid, cache_.neighbour_port,
+                      {.source = source, .end = End::Far, .wide = *cache_.far_wide});
     }
 
     // sysfs already gives the narrow ones.
     void read_own_counters() {
         if (!port_.active() || !learn_width(of_own_counters, port_.lid, cache_.host_wide) || !*cache_.host_wide) return;
-        read_counters(of_own_counters, port_.lid, port_.number, {"counters/64", End::Host, true, {}});
+        read_counters(of_own_counters, port_.lid, port_.number,
+                      {.source = "counters/64", .end = End::Host, .wide = true});
     }
 
     void read_names() {
         if (cache_.subnet_manager.empty() && port_.active() && port_.sm_lid != 0) {
-            if (const auto manager = ask(of_subnet_manager, {Route::Lid, IB_ATTR_NODE_INFO, 0, port_.sm_lid})) {
+            if (const auto manager = ask(of_subnet_manager,
+                                         {.route = Route::Lid, .attribute = IB_ATTR_NODE_INFO, .lid = port_.sm_lid})) {
                 cache_.subnet_manager = guid_text(wide_field(*manager, IB_NODE_PORT_GUID_F));
                 cache_.backoffs.erase(of_subnet_manager);
             }
         }
         if (cache_.description) return;
-        if (const auto reply = ask(of_neighbour, {Route::OneHop, IB_ATTR_NODE_DESC})) {
+        if (const auto reply = ask(of_neighbour, {.route = Route::OneHop, .attribute = IB_ATTR_NODE_DESC})) {
             const auto* text = reinterpret_cast<const char*>(reply->data.data());
             cache_.description = printable(trim({text, strnlen(text, IB_SMP_DATA_SIZE)}));
         }

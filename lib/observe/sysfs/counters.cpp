@@ -28,7 +28,7 @@ std::string netdev_of(const Tree& tree, const Port& port) {
 
 // An Ethernet port's link_downed in `counters` is not kept up.
 Sample read_roce_flaps(const Tree& tree, const Port& port) {
-    Sample sample{"hw_counters/link_downed", End::Host, true, {}};
+    Sample sample{.source = "hw_counters/link_downed", .end = End::Host, .wide = true};
     read_into(sample, tree, home_of(port) + "hw_counters/", flap_counter);
     const std::string netdev = sample.values.empty() ? netdev_of(tree, port) : "";
     if (netdev.empty()) return sample;
@@ -43,12 +43,12 @@ Sample read_roce_flaps(const Tree& tree, const Port& port) {
 
 std::vector<Sample> read_samples(const Tree& tree, const Port& port) {
     const bool roce = port.link_layer == LinkLayer::Ethernet;
-    Sample errors{"counters", End::Host, false, {}};
+    Sample errors{.source = "counters", .end = End::Host};
     for (const CounterRule& rule : counter_rules) {
         if (!roce || rule.name != flap_counter) read_into(errors, tree, home_of(port) + "counters/", rule.name);
     }
     read_into(errors, tree, home_of(port) + "counters/", "port_xmit_wait");
-    Sample transport{"hw_counters", End::Host, true, {}};
+    Sample transport{.source = "hw_counters", .end = End::Host, .wide = true};
     for (const char* name : retry_counters) read_into(transport, tree, home_of(port) + "hw_counters/", name);
     for (const char* name : rnr_counters) read_into(transport, tree, home_of(port) + "hw_counters/", name);
 

@@ -54,7 +54,7 @@ std::vector<BareFunction> find_bare_functions(const Tree& tree, const std::vecto
         if (!given_to_guest) bare.push_back({pci, driver});
     }
     const auto excused = [&](const BareFunction& function) { return excused_cards.count(card_of(function.pci)) > 0; };
-    bare.erase(std::remove_if(bare.begin(), bare.end(), excused), bare.end());
+    erase_where(bare, excused);
     return bare;
 }
 

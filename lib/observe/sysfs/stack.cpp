@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "ibcheck/base/file.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"
@@ -14,7 +13,7 @@ constexpr std::array library_folders{"usr/lib64", "usr/lib/x86_64-linux-gnu", "u
                                      "usr/lib/powerpc64le-linux-gnu", "usr/lib"};
 
 bool is_release(const std::string& word) {
-    return std::any_of(release_prefixes.begin(), release_prefixes.end(), [&](std::string_view prefix) {
+    return any_in(release_prefixes, [&](std::string_view prefix) {
         return starts_with(word, prefix) && word.find_first_of("0123456789") == prefix.size();
     });
 }
@@ -42,8 +41,9 @@ void read_modules(const Tree& tree, Stack& stack) {
         const std::string home = "sys/module/" + name;
         if (!tree.exists(home)) continue;
         const std::optional<std::string> taint = tree.read(home + "/taint");
-        modules.push_back(
-            {name, tree.text(home + "/version"), taint ? std::optional(contains(*taint, "O")) : std::nullopt, ""});
+        modules.push_back({.name = name,
+                           .version = tree.text(home + "/version"),
+                           .out_of_tree = taint ? std::optional(contains(*taint, "O")) : std::nullopt});
         taint_tells = taint_tells && taint && (!ends_with(name, "compat") || contains(*taint, "O"));
     }
     if (taint_tells) return;

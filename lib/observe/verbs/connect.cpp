@@ -37,38 +37,38 @@ Result<std::shared_ptr<Exchange>> Exchange::create(std::shared_ptr<const Endpoin
     for (size_t i = 0; i < self->part_words_; ++i) self->part(Source)[i] = payload_word(self->qp_info_.psn, i);
 
     ibv_context* context = self->endpoint_->context.get();
-    self->domain_.reset(ibv_alloc_pd(context));
-    if (!self->domain_) return system_error("ibv_alloc_pd", errno);
-    self->region_.reset(
-        ibv_reg_mr(self->domain_.get(), self->buffer_.data(), self->buffer_.size() * sizeof(uint32_t), access_flags));
-    if (!self->region_) return system_error("ibv_reg_mr", errno);
-    self->queue_.reset(ibv_create_cq(context, queue_depth + 1, nullptr, nullptr, 0));
-    if (!self->queue_) return system_error("ibv_create_cq", errno);
-    ibv_qp_init_attr shape{};
-    shape.send_cq = shape.recv_cq = self->queue_.get();
-    shape.cap = {queue_depth, 1, 1, 1, 0};
-    shape.qp_type = IBV_QPT_RC;
-    self->pair_.reset(ibv_create_qp(self->domain_.get(), &shape));
-    if (!self->pair_) return system_error("ibv_create_qp", errno);
+    self->pd_.reset(ibv_alloc_pd(context));
+    if (!self->pd_) return system_error("ibv_alloc_pd", errno);
+    self->mr_.reset(
+        ibv_reg_mr(self->pd_.get(), self->buffer_.data(), self->buffer_.size() * sizeof(uint32_t), access_flags));
+    if (!self->mr_) return system_error("ibv_reg_mr", errno);
+    self->cq_.reset(ibv_create_cq(context, queue_depth + 1, nullptr, nullptr, 0));
+    if (!self->cq_) return system_error("ibv_create_cq", errno);
+    ibv_qp_init_attr init_attr{};
+    init_attr.send_cq = init_attr.recv_cq = self->cq_.get();
+    init_attr.cap = {queue_depth, 1, 1, 1, 0};
+    init_attr.qp_type = IBV_QPT_RC;
+    self->qp_.reset(ibv_create_qp(self->pd_.get(), &init_attr));
+    if (!self->qp_) return system_error("ibv_create_qp", errno);
 
     ibv_qp_attr init{};
     init.qp_state = IBV_QPS_INIT;
     init.pkey_index = pkey_index->second;
     init.port_num = self->endpoint_->port;
     init.qp_access_flags = access_flags;
-    if (const int result = ibv_modify_qp(self->pair_.get(), &init,
+    if (const int result = ibv_modify_qp(self->qp_.get(), &init,
                                          IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS)) {
         return system_error("ibv_modify_qp to INIT", error_of(result));
     }
     ibv_sge target{reinterpret_cast<uintptr_t>(self->part(Received)),
-                   static_cast<uint32_t>(self->part_words_ * sizeof(uint32_t)), self->region_->lkey};
+                   static_cast<uint32_t>(self->part_words_ * sizeof(uint32_t)), self->mr_->lkey};
     ibv_recv_wr receive{0, nullptr, &target, 1};
-    ibv_recv_wr* refused = nullptr;
-    if (const int result = ibv_post_recv(self->pair_.get(), &receive, &refused))
+    ibv_recv_wr* bad_wr = nullptr;
+    if (const int result = ibv_post_recv(self->qp_.get(), &receive, &bad_wr))
         return system_error("ibv_post_recv", error_of(result));
 
-    self->qp_info_.qpn = self->pair_->qp_num;
-    self->qp_info_.rkey = self->region_->rkey;
+    self->qp_info_.qpn = self->qp_->qp_num;
+    self->qp_info_.rkey = self->mr_->rkey;
     self->qp_info_.buffer = reinterpret_cast<uintptr_t>(self->buffer_.data());
     return self;
 }
@@ -96,7 +96,7 @@ ExchangeResult Exchange::connect(const Address& address, const QpInfo& peer) {
         if (inet_pton(AF_INET6, address.gid.c_str(), to.ah_attr.grh.dgid.raw) != 1)
             return {ExchangeStatus::Aborted, "the peer's GID is malformed"};
     }
-    if (const int result = ibv_modify_qp(pair_.get(), &to,
+    if (const int result = ibv_modify_qp(qp_.get(), &to,
                                          IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                                              IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER)) {
         const int error = error_of(result);
@@ -110,7 +110,7 @@ ExchangeResult Exchange::connect(const Address& address, const QpInfo& peer) {
     to.retry_cnt = to.rnr_retry = retries;
     to.sq_psn = qp_info_.psn;
     to.max_rd_atomic = 1;
-    if (const int result = ibv_modify_qp(pair_.get(), &to,
+    if (const int result = ibv_modify_qp(qp_.get(), &to,
                                          IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
                                              IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC)) {
         return {ExchangeStatus::Aborted, system_error("ibv_modify_qp to RTS", error_of(result)).message};

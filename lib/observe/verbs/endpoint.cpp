@@ -88,7 +88,7 @@ Result<std::vector<std::string>> verbs_devices(const std::vector<Port>& ports) {
     const auto unlisted = [&](const Port& port) {
         return port.checked && std::count(found.begin(), found.end(), port.adapter.name) == 0;
     };
-    const Status room = std::any_of(ports.begin(), ports.end(), unlisted) ? check_headroom() : Status{};
+    const Status room = any_in(ports, unlisted) ? check_headroom() : Status{};
     if (!room) return room.error();
     return found;
 }

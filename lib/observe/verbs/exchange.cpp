@@ -22,7 +22,7 @@ ExchangeResult failure_of(const ibv_wc& completion) {
 
 int Exchange::post(ibv_wr_opcode opcode, uint32_t length) {
     const bool reading = opcode == IBV_WR_RDMA_READ;
-    ibv_sge local{reinterpret_cast<uintptr_t>(part(reading ? Fetched : Source)), length, region_->lkey};
+    ibv_sge local{reinterpret_cast<uintptr_t>(part(reading ? Fetched : Source)), length, mr_->lkey};
     ibv_send_wr request{};
     request.sg_list = &local;
     request.num_sge = 1;
@@ -30,9 +30,9 @@ int Exchange::post(ibv_wr_opcode opcode, uint32_t length) {
     request.send_flags = IBV_SEND_SIGNALED;
     request.wr.rdma.remote_addr = peer_.buffer + (reading ? Source : Written) * peer_part_bytes_;
     request.wr.rdma.rkey = peer_.rkey;
-    ibv_send_wr* refused = nullptr;
+    ibv_send_wr* bad_wr = nullptr;
     ++due_;
-    return ibv_post_send(pair_.get(), &request, &refused);
+    return ibv_post_send(qp_.get(), &request, &bad_wr);
 }
 
 // The SEND goes last, so that its arrival tells the peer that the WRITE has landed.
@@ -46,13 +46,13 @@ std::optional<ExchangeResult> Exchange::start() {
 }
 
 std::optional<ExchangeResult> Exchange::collect() {
-    std::array<ibv_wc, queue_depth + 1> completions{};
-    const int count = ibv_poll_cq(queue_.get(), completions.size(), completions.data());
+    std::array<ibv_wc, queue_depth + 1> wcs{};
+    const int count = ibv_poll_cq(cq_.get(), wcs.size(), wcs.data());
     if (count < 0) return ExchangeResult{ExchangeStatus::Aborted, "ibv_poll_cq failed"};
     due_ -= count;
     for (int i = 0; i < count; ++i) {
         // A flush only follows another error, whose completion may still be on its way.
-        const ibv_wc& completion = completions.at(static_cast<size_t>(i));
+        const ibv_wc& completion = wcs.at(static_cast<size_t>(i));
         flushed_ = flushed_ || completion.status == IBV_WC_WR_FLUSH_ERR;
         if (completion.status != IBV_WC_SUCCESS && completion.status != IBV_WC_WR_FLUSH_ERR)
             return failure_of(completion);
@@ -103,8 +103,8 @@ void Exchange::measure(ExchangeResult& result, Deadline deadline) {
     const std::optional<Seconds> round_trip = best_of(IBV_WR_RDMA_READ, 8, 1);
     const std::optional<Seconds> batch = round_trip ? best_of(IBV_WR_RDMA_WRITE, length_, queue_depth) : std::nullopt;
     if (!batch) return;
-    result.microseconds = round_trip->count() * 1e6;
-    result.gbps = 8e-9 * length_ * queue_depth / std::max(batch->count(), 1e-9);
+    result.speed.microseconds = round_trip->count() * 1e6;
+    result.speed.gbps = 8e-9 * length_ * queue_depth / std::max(batch->count(), 1e-9);
 }
 
 std::vector<ExchangeResult> Exchange::run(const std::vector<std::shared_ptr<Exchange>>& exchanges, Deadline deadline) {

@@ -105,8 +105,11 @@ void HistoryBuilder::add(Record record) {
     for (const Action& action : record.actions) {
         if (action.outcome == Outcome::Already || action.kind == ActionKind::Exclude) continue;
         if (!taken.emplace(action.kind, action.outcome, action.target).second) continue;
-        const Entry entry{
-            action, {1, record.time, record.time}, record.job, record.attempt, cause_of(action, record.findings)};
+        const Entry entry{.action = action,
+                          .times = {1, record.time, record.time},
+                          .job = record.job,
+                          .attempt = record.attempt,
+                          .cause = cause_of(action, record.findings)};
         action.kind == ActionKind::Drain || action.kind == ActionKind::Resume ? add_node_action(entry, record)
                                                                               : add_stop(entry, record);
     }
@@ -123,7 +126,8 @@ void HistoryBuilder::add_finding(const Finding& finding, const Record& record) {
     if (finding.severity == Severity::Unknown) add_doubt(finding, record);
     if (!bears_on_traffic(finding)) return;
     suspects_.add(finding, record);
-    timeline_.add(finding, record.time, finding.severity == Severity::Fault ? Trouble{0, 1, 0} : Trouble{0, 0, 1});
+    timeline_.add(finding, record.time,
+                  finding.severity == Severity::Fault ? Trouble{.faults = 1} : Trouble{.warnings = 1});
 }
 
 void HistoryBuilder::add_doubt(const Finding& finding, const Record& record) {
@@ -164,7 +168,7 @@ void HistoryBuilder::add_node_action(const Entry& entry, const Record& record) {
     if (action.outcome == Outcome::Done) {
         events_.add(fingerprint(kind, fingerprint_of_check(record)), true, entry);
         if (action.kind == ActionKind::Resume) return;
-        if (entry.cause) timeline_.add(*entry.cause, record.time, {1, 0, 0});
+        if (entry.cause) timeline_.add(*entry.cause, record.time, {.drains = 1});
         if (Offender* node = room_in(drained_, action.target, max_nodes, "drained nodes")) {
             node->node = action.target;
             node->drains.add(record.time);

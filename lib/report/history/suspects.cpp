@@ -76,8 +76,11 @@ std::pair<std::vector<Suspect>, size_t> Suspects::ranked(size_t limit) const {
     std::vector<Suspect> suspects;
     for (size_t i = 0; i < std::min(limit, all.size()); ++i) {
         const Named& named = *all[i];
-        Suspect& suspect =
-            suspects.emplace_back(Suspect{named.node, named.port, named.cable, named.times, named.broken});
+        Suspect& suspect = suspects.emplace_back(Suspect{.node = named.node,
+                                                         .port = named.port,
+                                                         .cable = named.cable,
+                                                         .named = named.times,
+                                                         .broken = named.broken});
         for (const Named* partner : named.partners) suspect.partners.names.insert(partner->node);
         suspect.partners.more = named.more_partners;
         for (const auto& [job, attempt] : named.attempts) {

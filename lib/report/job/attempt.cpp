@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 
 #include "ibcheck/base/hostlist.hpp"
+#include "ibcheck/model/counters.hpp"
 #include "ibcheck/report/history/history.hpp"
 #include "ibcheck/report/job/job_report.hpp"
-#include "ibcheck/model/counters.hpp"
 
 namespace ibcheck {
 namespace {
@@ -97,7 +97,7 @@ bool stopped(const Attempt& attempt) {
     const auto stops = [](const Action& action) {
         return is_stop(action) && action.in_effect() && (action.outcome == Outcome::Done || action.detail.empty());
     };
-    return attempt.prolog && std::any_of(attempt.prolog->actions.begin(), attempt.prolog->actions.end(), stops);
+    return attempt.prolog && any_in(attempt.prolog->actions, stops);
 }
 
 std::pair<Answer, std::string> judge(const Attempt& attempt, const Gaps& gaps) {
@@ -107,8 +107,8 @@ std::pair<Answer, std::string> judge(const Attempt& attempt, const Gaps& gaps) {
         return {Answer::Yes, fmt::format("{}: {}.", found, fault->line())};
     if (const auto fault = first_of(attempt.epilog, Severity::Fault))
         return {Answer::Yes, fmt::format("The epilog found a fault: {}.", fault->line())};
-    // Only a fault puts a job's fate in question.
-    if (attempt.prolog && std::any_of(attempt.prolog->actions.begin(), attempt.prolog->actions.end(), is_stop))
+    // What was done to the job matters only if a fault was found.
+    if (attempt.prolog && any_in(attempt.prolog->actions, is_stop))
         return {Answer::Yes, fmt::format("{} on a node whose records were not read.", found)};
 
     for (const std::optional<Stage>* stage : {&attempt.epilog, &attempt.prolog}) {
@@ -118,7 +118,8 @@ std::pair<Answer, std::string> judge(const Attempt& attempt, const Gaps& gaps) {
     bool rose = false;
     for (const auto& [node, changes] : attempt.changes) {
         for (const Change& change : changes) {
-            // A restart of the switch gives no finding, since the node is sound. The job felt it all the same.
+            // A restart of the switch gives no finding, since the node is sound, but it still interrupted the job's
+            // traffic.
             if (change.counts.count(std::string(flap_counter)) > 0)
                 return {Answer::Maybe, fmt::format("The link of {} {} went down during the job.", node, change.port)};
             rose = rose || !change.counts.empty();
@@ -173,7 +174,8 @@ std::vector<std::string> caveats(const Attempt& attempt, const Gaps& gaps) {
 }  // namespace
 
 Attempt Attempt::of(unsigned number, const std::vector<const Record*>& records) {
-    Attempt attempt{number, stage_of(Event::Prolog, records), stage_of(Event::Epilog, records)};
+    Attempt attempt{
+        .number = number, .prolog = stage_of(Event::Prolog, records), .epilog = stage_of(Event::Epilog, records)};
     for (const Record* record : records) {
         if (!record->changes.empty()) attempt.changes[record->node] = record->changes;
     }

@@ -31,7 +31,7 @@ void settle_answer(JobReport& report, const Result<JobStatus>& status) {
         reasons.push_back(several ? fmt::format("Attempt {}: {}", attempt.number, attempt.reason) : attempt.reason);
     }
     if (attempts.empty() && !report.note) reasons.emplace_back("No record or note of this job was found.");
-    // A clean attempt says nothing of the one that came after it.
+    // An attempt that was clean does not clear a later attempt whose records are missing.
     if (status && !attempts.empty() && status->attempt > attempts.back().number) {
         worst = std::max(worst, Answer::Unknown);
         reasons.push_back(fmt::format("Attempt {}: There is no record of it.", status->attempt));

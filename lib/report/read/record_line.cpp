@@ -23,7 +23,7 @@ Author author_of(std::string_view prefix) {
     if ((words.back() == "-" || ends_with(words.back(), "]")) && std::count(words.begin(), words.end(), "ibcheck") > 0)
         return Author::Ibcheck;
     // The labels of clush, pdsh, srun -l and grep.
-    const bool labels = std::all_of(words.begin(), words.end(), [](const auto& word) { return word.back() == ':'; });
+    const bool labels = all_in(words, [](const auto& word) { return word.back() == ':'; });
     return labels ? Author::Unnamed : Author::Other;
 }
 

@@ -43,7 +43,7 @@ std::string stage_text(Event event, const std::optional<Stage>& stage, const Ter
     for (const Finding& finding : at_least(Severity::Warn, stage->findings))
         findings.push_back(name_of(finding.severity) + ": " + finding.line());
     std::vector<std::string> actions;
-    for (const Action& action : stage->actions) actions.push_back(Entry{action}.headline());
+    for (const Action& action : stage->actions) actions.push_back(Entry{.action = action}.headline());
     return row(label.c_str(),
                fmt::format("{} on {} at {} UTC ({}{})", name_of(stage->verdict), compress_names(stage->nodes),
                            minute_text(stage->time), count_of(stage->ports, "port"),

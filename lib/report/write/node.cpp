@@ -2,16 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "ibcheck/base/json.hpp"
 
 namespace ibcheck {
 namespace {
 
 std::string port_table(const std::vector<Port>& ports) {
-    const bool far_ends =
-        std::any_of(ports.begin(), ports.end(), [](const Port& port) { return port.neighbour.has_value(); });
+    const bool far_ends = any_in(ports, [](const Port& port) { return port.neighbour.has_value(); });
     std::vector<std::vector<std::string>> rows{
         {"PORT", "LINK", "STATE", "RATE", "LID", "CHECKED", far_ends ? "CABLED TO" : ""}};
     for (const Port& port : ports) {
@@ -87,8 +84,7 @@ std::string node_text(const NodeView& view, const Terminal& terminal) {
     const auto unchecked_roce = [](const Port& port) {
         return port.active() && port.link_layer == LinkLayer::Ethernet && port.skipped == "not in LinkLayers";
     };
-    if (std::any_of(view.ports.begin(), view.ports.end(), unchecked_roce) &&
-        std::none_of(view.ports.begin(), view.ports.end(), [](const Port& port) { return port.checked; })) {
+    if (any_in(view.ports, unchecked_roce) && !any_in(view.ports, [](const Port& port) { return port.checked; })) {
         text += "No port was checked. To check RoCE ports, set LinkLayers=InfiniBand,Ethernet.\n";
     }
     return text;

@@ -25,7 +25,7 @@ std::vector<std::string> Problem::nodes() const {
 std::vector<Problem> problems_of(const Report& report) {
     std::map<std::string, Problem> by_name;
     std::set<std::tuple<std::string, std::string, std::string>> listed;
-    // The first word on a port stands: what Slurm holds now, then the latest record, then suspicion.
+    // Each port is listed once: by its current drain, else by its latest record, else as a suspect.
     const auto add = [&](Problem::Item item) {
         const Finding& finding = item.finding;
         if (!listed.emplace(switch_of(finding), finding.node, finding.port).second) return;
@@ -35,18 +35,27 @@ std::vector<Problem> problems_of(const Report& report) {
     };
     if (report.drains) {
         for (const Evidence& drained : report.drains->drained)
-            add({drained.finding, "held drained", drained.time, drained.job, true});
+            add({.finding = drained.finding,
+                 .state = "held drained",
+                 .time = drained.time,
+                 .job = drained.job,
+                 .drained_now = true});
     }
     if (report.history) {
         for (const SwitchHistory& leaf : report.history->switches) {
             by_name[leaf.name].history = &leaf;
             if (!leaf.guid.empty()) by_name[leaf.name].guid = leaf.guid;
             for (const Entry& entry : leaf.cables) {
-                add({entry.cause.value_or(Finding()), state_of(entry), entry.times.last, entry.job, false,
-                     entry.action.in_effect()});
+                add({.finding = entry.cause.value_or(Finding()),
+                     .state = state_of(entry),
+                     .time = entry.times.last,
+                     .job = entry.job,
+                     .drained_now = false,
+                     .drained = entry.action.in_effect()});
             }
         }
-        for (const Suspect& suspect : report.history->suspects) add({suspect.finding(), "suspect", suspect.named.last});
+        for (const Suspect& suspect : report.history->suspects)
+            add({.finding = suspect.finding(), .state = "suspect", .time = suspect.named.last});
     }
     std::vector<Problem> problems;
     for (auto& [name, problem] : by_name) {

@@ -11,8 +11,8 @@ struct Problem {
         std::string state;  // "held drained", "suspect"
         WallTime time;
         JobId job = 0;
-        bool drained_now = false;  // now, by Slurm's word
-        bool drained = false;      // then, by the records
+        bool drained_now = false;  // now, according to Slurm
+        bool drained = false;      // earlier, according to the records
     };
 
     std::string name, guid;  // of the switch; empty where none is known
@@ -24,7 +24,7 @@ struct Problem {
     std::vector<std::string> nodes() const;
 };
 
-// Those that hold the most nodes drained come first. They point into the report.
+// The switches with the most drained nodes come first. They point into the report.
 std::vector<Problem> problems_of(const Report& report);
 
 }  // namespace ibcheck

@@ -64,35 +64,44 @@ Finding on_node(const std::optional<Finding>& cause, const std::string& node) {
 Row row_of(const char* kind, const Entry& entry) {
     const Action& action = entry.action;
     const bool of_node = action.kind == ActionKind::Drain || action.kind == ActionKind::Resume;
-    return {kind,
-            entry.times,
-            of_node ? on_node(entry.cause, action.target) : entry.cause.value_or(Finding()),
-            action.detail,
-            entry.job,
-            name_of(action.kind),
-            name_of(action.outcome)};
+    return {.kind = kind,
+            .times = entry.times,
+            .finding = of_node ? on_node(entry.cause, action.target) : entry.cause.value_or(Finding()),
+            .detail = action.detail,
+            .job = entry.job,
+            .action = name_of(action.kind),
+            .outcome = name_of(action.outcome)};
 }
 
 void add_history(std::vector<Row>& rows, const History& history) {
     for (const Entry& entry : history.events) rows.push_back(row_of("event", entry));
     for (const Entry& entry : history.withheld) rows.push_back(row_of("withheld", entry));
     for (const Offender& one : history.offenders)
-        rows.push_back({"offender", one.drains, on_node(one.latest, one.node), one.account()});
+        rows.push_back({.kind = "offender",
+                        .times = one.drains,
+                        .finding = on_node(one.latest, one.node),
+                        .detail = one.account()});
     for (const Suspect& one : history.suspects)
-        rows.push_back({"suspect", one.named, one.finding(), one.partners.text()});
-    for (const Doubt& one : history.doubts) rows.push_back({"unknown", one.times, one.latest, one.nodes.text()});
+        rows.push_back(
+            {.kind = "suspect", .times = one.named, .finding = one.finding(), .detail = one.partners.text()});
+    for (const Doubt& one : history.doubts)
+        rows.push_back({.kind = "unknown", .times = one.times, .finding = one.latest, .detail = one.nodes.text()});
     for (const auto& [verdict, count] : history.verdicts)
-        rows.push_back({"total", {count}, {}, "", 0, "check", verdict});
+        rows.push_back({.kind = "total", .times = {count}, .action = "check", .outcome = verdict});
     for (const auto& [outcome, totals] : {std::pair("done", &history.done), std::pair("observed", &history.observed),
                                           std::pair("capped", &history.capped), std::pair("failed", &history.failed)}) {
         for (const auto& [kind, total] : {std::pair("drain", &totals->drains), std::pair("resume", &totals->resumes),
                                           std::pair("stop", &totals->stops)}) {
             if (total->times.count > 0)
-                rows.push_back({"total", total->times, {}, shorten(total->nodes.text(), 1000), 0, kind, outcome});
+                rows.push_back({.kind = "total",
+                                .times = total->times,
+                                .detail = shorten(total->nodes.text(), 1000),
+                                .action = kind,
+                                .outcome = outcome});
         }
     }
-    if (history.checks.count == 0) rows.push_back({"note", {}, {}, history.summary().front().second});
-    for (const std::string& note : history.notes) rows.push_back({"note", {}, {}, note});
+    if (history.checks.count == 0) rows.push_back({.kind = "note", .detail = history.summary().front().second});
+    for (const std::string& note : history.notes) rows.push_back({.kind = "note", .detail = note});
 }
 
 }  // namespace
@@ -101,17 +110,17 @@ std::string report_csv(const Report& report) {
     std::vector<Row> rows;
     if (report.drains) {
         for (const Evidence& drained : report.drains->drained) {
-            rows.push_back({"held",
-                            {1, drained.time, drained.time},
-                            drained.finding,
-                            report.drains->reasons.at(drained.finding.node),
-                            drained.job,
-                            "drain",
-                            "done"});
+            rows.push_back({.kind = "held",
+                            .times = {1, drained.time, drained.time},
+                            .finding = drained.finding,
+                            .detail = report.drains->reasons.at(drained.finding.node),
+                            .job = drained.job,
+                            .action = "drain",
+                            .outcome = "done"});
         }
-        if (report.drains->cap_reached()) rows.push_back({"note", {}, {}, report.drains->cap_warning()});
+        if (report.drains->cap_reached()) rows.push_back({.kind = "note", .detail = report.drains->cap_warning()});
     } else {
-        rows.push_back({"note", {}, {}, report.drains_missing()});
+        rows.push_back({.kind = "note", .detail = report.drains_missing()});
     }
     if (report.history) add_history(rows, *report.history);
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/base/median.hpp"
 #include "ibcheck/report/write/node.hpp"
@@ -14,14 +12,14 @@ namespace ibcheck {
 double Figure::median(const Rail& rail) const {
     std::vector<double> values;
     for (const Rail::Cell& cell : rail.pairs) {
-        if (cell.result.*value > 0) values.push_back(cell.result.*value);
+        if (cell.result.speed.*value > 0) values.push_back(cell.result.speed.*value);
     }
     return median_of(values);
 }
 
 double Figure::badness(const ExchangeResult& result, double usual) const {
-    if (result.*value <= 0 || usual <= 0) return 1;
-    return more_is_better ? usual / (result.*value) : (result.*value) / usual;
+    if (result.speed.*value <= 0 || usual <= 0) return 1;
+    return more_is_better ? usual / (result.speed.*value) : (result.speed.*value) / usual;
 }
 
 std::string sweep_summary(const Sweep& sweep) {
@@ -32,9 +30,10 @@ std::string sweep_summary(const Sweep& sweep) {
         for (const Rail::Cell& cell : rail.pairs) passed += cell.result.status == ExchangeStatus::Passed ? 1 : 0;
     }
     if (pairs == 0) return fmt::format("{}: no two ports share a fabric, so no pair was tested", sweep.nodes);
-    const std::string medians = sweep.gbps > 0 ? fmt::format("; median of each port's best {:.1f} us, {:.3g} Gb/s",
-                                                             sweep.microseconds, sweep.gbps)
-                                               : "";
+    const std::string medians = sweep.speed.gbps > 0
+                                    ? fmt::format("; median of each port's best {:.1f} us, {:.3g} Gb/s",
+                                                  sweep.speed.microseconds, sweep.speed.gbps)
+                                    : "";
     return fmt::format("{}: {} of {} passed on {}{}", sweep.nodes, passed, count_of(pairs, "pair"),
                        count_of(sweep.rails.size(), "rail"), medians);
 }
@@ -48,7 +47,7 @@ std::vector<std::string> slow_pairs(const Sweep& sweep) {
                 if (figure.badness(result, usual) <= 2) continue;
                 worst.emplace(figure.badness(result, usual),
                               fmt::format("{} with {}: {:.4g} {} (median {:.4g})", rail.ports[a], rail.ports[b],
-                                          result.*figure.value, figure.unit, usual));
+                                          result.speed.*figure.value, figure.unit, usual));
                 if (worst.size() > 10) worst.erase(std::prev(worst.end()));
             }
         }

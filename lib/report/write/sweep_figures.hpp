@@ -8,7 +8,7 @@ namespace ibcheck {
 struct Figure {
     const char* name;
     const char* unit;
-    double ExchangeResult::*value;
+    double Measurement::*value;
     bool more_is_better;
 
     // Over the rail's pairs that were measured.
@@ -18,7 +18,7 @@ struct Figure {
 };
 
 inline constexpr std::array<Figure, 2> figures{
-    {{"Latency", "us", &ExchangeResult::microseconds, false}, {"Bandwidth", "Gb/s", &ExchangeResult::gbps, true}}};
+    {{"Latency", "us", &Measurement::microseconds, false}, {"Bandwidth", "Gb/s", &Measurement::gbps, true}}};
 
 // "4 nodes ..., 6 of 6 pairs passed; median ..."
 std::string sweep_summary(const Sweep& sweep);

@@ -56,7 +56,7 @@ Html heat_map(const Rail& rail, const Figure& figure) {
     for (const auto& [a, b, exchange] : rail.pairs) {
         const size_t shade = shade_of(exchange, figure.badness(exchange, usual));
         if (shade == 0 && size > small_rail) continue;
-        const std::string result = shade < 4 ? fmt::format("{:.4g} {}", exchange.*figure.value, figure.unit)
+        const std::string result = shade < 4 ? fmt::format("{:.4g} {}", exchange.speed.*figure.value, figure.unit)
                                              : name_of(exchange.status) + " " + exchange.detail;
         const Html title = element("title", {}, fmt::format("{} with {}: {}", rail.ports[a], rail.ports[b], result));
         drawing += square(a, b, 1, shade, title) + square(b, a, 1, shade, title);

@@ -27,7 +27,8 @@ class Acting : public testing::Test {
             one.facts.max_requeues = 2;
             one.facts.active = {rail};
         }
-        situation.job = JobCase{42, 0, "n[1-" + std::to_string(nodes) + "]", "lab"};
+        situation.job =
+            JobCase{.id = 42, .attempt = 0, .nodes = "n[1-" + std::to_string(nodes) + "]", .partition = "lab"};
     }
 
     NodeCase& node(size_t number) { return situation.nodes.at(number - 1); }

@@ -225,7 +225,7 @@ TEST_F(Deciding, ALaterAttemptIsLeftAloneButTheRestartCountThatSlurmOmitsIsNot) 
 }
 
 TEST_F(Deciding, APendingConvictionStandsUntilItsPortPasses) {
-    node(3).facts.pending = Evidence{format_version, wall_now() - 1h, 7, on(3, code::pair_unreachable)};
+    node(3).facts.pending = Evidence{.time = wall_now() - 1h, .job = 7, .finding = on(3, code::pair_unreachable)};
     EXPECT_EQ(decided(), "drain n3 done, requeue 42 done");
     node(3).passed = {"mlx5_1:1"};
     EXPECT_EQ(decided(), "drain n3 done, requeue 42 done");
@@ -235,7 +235,7 @@ TEST_F(Deciding, APendingConvictionStandsUntilItsPortPasses) {
 }
 
 TEST_F(Deciding, APendingFaultThatWasServedIsNotServedAgain) {
-    node(3).facts.pending = Evidence{format_version, wall_now() - 1h, 7, on(3, code::link_flap)};
+    node(3).facts.pending = Evidence{.time = wall_now() - 1h, .job = 7, .finding = on(3, code::link_flap)};
     slurm.all["n3"].comment = node_comment(*node(3).facts.pending);
     EXPECT_EQ(decided(), "drain n3 waived");
 }
@@ -285,11 +285,11 @@ TEST_F(Excluding, ASpareMustBeAbleToRunTheJob) {
 }
 
 TEST_F(Excluding, ReservationsCount) {
-    slurm.reserved = {{"theirs", "n[5-6]", wall_now() + 2h, wall_now() + 9h}};
+    slurm.reserved = {{.name = "theirs", .nodes = "n[5-6]", .start = wall_now() + 2h, .end = wall_now() + 9h}};
     EXPECT_EQ(excluded(), "n[1-4] waived");
     slurm.the_job.time_limit = 1h;
     EXPECT_EQ(excluded(), "n[1,3] done") << "it ends before the reservation starts";
-    slurm.reserved = {{"ours", "n[1-5]", wall_now() - 1h, wall_now() + 9h}};
+    slurm.reserved = {{.name = "ours", .nodes = "n[1-5]", .start = wall_now() - 1h, .end = wall_now() + 9h}};
     slurm.the_job.reservation = "ours";
     EXPECT_EQ(excluded(), "n3 done");
 }

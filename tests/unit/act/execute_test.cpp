@@ -141,7 +141,7 @@ TEST_F(Executing, AFullGroupOfFaultyNodesCostsFewCalls) {
             for (size_t number = 1; number <= 128; ++number) found(number, *kinds.at(number % variety));
             acted();
             const auto is_drained = [](const auto& entry) { return entry.second.drained; };
-            const auto drained = static_cast<size_t>(std::count_if(slurm.all.begin(), slurm.all.end(), is_drained));
+            const auto drained = count_where(slurm.all, is_drained);
             EXPECT_EQ(drained, variety == 1 || refusing ? 0U : 20U);
             EXPECT_LE(slurm.calls.size(), 12 + 2 * drained) << variety << refusing;
         }

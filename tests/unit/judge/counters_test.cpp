@@ -23,7 +23,8 @@ class Counters : public testing::Test {
     }
 
     void sample(Seconds after) {
-        port.samples = {{"counters", End::Host, false, host}, {switch_port, End::Far, false, far}};
+        port.samples = {{.source = "counters", .end = End::Host, .values = host},
+                        {.source = switch_port, .end = End::Far, .wide = false, .values = far}};
         snapshot.ports = {port};
         snapshot.uptime = uptime += after;
         history = *from_json_text<CounterHistory>(json_line(to_json(history)));
@@ -83,7 +84,8 @@ TEST_F(Counters, ARateIsOverTheJobsHoursButACeilingOverOne) {
     EXPECT_EQ(job(1000h, "symbol_error", 65535 - 9000), "fault link.errors a:1");
     EXPECT_EQ(job(1h, "symbol_error", 0), "");
     EXPECT_EQ(summary_of(judge_blindness(snapshot.ports)), "warn counter.saturated a:1");
-    snapshot.ports[0].samples.push_back({"counters/64", End::Host, true, {{"symbol_error", 70000}}});
+    snapshot.ports[0].samples.push_back(
+        {.source = "counters/64", .end = End::Host, .wide = true, .values = {{"symbol_error", 70000}}});
     EXPECT_EQ(summary_of(judge_blindness(snapshot.ports)), "");
 }
 
@@ -218,8 +220,8 @@ TEST(Lifecycle, ANodeThatForgotItsPortDoesNotReturnWithoutIt) {
 
 TEST(Lifecycle, OnlyAQuietNodeDrainedForItsStateReturns) {
     const WallTime drained = wall_now();
-    const Evidence down{format_version, drained, 0, code::port_down("")};
-    const Action drain{ActionKind::Drain, "n1", Outcome::Done, ""};
+    const Evidence down{.time = drained, .finding = code::port_down("")};
+    const Action drain{.kind = ActionKind::Drain, .target = "n1", .outcome = Outcome::Done, .detail = ""};
     State state;
     note_action(state, drain, drained - 8 * 24h);
     note_action(state, drain, drained - 6 * 24h);
@@ -227,7 +229,7 @@ TEST(Lifecycle, OnlyAQuietNodeDrainedForItsStateReturns) {
     EXPECT_TRUE(why_kept_out(state, down, Settings(), drained + 9min));
     EXPECT_FALSE(why_kept_out(state, down, Settings(), drained + 10min));
     EXPECT_TRUE(
-        why_kept_out(state, {format_version, drained, 0, code::pair_unreachable("")}, Settings(), drained + 1h));
+        why_kept_out(state, {.time = drained, .finding = code::pair_unreachable("")}, Settings(), drained + 1h));
     note_action(state, drain, drained);
     EXPECT_TRUE(why_kept_out(state, down, Settings(), drained + 30 * 24h))
         << "a repeat offender, however long it waits";

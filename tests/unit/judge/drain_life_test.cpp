@@ -12,12 +12,13 @@ class DrainedNode {
   public:
     explicit DrainedNode(std::chrono::seconds error) {
         look(0s, error);
-        note_action(state, {ActionKind::Drain, "n1", Outcome::Done, ""}, true_time_ + error);
+        note_action(state, {.kind = ActionKind::Drain, .target = "n1", .outcome = Outcome::Done, .detail = ""},
+                    true_time_ + error);
     }
 
     bool returns_after(std::chrono::seconds span, std::chrono::seconds error = 0s) {
         look(span, error);
-        const Evidence evidence{format_version, true_time_, 0, code::port_down("")};
+        const Evidence evidence{.time = true_time_, .finding = code::port_down("")};
         return !why_kept_out(state, evidence, Settings(), true_time_ + span + error);
     }
 
@@ -37,7 +38,7 @@ class DrainedNode {
 
     const WallTime true_time_ = wall_now();
     std::chrono::seconds uptime_at_drain_ = 24h;
-    Snapshot snapshot_{"n1", "first"};
+    Snapshot snapshot_{.hostname = "n1", .boot_id = "first"};
 };
 
 TEST(Clock, AStepNeitherShortensNorLengthensTheQuietTime) {
@@ -61,13 +62,14 @@ TEST(Clock, AStepDoesNotForgetARepeatOffender) {
     DrainedNode node(-240h);
     node.state.drains.push_back(node.state.drains.back());
     EXPECT_TRUE(node.returns_after(1h));
-    note_action(node.state, {ActionKind::Drain, "n1", Outcome::Done, ""}, wall_now() + 1h);
+    note_action(node.state, {.kind = ActionKind::Drain, .target = "n1", .outcome = Outcome::Done, .detail = ""},
+                wall_now() + 1h);
     EXPECT_FALSE(node.returns_after(2h));
 }
 
 TEST(Cap, IsRememberedForTenMinutesAndDoesNotRenewItself) {
     State state;
-    const Action capped{ActionKind::Drain, "n1", Outcome::Capped, ""};
+    const Action capped{.kind = ActionKind::Drain, .target = "n1", .outcome = Outcome::Capped, .detail = ""};
     note_cap(state, capped, DrainCap());
     state.history.sampled_at = 9min;
     note_cap(state, capped, DrainCap());
@@ -81,11 +83,13 @@ TEST(Health, AsksSlurmOnlyWhereTheNodeMayBeDrained) {
     State state;
     EXPECT_FALSE(must_ask_slurm(state));
     note_fault(state, wall_now());
-    note_action(state, {ActionKind::Drain, "n1", Outcome::Failed, ""}, wall_now());
+    note_action(state, {.kind = ActionKind::Drain, .target = "n1", .outcome = Outcome::Failed, .detail = ""},
+                wall_now());
     EXPECT_TRUE(must_ask_slurm(state)) << "a call that timed out may still have arrived";
-    note_action(state, {ActionKind::Drain, "n1", Outcome::Waived, ""}, wall_now());
+    note_action(state, {.kind = ActionKind::Drain, .target = "n1", .outcome = Outcome::Waived, .detail = ""},
+                wall_now());
     EXPECT_FALSE(must_ask_slurm(state));
-    note_action(state, {ActionKind::Drain, "n1", Outcome::Done, ""}, wall_now());
+    note_action(state, {.kind = ActionKind::Drain, .target = "n1", .outcome = Outcome::Done, .detail = ""}, wall_now());
     EXPECT_TRUE(must_ask_slurm(state));
 }
 

@@ -17,8 +17,8 @@ namespace {
 
 class Stored : public testing::Test {
   protected:
-    static Record record(JobId job) { return {format_version, wall_now(), "n1", Event::Epilog, job}; }
-    static State state(const std::string& node) { return {format_version, node}; }
+    static Record record(JobId job) { return {.time = wall_now(), .node = "n1", .event = Event::Epilog, .job = job}; }
+    static State state(const std::string& node) { return {.node = node}; }
 
     // The jobs of the lines that are whole.
     std::vector<JobId> jobs() const {
@@ -94,7 +94,8 @@ TEST_F(Stored, ARecordIsCompletedInItsPlaceBetweenOthersAndAfterARotation) {
     ASSERT_TRUE(store.append(record(3)));
     EXPECT_EQ(jobs(), (std::vector<JobId>{1, 2, 3}));
     Record whole = record(2222);
-    whole.actions = {{ActionKind::Drain, "n1", Outcome::Done, std::string(1000, 'x')}};
+    whole.actions = {
+        {.kind = ActionKind::Drain, .target = "n1", .outcome = Outcome::Done, .detail = std::string(1000, 'x')}};
     ASSERT_EQ(rename(store.records_path().c_str(), (scratch / "old").c_str()), 0);
     ASSERT_TRUE(store.rewrite(*slot, whole));
     ASSERT_EQ(rename((scratch / "old").c_str(), store.records_path().c_str()), 0);

@@ -82,7 +82,7 @@ TEST(Verdict, RetransmissionsThatGoOnAreFlaky) {
 TEST(Full, NamesTheSlowPortAndNotItsPartners) {
     Scripted group("aaaabbbb");
     group.behaviour = [](const Pair& pair) {
-        return ExchangeResult{ExchangeStatus::Passed, "", 2, Scripted::has(pair, 5) ? 40.0 : 190.0};
+        return ExchangeResult{ExchangeStatus::Passed, "", {2, Scripted::has(pair, 5) ? 40.0 : 190.0}};
     };
     EXPECT_EQ(group.verdict(Level::Full), "warn pair.slow n5");
 }
@@ -113,7 +113,7 @@ TEST(Peers, TheOneThatDiffersIsNamed) {
 }
 
 TEST(Wire, FramesArriveInAnyPiecesAndALaterReleaseMayAddFields) {
-    Json::Value message = to_json(Proof{"n1", "secret", ""});
+    Json::Value message = to_json(Proof{.node = "n1", .credential = "secret", .nonce = ""});
     message["from_a_later_release"] = 1;
     FrameReader reader;
     int whole = 0;

@@ -30,8 +30,10 @@ TEST(Sweep, NamesADeadPortASlowPortAndASlowPair) {
     Scripted group("aaaabbbb");
     group.behaviour = [](const Pair& pair) {
         if (Scripted::has(pair, 1)) return ExchangeResult{ExchangeStatus::Unreachable, "why"};
-        return ExchangeResult{ExchangeStatus::Passed, "", Scripted::has(pair, 0) && Scripted::has(pair, 7) ? 30.0 : 2.0,
-                              Scripted::has(pair, 5) ? 40.0 : 190.0};
+        return ExchangeResult{
+            ExchangeStatus::Passed,
+            "",
+            {Scripted::has(pair, 0) && Scripted::has(pair, 7) ? 30.0 : 2.0, Scripted::has(pair, 5) ? 40.0 : 190.0}};
     };
     const Sweep sweep = sweep_group(group, quietly);
     EXPECT_EQ(summary_of(sweep.findings), "fault pair.unreachable n1, warn pair.slow n5");

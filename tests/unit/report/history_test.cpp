@@ -36,7 +36,7 @@ Finding between(const std::string& node, const std::string& peer, const Code& ki
 
 // Job N starts N hours after noon.
 Record check(const std::string& node, JobId job, Findings findings = {}, Actions actions = {}) {
-    Record record{format_version, noon + std::chrono::hours(job), node, Event::Prolog, job};
+    Record record{.time = noon + std::chrono::hours(job), .node = node, .event = Event::Prolog, .job = job};
     record.verdict = verdict_of(findings);
     record.findings = std::move(findings);
     record.actions = std::move(actions);
@@ -44,7 +44,8 @@ Record check(const std::string& node, JobId job, Findings findings = {}, Actions
 }
 
 Record drain(const std::string& node, JobId job, Outcome outcome = Outcome::Done, const std::string& leaf = "leaf1") {
-    return check(node, job, {seen_on(node, code::link_flap, leaf)}, {{ActionKind::Drain, node, outcome, ""}});
+    return check(node, job, {seen_on(node, code::link_flap, leaf)},
+                 {{.kind = ActionKind::Drain, .target = node, .outcome = outcome, .detail = ""}});
 }
 
 History history_of(const std::vector<Record>& records) {
@@ -74,7 +75,7 @@ NodeStatus with_reason(const std::string& node, const std::string& reason) {
 }
 
 NodeStatus drained(const std::string& node, const std::string& leaf, unsigned cap = 0) {
-    const Evidence evidence{format_version, noon, 7, seen_on(node, code::link_flap, leaf), cap};
+    const Evidence evidence{.time = noon, .job = 7, .finding = seen_on(node, code::link_flap, leaf), .cap = cap};
     NodeStatus status = with_reason(node, drain_reason(evidence));
     status.comment = node_comment(evidence);
     return status;
@@ -86,7 +87,7 @@ TEST(Drains, ListsOnlyOursBySwitchWithUnknownSwitchesLast) {
                                       drained("n2", "leaf10"),
                                       drained("n9", "leaf2"),
                                       with_reason("n3", "bad disk"),
-                                      {"n4"}},
+                                      {.name = "n4"}},
                                      {10, false});
     std::vector<std::string> nodes;
     for (const Evidence& evidence : drains.drained) nodes.push_back(evidence.finding.node);
@@ -99,7 +100,7 @@ TEST(Drains, ListsOnlyOursBySwitchWithUnknownSwitchesLast) {
 }
 
 TEST(Drains, TheCapInTheEvidenceBeatsThisHostsConfiguration) {
-    const Report report{noon, Drains::of({drained("n1", "leaf1", 1), {"n2"}}, {10, false})};
+    const Report report{noon, Drains::of({drained("n1", "leaf1", 1), {.name = "n2"}}, {10, false})};
     const Json::Value json = report_json(report);
     EXPECT_TRUE(json["cap_reached"].asBool());
     EXPECT_EQ(json["drains"][0]["cable"]["switch"], "leaf1");
@@ -111,7 +112,8 @@ TEST(Drains, TheCapInTheEvidenceBeatsThisHostsConfiguration) {
 }
 
 TEST(Drains, NoneHeldIsOneLine) {
-    EXPECT_EQ(drains_text(Drains::of({{"n1"}, {"n2"}}, {}), {}, noon), "ibcheck holds none of the 2 nodes drained.\n");
+    EXPECT_EQ(drains_text(Drains::of({{.name = "n1"}, {.name = "n2"}}, {}), {}, noon),
+              "ibcheck holds none of the 2 nodes drained.\n");
 }
 
 TEST(Drains, OnlyAPlainAddressGoesIntoACommand) {
@@ -147,7 +149,8 @@ TEST(RecordLine, TellsDamageFromOtherPeoplesLines) {
 // An unknown member sends a line past the short cut, to jsoncpp.
 TEST(RecordLine, TheShortCutReadsWhatJsoncppReads) {
     Record record =
-        check("n1", 7, {between("n1", "n2")}, {{ActionKind::Requeue, "7", Outcome::Capped, "a, b} and {c"}});
+        check("n1", 7, {between("n1", "n2")},
+              {{.kind = ActionKind::Requeue, .target = "7", .outcome = Outcome::Capped, .detail = "a, b} and {c"}});
     record.changes = {{"mlx5_0:1", End::Far, {{"symbol_error", UINT64_MAX}}}, {"mlx5_1:1", End::Host, {}}};
     record.took = Seconds(0.137);
     const std::string line = json_line(to_json(record));
@@ -171,7 +174,7 @@ TEST(History, ACutCopyAddsNothingWhicheverComesFirst) {
 }
 
 TEST(History, AStopCountsOnceAndTakesItsCauseFromAnyMember) {
-    const Action requeue{ActionKind::Requeue, "1", Outcome::Done, ""};
+    const Action requeue{.kind = ActionKind::Requeue, .target = "1", .outcome = Outcome::Done, .detail = ""};
     Record bystander = check("n3", 1, {}, {requeue});
     bystander.time -= 1s;  // across the edge of a span
     const Finding broken = between("n1", "n2", code::path_broken);
@@ -183,7 +186,8 @@ TEST(History, AStopCountsOnceAndTakesItsCauseFromAnyMember) {
 }
 
 TEST(History, AnotherAttemptOrAReusedJobIdIsAnotherStop) {
-    std::vector<Record> records(3, check("n1", 1, {}, {{ActionKind::Requeue, "1", Outcome::Done, ""}}));
+    std::vector<Record> records(
+        3, check("n1", 1, {}, {{.kind = ActionKind::Requeue, .target = "1", .outcome = Outcome::Done, .detail = ""}}));
     records[1].attempt = 1;
     records[2].time += 24h;
     EXPECT_EQ(history_of(records).done.stops.times.count, 3U);

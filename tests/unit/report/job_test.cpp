@@ -12,7 +12,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 Record prolog(const std::string& node, Findings findings = {}) {
-    Record record{format_version, WallTime(std::chrono::hours(1)), node, Event::Prolog, 42};
+    Record record{.time = WallTime(std::chrono::hours(1)), .node = node, .event = Event::Prolog, .job = 42};
     for (Finding& finding : findings) finding.node = node;
     record.level = Level::Pairs;
     record.verdict = verdict_of(findings);
@@ -67,7 +67,7 @@ TEST(JobReport, OnlyWhatCouldHurtTrafficRaisesTheAnswer) {
 
 TEST(JobReport, ABystandersRecordShowsThatTheJobWasStopped) {
     Record bystander = prolog("n3");
-    bystander.actions = {{ActionKind::Requeue, "42", Outcome::Done, ""}};
+    bystander.actions = {{.kind = ActionKind::Requeue, .target = "42", .outcome = Outcome::Done, .detail = ""}};
     const JobReport report = ask({bystander});
     EXPECT_EQ(report.answer, Answer::Yes);
     EXPECT_THAT(report.reason, HasSubstr("whose records were not read"));
@@ -97,10 +97,17 @@ TEST(JobReport, ACleanAttemptDoesNotAnswerForALaterOne) {
 
 TEST(JobReport, TheAdminCommentAloneCanSayYesButNeverNo) {
     const auto answer = [](const JobNote& note) { return ask({}, with_comment(note.text())).answer; };
-    EXPECT_EQ(answer({1, 0, {"n1 path.broken rxe0:1: cannot reach n2", "job 42 is requeued"}}), Answer::Yes);
-    EXPECT_EQ(answer({0, 0, {"n1 link.flap mlx5_0:1: link_downed +2 in 3h (limit 2)"}}), Answer::Yes);
-    EXPECT_EQ(answer({0, 0, {"n1 link.flap mlx5_0:1: link_downed +1 in 3h (limit 1 for a warning)"}}), Answer::Maybe);
-    EXPECT_EQ(answer({0, 0, {"n1 pair.flaky rxe0:1: failed against n2, then passed"}}), Answer::Maybe);
+    EXPECT_EQ(
+        answer({.stops = 1, .attempt = 0, .lines = {"n1 path.broken rxe0:1: cannot reach n2", "job 42 is requeued"}}),
+        Answer::Yes);
+    EXPECT_EQ(answer({.stops = 0, .attempt = 0, .lines = {"n1 link.flap mlx5_0:1: link_downed +2 in 3h (limit 2)"}}),
+              Answer::Yes);
+    EXPECT_EQ(answer({.stops = 0,
+                      .attempt = 0,
+                      .lines = {"n1 link.flap mlx5_0:1: link_downed +1 in 3h (limit 1 for a warning)"}}),
+              Answer::Maybe);
+    EXPECT_EQ(answer({.stops = 0, .attempt = 0, .lines = {"n1 pair.flaky rxe0:1: failed against n2, then passed"}}),
+              Answer::Maybe);
     for (const char* comment : {"", "billing code 7"}) {
         const JobReport report = ask({}, with_comment(comment));
         EXPECT_EQ(report.answer, Answer::Unknown);

@@ -46,10 +46,10 @@ class Exchange {
 
     std::shared_ptr<const Endpoint> endpoint_;
     std::vector<uint32_t> buffer_;
-    Handle<ibv_pd, ibv_dealloc_pd> domain_;
-    Handle<ibv_mr, ibv_dereg_mr> region_;
-    Handle<ibv_cq, ibv_destroy_cq> queue_;
-    Handle<ibv_qp, ibv_destroy_qp> pair_;
+    Handle<ibv_pd, ibv_dealloc_pd> pd_;
+    Handle<ibv_mr, ibv_dereg_mr> mr_;
+    Handle<ibv_cq, ibv_destroy_cq> cq_;
+    Handle<ibv_qp, ibv_destroy_qp> qp_;
 };
 
 // Two queue pairs of one port against each other.

@@ -38,7 +38,7 @@ class HistoryBuilder {
     Timeline timeline_;
     NodeSet nodes_;
     std::unordered_map<std::string, Offender> drained_;
-    std::unordered_map<uint64_t, Entry> cases_;  // by node, port, deed and outcome
+    std::unordered_map<uint64_t, Entry> cases_;  // by node, port, action and outcome
     std::map<std::string, Doubt> doubts_;
     std::map<std::string, size_t> full_;  // the limits that were met
 };

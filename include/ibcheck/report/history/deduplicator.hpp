@@ -8,7 +8,7 @@
 
 namespace ibcheck {
 
-// Stands for all its parts, so that a million of them take little memory.
+// A 64-bit hash of its parts, so that a million of them take little memory.
 using Fingerprint = size_t;
 
 template <class... Parts>

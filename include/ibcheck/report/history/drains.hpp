@@ -1,4 +1,4 @@
-// What ibcheck holds drained, read back from Slurm.
+// The nodes that ibcheck has drained, read back from Slurm.
 #pragma once
 
 #include <json/value.h>

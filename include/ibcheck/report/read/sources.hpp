@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/model/record.hpp"
 #include "ibcheck/base/result.hpp"
+#include "ibcheck/model/record.hpp"
 
 namespace ibcheck {
 
