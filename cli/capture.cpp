@@ -1,12 +1,12 @@
 #include "ibcheck/base/json.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 
 Exit capture_command(const Options& options) {
-    const Result<CheckContext> context = load_own_context(options);
+    const Result<node::CheckContext> context = load_own_context(options);
     if (!context) return context.error();
-    if (const Status saved = capture(options.folder, context->settings); !saved) return saved.error();
+    if (const Status saved = node::capture(options.folder, context->settings); !saved) return saved.error();
     JsonWriter write;
     write("format", format_version);
     write("node", context->node);
@@ -16,4 +16,4 @@ Exit capture_command(const Options& options) {
     return 0;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

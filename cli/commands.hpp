@@ -6,7 +6,7 @@
 
 #include "ibcheck/base/result.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 
 struct Options {
     std::string config;
@@ -43,4 +43,4 @@ Exit explain_command(const Options& options);
 Exit prolog_command(const Options& options);
 Exit epilog_command(const Options& options);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

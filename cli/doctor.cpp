@@ -8,13 +8,13 @@
 #include "ibcheck/report/write/terminal.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 namespace {
 
 // Gathering, five seconds for a re-route to settle, and two rounds.
 constexpr Seconds least_timeout{12};
 
-Advice advise_on_settings(const Settings& settings) {
+Advice advise_on_settings(const config::Settings& settings) {
     const std::string state = fmt::format("Mode={} Level={}", name_of(settings.mode), name_of(settings.level));
     if (settings.level == Level::Off) return warning("configuration", state + ": nothing is checked", "Level=pairs");
     if (settings.level >= Level::Pairs && settings.timeout < least_timeout) {
@@ -26,12 +26,12 @@ Advice advise_on_settings(const Settings& settings) {
 }  // namespace
 
 Exit doctor_command(const Options& options) {
-    const Result<CheckContext> loaded = load_context(options);
-    const CheckContext context = loaded ? *loaded : CheckContext();
+    const Result<node::CheckContext> loaded = load_context(options);
+    const node::CheckContext context = loaded ? *loaded : node::CheckContext();
     Advices advices{
         loaded ? advise_on_settings(context.settings)
                : fault("configuration", loaded.error().message, "correct that line; until then jobs run unchecked")};
-    const Result<SlurmConf> slurm = SlurmConf::load();
+    const Result<slurm::SlurmConf> slurm = slurm::SlurmConf::load();
     for (const Advices& more :
          {slurm ? advise_on_slurm(*slurm, context.settings)
                 : Advices{fault("slurm.conf", slurm.error().message, "export SLURM_CONF=/path/to/slurm.conf")},
@@ -40,13 +40,14 @@ Exit doctor_command(const Options& options) {
     }
 
     Severity worst = Severity::Info;
-    const Terminal terminal = Terminal::of_stdout();
+    const report::Terminal terminal = report::Terminal::of_stdout();
     std::string text;
     for (const Advice& advice : advices) {
         worst = std::max(worst, advice.severity);
         const std::string word = name_of(static_cast<Verdict>(advice.severity));
         text += terminal.paint(word, advice.severity) +
-                paragraph(fmt::format("{:<7}{:<15}", "", advice.topic), advice.observed, terminal).substr(word.size());
+                report::paragraph(fmt::format("{:<7}{:<15}", "", advice.topic), advice.observed, terminal)
+                    .substr(word.size());
         // Not folded, since it is there to be copied.
         for (const std::string& line : split(advice.change, "\n"))
             text += fmt::format("{:<22}-> {}\n", "", printable(line));
@@ -59,4 +60,4 @@ Exit doctor_command(const Options& options) {
     return exit_status(static_cast<Verdict>(worst));
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

@@ -4,7 +4,7 @@
 #include "ibcheck/node/check.hpp"
 #include "ibcheck/slurm/conf.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 
 struct Advice {
     std::string topic;
@@ -32,16 +32,16 @@ void fields(Visit& visit, Advice& advice) {
 }
 
 // slurm.conf and plugstack.conf.
-Advices advise_on_slurm(const SlurmConf& slurm, const Settings& settings);
+Advices advise_on_slurm(const slurm::SlurmConf& slurm, const config::Settings& settings);
 
 // `release` is Slurm's, such as 22.05, or empty.
-Advice advise_on_plugin(const SlurmConf& slurm, const std::string& release);
+Advice advise_on_plugin(const slurm::SlurmConf& slurm, const std::string& release);
 // Whether Prolog= or Epilog= leads to ibcheck.
-bool runs_entry_point(const SlurmConf& slurm, const char* key);
+bool runs_entry_point(const slurm::SlurmConf& slurm, const char* key);
 // Nothing if the running controller's PrologFlags agree with the file.
-std::optional<Advice> compare_flags(const SlurmConf& slurm, const std::string& running);
+std::optional<Advice> compare_flags(const slurm::SlurmConf& slurm, const std::string& running);
 
 // MUNGE, the controller, StateDir, PortRange and the adapters.
-Advices advise_on_node(const CheckContext& context, const Result<SlurmConf>& slurm);
+Advices advise_on_node(const node::CheckContext& context, const Result<slurm::SlurmConf>& slurm);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

@@ -10,22 +10,22 @@
 #include "ibcheck/node/store.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 namespace {
 
 constexpr size_t nodes_called = 2;
 
-Advice advise_on_munge(const Result<SlurmConf>& slurm) {
-    const auto authenticator = open_munge(slurm ? slurm->munge_socket() : "");
+Advice advise_on_munge(const Result<slurm::SlurmConf>& slurm) {
+    const auto authenticator = group::open_munge(slurm ? slurm->munge_socket() : "");
     if (authenticator) return info("MUNGE", "munged answers");
     return warning("MUNGE", authenticator.error().message + "; each node is checked alone",
                    "run munged on every node, even under auth/slurm");
 }
 
-Advice advise_on_state(const CheckContext& context) {
+Advice advise_on_state(const node::CheckContext& context) {
     const std::string& folder = context.settings.state_dir;
     if (!may_exist(folder)) return info("StateDir", folder + " will be made by the first job");
-    Store& store = *context.store;
+    node::Store& store = *context.store;
     const Status usable = store.check_folder();
     const Result<State> state = usable ? store.read() : usable.error();
     if (state) return info("StateDir", folder);
@@ -33,16 +33,16 @@ Advice advise_on_state(const CheckContext& context) {
                    fmt::format("install -d -o root -m 755 {}, or set StateDir= to a local folder", folder));
 }
 
-Advice advise_on_tcp_ports(const CheckContext& context, const std::vector<NodeStatus>& nodes) {
-    const PortRange& ports = context.settings.port_range;
-    if (const Status free = geteuid() == 0 ? can_listen(ports) : Status{}; !free) {
+Advice advise_on_tcp_ports(const node::CheckContext& context, const std::vector<slurm::NodeStatus>& nodes) {
+    const config::PortRange& ports = context.settings.port_range;
+    if (const Status free = geteuid() == 0 ? group::can_listen(ports) : Status{}; !free) {
         return warning("PortRange", free.error().message, "set PortRange= to free ports below 1024");
     }
     std::vector<std::string> called;
-    for (const NodeStatus& node : nodes) {
+    for (const slurm::NodeStatus& node : nodes) {
         if (node.name == context.node || node.down || node.silent || node.powered_down || called.size() == nodes_called)
             continue;
-        if (const Status reached = can_call(node.address, ports, Deadline::in(Seconds(2))); !reached) {
+        if (const Status reached = group::can_call(node.address, ports, Deadline::in(Seconds(2))); !reached) {
             return warning(
                 "PortRange",
                 fmt::format("{}: {}; jobs wait, and their pairs are not tested", node.name, reached.error().message),
@@ -53,14 +53,14 @@ Advice advise_on_tcp_ports(const CheckContext& context, const std::vector<NodeSt
     return info("PortRange", called.empty() ? "there is no other node to call" : "open on " + list_of(called, "and"));
 }
 
-Advices advise_on_ports(const CheckContext& context) {
-    const CheckResult checked = check_node(context, {});
+Advices advise_on_ports(const node::CheckContext& context) {
+    const node::CheckResult checked = node::check_node(context, {});
     std::vector<std::string> roce;
     std::vector<std::string> blind;
     for (const Port& port : checked.ports()) {
         if (!port.active() || port.adapter.role != Role::Data) continue;
         if (!port.checked && port.link_layer == LinkLayer::Ethernet) roce.push_back(port.name());
-        const PortSet* set = context.settings.set_of(port.name());
+        const config::PortSet* set = context.settings.set_of(port.name());
         const bool placed = !port.subnet_manager.empty() || (set != nullptr && !set->fabric.empty());
         if (port.checked && port.link_layer == LinkLayer::InfiniBand && !placed) blind.push_back(port.name());
     }
@@ -91,11 +91,11 @@ Advices advise_on_ports(const CheckContext& context) {
 
 }  // namespace
 
-Advices advise_on_node(const CheckContext& context, const Result<SlurmConf>& slurm) {
+Advices advise_on_node(const node::CheckContext& context, const Result<slurm::SlurmConf>& slurm) {
     Advices advices{advise_on_munge(slurm)};
     if (slurm) {
-        const std::unique_ptr<Scheduler> scheduler = open_slurm(Deadline::in(Seconds(10)));
-        const Result<std::vector<NodeStatus>> nodes = scheduler->nodes();
+        const std::unique_ptr<slurm::Scheduler> scheduler = open_slurm(Deadline::in(Seconds(10)));
+        const Result<std::vector<slurm::NodeStatus>> nodes = scheduler->nodes();
         const Result<std::string> flags = scheduler->prolog_flags();
         if (const std::optional<Advice> other = flags ? compare_flags(*slurm, *flags) : std::nullopt)
             advices.push_back(*other);
@@ -114,4 +114,4 @@ Advices advise_on_node(const CheckContext& context, const Result<SlurmConf>& slu
     return advices;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

@@ -7,7 +7,7 @@
 #include "ibcheck/base/file.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 namespace {
 
 Result<std::string> release_of_plugin(const std::string& path) {
@@ -24,7 +24,7 @@ std::optional<time_t> changed_at(const std::string& path) {
 
 // slurmd decides at its start whether any plugin has a prolog. The plugin leaves its stamp just before slurmd writes
 // its pid file.
-bool slurmd_started_without_plugin(const SlurmConf& slurm) {
+bool slurmd_started_without_plugin(const slurm::SlurmConf& slurm) {
     constexpr time_t slowest_start = 300;
     const std::string configured = slurm.value("SlurmdPidFile");
     const std::optional<time_t> started = changed_at(configured.empty() ? "/var/run/slurmd.pid" : configured);
@@ -33,7 +33,7 @@ bool slurmd_started_without_plugin(const SlurmConf& slurm) {
 
 }  // namespace
 
-bool runs_entry_point(const SlurmConf& slurm, const char* key) {
+bool runs_entry_point(const slurm::SlurmConf& slurm, const char* key) {
     const std::vector<std::string> scripts = slurm.scripts(key);
     return any_in(scripts, [](const std::string& path) {
         // A link to the entry point, or a script of the site's that calls it.
@@ -42,12 +42,12 @@ bool runs_entry_point(const SlurmConf& slurm, const char* key) {
     });
 }
 
-Advice advise_on_plugin(const SlurmConf& slurm, const std::string& release) {
+Advice advise_on_plugin(const slurm::SlurmConf& slurm, const std::string& release) {
     const std::string wanted =
         fmt::format("in {}: optional {}", slurm.plugstack_path(), module_path("spank_ibcheck.so"));
-    const Result<std::optional<PluginLine>> found = slurm.plugin();
+    const Result<std::optional<slurm::PluginLine>> found = slurm.plugin();
     if (!found) return fault("plugin", found.error().message, "make that file readable");
-    const std::optional<PluginLine>& line = *found;
+    const std::optional<slurm::PluginLine>& line = *found;
     if (!line && runs_entry_point(slurm, "Prolog"))
         return warning("plugin", "not loaded, so there is no --ib-check, and batch jobs are told nothing", wanted);
     if (!line) return fault("plugin", "not in plugstack.conf, so no job is checked", wanted);
@@ -76,4 +76,4 @@ Advice advise_on_plugin(const SlurmConf& slurm, const std::string& release) {
     return info("plugin", fmt::format("{}, for Slurm {}", path, *built_for));
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

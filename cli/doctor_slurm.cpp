@@ -8,7 +8,7 @@
 #include "doctor.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 namespace {
 
 // "22.05", or empty. Only Slurm's own programs know, and not all hosts have the same ones.
@@ -21,12 +21,12 @@ std::string installed_release() {
 }
 
 // One line each, since Slurm refuses some keys beside others.
-std::string in_file(const SlurmConf& slurm, std::vector<std::string> lines) {
+std::string in_file(const slurm::SlurmConf& slurm, std::vector<std::string> lines) {
     for (std::string& line : lines) line = fmt::format("in {}: {}", slurm.path(), line);
     return join(lines, "\n");
 }
 
-Advice advise_on_flags(const SlurmConf& slurm) {
+Advice advise_on_flags(const slurm::SlurmConf& slurm) {
     if (slurm.has_flag("PrologFlags", "RunInJob") &&
         !(runs_entry_point(slurm, "Prolog") && runs_entry_point(slurm, "Epilog"))) {
         return fault(
@@ -51,7 +51,7 @@ Advice advise_on_flags(const SlurmConf& slurm) {
     return info("PrologFlags", slurm.value("PrologFlags"));
 }
 
-Advices advise_on_time_outs(const SlurmConf& slurm, const Settings& settings) {
+Advices advise_on_time_outs(const slurm::SlurmConf& slurm, const config::Settings& settings) {
     // The plugin kills its child two seconds after Timeout.
     const auto needed = static_cast<uint64_t>(settings.timeout.count()) + 5;
     const auto change = [&](const char* key, uint64_t seconds) {
@@ -80,13 +80,13 @@ Advices advise_on_time_outs(const SlurmConf& slurm, const Settings& settings) {
     return advices.empty() ? Advices{info("time-outs", "all allow for Timeout")} : advices;
 }
 
-bool health_check_skips_drained_nodes(const SlurmConf& slurm) {
+bool health_check_skips_drained_nodes(const slurm::SlurmConf& slurm) {
     const auto has = [&](const char* state) { return slurm.has_flag("HealthCheckNodeState", state); };
     const bool narrowed = has("NONDRAINED_IDLE") || has("ALLOC") || has("MIXED");
     return has("START_ONLY") || has("REBOOT_ONLY") || (narrowed && !has("IDLE") && !has("ANY"));
 }
 
-Advices advise_on_returns(const SlurmConf& slurm, const Settings& settings, const std::string& release) {
+Advices advise_on_returns(const slurm::SlurmConf& slurm, const config::Settings& settings, const std::string& release) {
     Advices advices;
     const std::string interval = "HealthCheckInterval=300";
     // A site that returns its nodes by hand loses nothing by these.
@@ -120,7 +120,7 @@ Advices advise_on_returns(const SlurmConf& slurm, const Settings& settings, cons
 
 }  // namespace
 
-Advices advise_on_slurm(const SlurmConf& slurm, const Settings& settings) {
+Advices advise_on_slurm(const slurm::SlurmConf& slurm, const config::Settings& settings) {
     const std::string release = installed_release();
     Advices advices{advise_on_plugin(slurm, release), advise_on_flags(slurm)};
     for (const Advice& advice : advise_on_time_outs(slurm, settings)) advices.push_back(advice);
@@ -128,7 +128,7 @@ Advices advise_on_slurm(const SlurmConf& slurm, const Settings& settings) {
     return advices;
 }
 
-std::optional<Advice> compare_flags(const SlurmConf& slurm, const std::string& running) {
+std::optional<Advice> compare_flags(const slurm::SlurmConf& slurm, const std::string& running) {
     const auto runs = [&](const char* flag) { return contains(split(running, ","), flag); };
     const auto differs = [&](const char* flag) { return runs(flag) != slurm.has_flag("PrologFlags", flag); };
     if (runs("Alloc") == slurm.implies_alloc() && !differs("Serial") && !differs("DeferBatch")) return std::nullopt;
@@ -138,4 +138,4 @@ std::optional<Advice> compare_flags(const SlurmConf& slurm, const std::string& r
                    "give every host the same slurm.conf, and restart slurmctld");
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

@@ -9,7 +9,7 @@
 #include "ibcheck/report/write/terminal.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 namespace {
 
 using explain::Event;
@@ -21,14 +21,14 @@ std::string place_of(const Event& event, const Explanation& explanation) {
 }
 
 // A path or an address can be longer than the screen, and `paragraph` breaks only between words.
-std::string fitted(const std::string& label, const std::string& text, const Terminal& terminal) {
+std::string fitted(const std::string& label, const std::string& text, const report::Terminal& terminal) {
     std::vector<std::string> words = split(printable(text), " ");
     for (std::string& word : words) word = shorten(std::move(word), terminal.width - label.size());
-    return paragraph(label, join(words, " "), terminal);
+    return report::paragraph(label, join(words, " "), terminal);
 }
 
 // One line for each cause, since a failed job repeats a few causes on every rank.
-std::string overview(const Explanation& explanation, const Terminal& terminal) {
+std::string overview(const Explanation& explanation, const report::Terminal& terminal) {
     struct Group {
         const Event* first;
         uint64_t count;
@@ -52,7 +52,7 @@ std::string overview(const Explanation& explanation, const Terminal& terminal) {
     return text.empty() ? "" : "\nAll messages:\n" + text;
 }
 
-std::string explanation_text(const Explanation& explanation, const Terminal& terminal) {
+std::string explanation_text(const Explanation& explanation, const report::Terminal& terminal) {
     std::string text = fitted("", explanation.headline, terminal);
     if (explanation.first) {
         const Event& first = explanation.events.at(*explanation.first);
@@ -72,8 +72,9 @@ Exit explain_command(const Options& options) {
         if (const Status read = explainer.read(path); !read) return read.error();
     }
     const Explanation explanation = explainer.finish();
-    options.json ? print(explanation_json(explanation)) : print(explanation_text(explanation, Terminal::of_stdout()));
+    options.json ? print(explanation_json(explanation))
+                 : print(explanation_text(explanation, report::Terminal::of_stdout()));
     return 0;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

@@ -5,28 +5,28 @@
 #include "ibcheck/epilog/epilog.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 
 Exit health_command(const Options& options) {
     if (geteuid() != 0) return Error{"health must run as root; `ibcheck check` need not"};
-    const Result<Config> config = load_config(options);
-    Result<CheckContext> context = config ? own_context(options, *config) : config.error();
+    const Result<config::Config> config = load_config(options);
+    Result<node::CheckContext> context = config ? own_context(options, *config) : config.error();
     if (!context) {
         // Under HealthCheckProgram, nobody reads stderr.
         log_error(context.error().message);
         return exit_status(Verdict::Unknown);
     }
     if (context->settings.level == Level::Off) return 0;
-    HealthOptions health;
+    epilog::HealthOptions health;
     health.periodic = !variable("SLURMD_NODENAME").empty();
     if (config->incomplete()) {
         context->keeps_state = false;
         health.settings_unknown = code::check_error(*config->incomplete());
         health.settings_unknown->action = "start ibcheck from a script that exports SLURM_CONF, or give it --config";
     }
-    const Record record = run_health(*context, *open_slurm(context->deadline), health);
+    const Record record = epilog::run_health(*context, *open_slurm(context->deadline), health);
     print(record, options.json);
     return exit_status(record.verdict);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

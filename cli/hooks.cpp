@@ -17,7 +17,7 @@
 #include "setup.hpp"
 #include "watchdog.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 namespace {
 
 // slurmd launches a batch script when the prolog ends, unless the order to end the job has reached it first.
@@ -40,20 +40,20 @@ void show(const Options& options, const Record& record) {
     if (options.json) print(to_json(record));
 }
 
-Record draft_of(const Job& job, Event event) {
+Record draft_of(const slurm::Job& job, Event event) {
     return {.event = event, .job = job.id, .attempt = job.attempt};
 }
 
 // With the default StateDir, since the site's is not known.
-void give_up(const Job& job, Event event, Deadline start, const Error& why) {
-    Settings settings;
+void give_up(const slurm::Job& job, Event event, Deadline start, const Error& why) {
+    config::Settings settings;
     settings.mode = Mode::Observe;
-    const CheckContext context{.node = job.node, .settings = settings, .start = start};
-    Recorder(context, draft_of(job, event)).cut_short(code::check_error(why.message));
-    if (event == Event::Prolog) answer_unknown(job, *open_slurm(context.deadline), why.message);
+    const node::CheckContext context{.node = job.node, .settings = settings, .start = start};
+    node::Recorder(context, draft_of(job, event)).cut_short(code::check_error(why.message));
+    if (event == Event::Prolog) act::answer_unknown(job, *open_slurm(context.deadline), why.message);
 }
 
-[[noreturn]] void end_hung_check(const Options& options, const CheckContext& context, Recorder& recorder) {
+[[noreturn]] void end_hung_check(const Options& options, const node::CheckContext& context, node::Recorder& recorder) {
     const auto record = call_bounded(context.deadline, [&recorder] {
         return recorder.cut_short(code::check_timeout("the check did not end within Timeout"));
     });
@@ -62,31 +62,32 @@ void give_up(const Job& job, Event event, Deadline start, const Error& why) {
     _exit(0);
 }
 
-PrologResult check_job(const Options& options, const CheckContext& context, const Job& job, const Config& config,
-                       Event event) {
-    const std::unique_ptr<Scheduler> scheduler = open_slurm((context.start + context.budget.last_rpc));
-    Recorder recorder(context, draft_of(job, event));
+prolog::PrologResult check_job(const Options& options, const node::CheckContext& context, const slurm::Job& job,
+                               const config::Config& config, Event event) {
+    const std::unique_ptr<slurm::Scheduler> scheduler = open_slurm((context.start + context.budget.last_rpc));
+    node::Recorder recorder(context, draft_of(job, event));
     const Watchdog watchdog((context.start + context.budget.watchdog),
                             [&] { end_hung_check(options, context, recorder); });
-    const Result<SlurmConf> slurm =
-        call_on("slurm.conf", context.deadline.within(context.budget.join_window), [] { return SlurmConf::load(); });
-    if (options.plugin && slurm && !slurm->value(name_of(event)).empty()) RunDir(job.id).leave_mark(name_of(event));
-    if (event == Event::Prolog) return run_prolog(context, job, config, slurm, *scheduler, recorder);
+    const Result<slurm::SlurmConf> slurm = call_on("slurm.conf", context.deadline.within(context.budget.join_window),
+                                                   [] { return slurm::SlurmConf::load(); });
+    if (options.plugin && slurm && !slurm->value(name_of(event)).empty())
+        slurm::RunDir(job.id).leave_mark(name_of(event));
+    if (event == Event::Prolog) return prolog::run_prolog(context, job, config, slurm, *scheduler, recorder);
     // The epilog guards the node, so a user can turn it neither off nor on.
     if (context.settings.level == Level::Off) return {};
-    return {run_epilog(context, job, *scheduler, recorder), false};
+    return {epilog::run_epilog(context, job, *scheduler, recorder), false};
 }
 
 Exit run_hook(const Options& options, Event event) {
     const Deadline start = Deadline::in(Seconds(0));
     (void)std::signal(SIGPIPE, SIG_IGN);
-    const Result<Job> job = Job::from_environment();
+    const Result<slurm::Job> job = slurm::Job::from_environment();
     if (!job) return job.error();
-    const RunDir run_dir(job->id);
+    const slurm::RunDir run_dir(job->id);
     if (!options.plugin && run_dir.take_mark(name_of(event))) return 0;
     run_dir.clear();
 
-    const Result<Config> config = load_config(options);
+    const Result<config::Config> config = load_config(options);
     if (!config) {
         if (options.plugin) run_dir.leave_mark(name_of(event));
         give_up(*job, event, start, config.error());
@@ -95,12 +96,12 @@ Exit run_hook(const Options& options, Event event) {
         release_caller(options);
         return exit_status(Verdict::Unknown);
     }
-    const Settings settings = config->resolve(job->node, job->partition);
-    const CheckContext context{.node = job->node, .settings = settings, .start = start};
+    const config::Settings settings = config->resolve(job->node, job->partition);
+    const node::CheckContext context{.node = job->node, .settings = settings, .start = start};
     tell_caller(options, fmt::format("deadline {:.0f}", std::ceil(settings.timeout.count())));
     if (config->incomplete()) log_line(*config->incomplete());
 
-    const PrologResult result = check_job(options, context, *job, *config, event);
+    const prolog::PrologResult result = check_job(options, context, *job, *config, event);
     if (result.record) show(options, *result.record);
     if (result.job_stopped) sleep_until(Deadline::in(hold_after_stop));
     if (tasks_abandoned()) release_caller(options);
@@ -117,4 +118,4 @@ Exit epilog_command(const Options& options) {
     return run_hook(options, Event::Epilog);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

@@ -1,10 +1,10 @@
 #include "ibcheck/report/job/job_report.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 
 Exit job_command(const Options& options) {
-    const Result<CheckContext> context = load_context(options);
+    const Result<node::CheckContext> context = load_context(options);
     if (!context) return context.error();
     const std::string own = context->store->records_path();
     std::vector<std::string> paths = options.records;
@@ -13,14 +13,15 @@ Exit job_command(const Options& options) {
     }
     // With no --records, the AdminComment may be all that there is.
     auto status = ask_about_job(options.job, Seconds(options.records.empty() ? 10 : 2));
-    JobRecords records(options.job);
-    const Result<Intake> intake = read_records(
+    report::JobRecords records(options.job);
+    const Result<report::Intake> intake = report::read_records(
         paths, [&](Record record) { records.add(std::move(record)); }, std::to_string(options.job));
     if (!intake) return intake.error();
 
-    const JobReport report = JobReport::of(records, *intake, status.get());
-    options.json ? print(job_json(report)) : print(job_text(report, own, Terminal::of_stdout()));
+    const report::JobReport report = report::JobReport::of(records, *intake, status.get());
+    options.json ? print(report::job_json(report))
+                 : print(report::job_text(report, own, report::Terminal::of_stdout()));
     return report.has_evidence() ? 0 : exit_status(Verdict::Unknown);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

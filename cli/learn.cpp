@@ -7,7 +7,7 @@
 #include "read_only.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 namespace {
 
 // mlx5_[0,3-6]:1
@@ -78,4 +78,4 @@ Exit learn_command(const Options& options) {
     return 0;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

@@ -10,7 +10,7 @@
 #include "ibcheck/base/log.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 namespace {
 
 constexpr int cannot_tell = 3;
@@ -107,23 +107,23 @@ class CommandLine {
 };
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::cli
 
 int main(int argc, char** argv) {
     umask(022);
     // The threads are few and short, and an arena for each would cost more than they do.
     mallopt(M_ARENA_MAX, 1);
-    int status = ibcheck::cannot_tell;
+    int status = ibcheck::cli::cannot_tell;
     try {
-        if (argc == 2 && std::string_view(argv[1]) == ibcheck::libslurm_argument)
-            ibcheck::serve_scheduler(ibcheck::module_path("ibcheck_slurm.so"));
-        status = ibcheck::CommandLine().run(argc, argv);
+        if (argc == 2 && std::string_view(argv[1]) == ibcheck::cli::libslurm_argument)
+            ibcheck::slurm::serve_scheduler(ibcheck::cli::module_path("ibcheck_slurm.so"));
+        status = ibcheck::cli::CommandLine().run(argc, argv);
     } catch (const std::exception& error) {
         (void)std::fprintf(stderr, "ibcheck: %s\n", error.what());
     }
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
         std::perror("ibcheck: cannot write the output");
-        status = ibcheck::cannot_tell;
+        status = ibcheck::cli::cannot_tell;
     }
     if (ibcheck::tasks_abandoned()) _exit(status);
     return status;

@@ -3,17 +3,17 @@
 #include "ibcheck/epilog/epilog.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 
 Exit resume_command(const Options& options) {
     if (geteuid() != 0) return Error{"resume must run as root, on the node itself"};
-    const Result<CheckContext> context = load_own_context(options);
+    const Result<node::CheckContext> context = load_own_context(options);
     if (!context) return context.error();
-    const Record record = run_resume(*context, *open_slurm(context->deadline), options.force, options.forget);
+    const Record record = epilog::run_resume(*context, *open_slurm(context->deadline), options.force, options.forget);
     print(record, options.json);
     const Action& resume = record.actions.front();
     if (resume.in_effect()) return 0;
     return exit_status(resume.outcome == Outcome::Waived ? record.verdict : Verdict::Unknown);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

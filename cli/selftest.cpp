@@ -10,7 +10,7 @@
 #include "read_only.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 namespace {
 
 struct Step {
@@ -38,7 +38,7 @@ std::string counters_at(const Port& port, End end) {
                           : fmt::format("{} read; {}", counts.size(), parts.empty() ? "all zero" : join(parts, " "));
 }
 
-void add_steps(const Port& port, const Endpoints& endpoints, std::vector<Step>& steps) {
+void add_steps(const Port& port, const verbs::Endpoints& endpoints, std::vector<Step>& steps) {
     const auto add = [&](const char* name, const std::string& result, const std::string& compare) {
         steps.push_back({.port = port.name(),
                          .name = name,
@@ -74,26 +74,26 @@ Exit selftest_command(const Options& options) {
     if (geteuid() != 0) return Error{"selftest must run as root, to send management packets"};
     const auto seen = check_read_only(options);
     if (!seen) return seen.error();
-    const CheckResult& checked = seen->second;
+    const node::CheckResult& checked = seen->second;
     std::vector<Step> steps;
     for (const Port& port : checked.ports()) {
         if (port.checked && port.active()) add_steps(port, checked.endpoints, steps);
     }
     if (steps.empty()) return Error{"no port that counts is active here; `ibcheck check` shows them all"};
-    const Terminal terminal = Terminal::of_stdout();
+    const report::Terminal terminal = report::Terminal::of_stdout();
     std::string text;
     for (const Step& step : steps) {
         const std::string label = printable(fmt::format("{} {:<15}", step.port, step.name));
-        text += paragraph(label, step.result, terminal) +
-                paragraph(std::string(label.size(), ' '), "(compare: " + step.compare + ")", terminal);
+        text += report::paragraph(label, step.result, terminal) +
+                report::paragraph(std::string(label.size(), ' '), "(compare: " + step.compare + ")", terminal);
     }
     JsonWriter write;
     write("format", format_version);
     write("steps", steps);
     write("findings", checked.findings);
-    options.json ? print(write.object) : print(text + findings_text(checked.findings, terminal));
+    options.json ? print(write.object) : print(text + report::findings_text(checked.findings, terminal));
     const bool all = all_in(steps, [](const Step& step) { return step.worked; });
     return exit_status(std::max(verdict_of(checked.findings), all ? Verdict::Ok : Verdict::Warn));
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

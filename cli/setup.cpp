@@ -15,7 +15,7 @@
 #include "ibcheck/report/write/node.hpp"
 #include "ibcheck/slurm/conf.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 namespace {
 
 std::string from_program(const std::string& step) {
@@ -34,41 +34,41 @@ std::string without_domain(const std::string& host) {
 }
 
 // This node under the name that Slurm has for it.
-CheckContext this_node(const Config& config) {
+node::CheckContext this_node(const config::Config& config) {
     const std::string given = variable("SLURMD_NODENAME");
     const std::string guess = given.empty() ? without_domain(host_name()) : given;
-    CheckContext context{.node = guess, .settings = config.resolve(guess)};
+    node::CheckContext context{.node = guess, .settings = config.resolve(guess)};
     // The last prolog knew what Slurm calls this host.
     const Result<State> state = given.empty() ? context.store->read() : Error{};
     if (!state || state->hostname != host_name() || state->node.empty() || state->node == guess) return context;
     return {.node = state->node, .settings = config.resolve(state->node)};
 }
 
-bool is_this_host(const std::string& node, const Config& config, Deadline deadline) {
+bool is_this_host(const std::string& node, const config::Config& config, Deadline deadline) {
     const std::string host = host_name();
     if (node == this_node(config).node || node == host || node == without_domain(host)) return true;
     // With no slurm.conf, libslurm would search DNS.
-    if (!SlurmConf::load()) return false;
-    const Result<NodeStatus> status = open_slurm(deadline)->node(node);
+    if (!slurm::SlurmConf::load()) return false;
+    const Result<slurm::NodeStatus> status = open_slurm(deadline)->node(node);
     return status && same_word(without_domain(status->host), without_domain(host));
 }
 
-CheckContext context_of(const Options& options, const Config& config) {
+node::CheckContext context_of(const Options& options, const config::Config& config) {
     if (options.node.empty()) return this_node(config);
     return {.node = options.node, .settings = config.resolve(options.node)};
 }
 
-Result<Config> read_config(const Options& options) {
-    PluginLine line;
+Result<config::Config> read_config(const Options& options) {
+    slurm::PluginLine line;
     line.config = options.config;
     line.arguments = options.arguments;
-    Result<std::optional<PluginLine>> plugin;
+    Result<std::optional<slurm::PluginLine>> plugin;
     if (!options.plugin && options.config.empty() && options.root.empty()) {
-        const Result<SlurmConf> slurm = SlurmConf::load();
+        const Result<slurm::SlurmConf> slurm = slurm::SlurmConf::load();
         plugin = slurm ? slurm->plugin() : slurm.error();
         if (plugin) line = plugin->value_or(line);
     }
-    Result<Config> config = Config::load(line.config);
+    Result<config::Config> config = config::Config::load(line.config);
     if (!config) return config;
     // The plugin's line may say Mode=observe, or name another file.
     if (!plugin) config->mark_incomplete("the plugin's settings cannot be found: " + plugin.error().message);
@@ -78,9 +78,9 @@ Result<Config> read_config(const Options& options) {
 
 template <class Ask>
 auto ask_aside(Ask ask, Seconds limit) {
-    return std::async(std::launch::async, [ask, limit]() -> std::invoke_result_t<Ask, Scheduler&> {
+    return std::async(std::launch::async, [ask, limit]() -> std::invoke_result_t<Ask, slurm::Scheduler&> {
         // With no slurm.conf, libslurm would search DNS.
-        if (const Result<SlurmConf> conf = SlurmConf::load(); !conf)
+        if (const Result<slurm::SlurmConf> conf = slurm::SlurmConf::load(); !conf)
             return Error{"cannot ask Slurm: " + conf.error().message};
         return ask(*open_slurm(Deadline::in(2 * limit)));
     });
@@ -88,21 +88,21 @@ auto ask_aside(Ask ask, Seconds limit) {
 
 }  // namespace
 
-Result<Config> load_config(const Options& options) {
+Result<config::Config> load_config(const Options& options) {
     // The site's Timeout is not known yet. A file that a person names may be a pipe, and is waited for.
     if (!options.plugin && !options.config.empty()) return read_config(options);
-    return call_on("the configuration", Deadline::in(Budget{.timeout = Settings().timeout}.join_window),
+    return call_on("the configuration", Deadline::in(config::Budget{.timeout = config::Settings().timeout}.join_window),
                    [options] { return read_config(options); });
 }
 
-Result<CheckContext> load_context(const Options& options) {
-    const Result<Config> config = load_config(options);
+Result<node::CheckContext> load_context(const Options& options) {
+    const Result<config::Config> config = load_config(options);
     if (!config) return config.error();
     return context_of(options, *config);
 }
 
-Result<CheckContext> own_context(const Options& options, const Config& config) {
-    if (!options.node.empty() && !is_this_host(options.node, config, Deadline::in(Settings().timeout))) {
+Result<node::CheckContext> own_context(const Options& options, const config::Config& config) {
+    if (!options.node.empty() && !is_this_host(options.node, config, Deadline::in(config::Settings().timeout))) {
         return Error{
             printable(fmt::format("--node {0}: this host is {1}, and can test only itself; run the command on {0}",
                                   shorten(options.node, 64), this_node(config).node))};
@@ -110,8 +110,8 @@ Result<CheckContext> own_context(const Options& options, const Config& config) {
     return context_of(options, config);
 }
 
-Result<CheckContext> load_own_context(const Options& options) {
-    const Result<Config> config = load_config(options);
+Result<node::CheckContext> load_own_context(const Options& options) {
+    const Result<config::Config> config = load_config(options);
     return config ? own_context(options, *config) : config.error();
 }
 
@@ -125,16 +125,16 @@ std::string entry_point_path(const std::string& name) {
     return from_program(BIN_TO_LIBEXEC "/" + name);
 }
 
-std::unique_ptr<Scheduler> open_slurm(Deadline deadline) {
-    return open_scheduler({"/proc/self/exe", libslurm_argument}, deadline);
+std::unique_ptr<slurm::Scheduler> open_slurm(Deadline deadline) {
+    return slurm::open_scheduler({"/proc/self/exe", libslurm_argument}, deadline);
 }
 
-std::future<Result<JobStatus>> ask_about_job(JobId job, Seconds limit) {
-    return ask_aside([job](Scheduler& slurm) { return slurm.job(job); }, limit);
+std::future<Result<slurm::JobStatus>> ask_about_job(JobId job, Seconds limit) {
+    return ask_aside([job](slurm::Scheduler& slurm) { return slurm.job(job); }, limit);
 }
 
-std::future<Result<std::vector<NodeStatus>>> ask_about_nodes(Seconds limit) {
-    return ask_aside([](Scheduler& slurm) { return slurm.nodes(); }, limit);
+std::future<Result<std::vector<slurm::NodeStatus>>> ask_about_nodes(Seconds limit) {
+    return ask_aside([](slurm::Scheduler& slurm) { return slurm.nodes(); }, limit);
 }
 
 // In place and not by renaming, since the path may be a link or /dev/stdout.
@@ -160,8 +160,8 @@ void print(const Json::Value& json) {
 
 void print(const Record& record, bool json) {
     if (json) return print(to_json(record));
-    print(findings_text(record.findings, Terminal::of_stdout()));
+    print(report::findings_text(record.findings, report::Terminal::of_stdout()));
     for (const Action& action : record.actions) print(action.sentence() + "\n");
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

@@ -11,16 +11,16 @@
 #include "ibcheck/node/check.hpp"
 #include "ibcheck/slurm/scheduler.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 
 // The configuration as the plugin would have it, plugstack.conf's arguments included, unless --config names a file.
-Result<Config> load_config(const Options& options);
+Result<config::Config> load_config(const Options& options);
 
 // This node: --node, else Slurm's name for it, else its short host name.
-Result<CheckContext> load_context(const Options& options);
+Result<node::CheckContext> load_context(const Options& options);
 // The same for commands that act or store. It fails if --node names another host.
-Result<CheckContext> own_context(const Options& options, const Config& config);
-Result<CheckContext> load_own_context(const Options& options);
+Result<node::CheckContext> own_context(const Options& options, const config::Config& config);
+Result<node::CheckContext> load_own_context(const Options& options);
 
 // Where this install keeps its libraries, and its scripts for Prolog= and the like.
 std::string module_path(const std::string& name);
@@ -28,11 +28,11 @@ std::string entry_point_path(const std::string& name);
 
 // With this one argument, the program is the child process in which libslurm runs.
 inline constexpr const char* libslurm_argument = "--libslurm";
-std::unique_ptr<Scheduler> open_slurm(Deadline deadline);
+std::unique_ptr<slurm::Scheduler> open_slurm(Deadline deadline);
 
 // One question each, asked while the caller reads records.
-std::future<Result<JobStatus>> ask_about_job(JobId job, Seconds limit);
-std::future<Result<std::vector<NodeStatus>>> ask_about_nodes(Seconds limit);
+std::future<Result<slurm::JobStatus>> ask_about_job(JobId job, Seconds limit);
+std::future<Result<std::vector<slurm::NodeStatus>>> ask_about_nodes(Seconds limit);
 
 Status write_page(const std::string& path, const std::string& page);
 
@@ -42,4 +42,4 @@ void print(const Json::Value& json);
 // For a person: the findings, then what was done.
 void print(const Record& record, bool json);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

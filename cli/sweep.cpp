@@ -15,7 +15,7 @@
 #include "ibcheck/slurm/conf.hpp"
 #include "setup.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 namespace {
 
 // A leader holds a descriptor for each.
@@ -51,7 +51,7 @@ uint32_t hash_of(const std::string& text) {
 }
 
 // A parallel shell starts its nodes less evenly than slurmd does, so the window is a whole Timeout.
-GroupParams params_of(const CheckContext& context, const std::vector<std::string>& nodes) {
+group::GroupParams params_of(const node::CheckContext& context, const std::vector<std::string>& nodes) {
     const Seconds timeout = context.settings.timeout;
     const uint32_t number = hash_of(join(nodes, ","));
     const Deadline end = context.deadline + timeout * static_cast<double>(nodes.size() + 6);
@@ -68,13 +68,13 @@ GroupParams params_of(const CheckContext& context, const std::vector<std::string
             .end = end};
 }
 
-std::vector<MemberResult> lead_sweep(Members& members, const Settings& settings, Sweep& sweep) {
-    LiveGroup live(members);
-    sweep = sweep_group(live, show_progress);
+std::vector<group::MemberResult> lead_sweep(group::Members& members, const config::Settings& settings, Sweep& sweep) {
+    pairtest::LiveGroup live(members);
+    sweep = pairtest::sweep_group(live, show_progress);
     append(sweep.findings, members.absences());
-    append(sweep.findings, judge_peers(members.infos()));
+    append(sweep.findings, judge::judge_peers(members.infos()));
     settings.grade(sweep.findings);
-    std::vector<MemberResult> results;
+    std::vector<group::MemberResult> results;
     for (const NodeInfo& info : members.infos()) results.push_back({.findings = concerning(info.node, sweep.findings)});
     for (const NodeInfo& info : members.infos()) append(sweep.findings, info.findings);
     sort_worst_first(sweep.findings);
@@ -82,13 +82,13 @@ std::vector<MemberResult> lead_sweep(Members& members, const Settings& settings,
 }
 
 // This node's own findings. `whole` is filled in on the node that leads.
-Findings take_part(const CheckContext& context, const GroupParams& params, std::optional<Sweep>& whole) {
-    GroupSession session(params,
-                         [&](Members& members) { return lead_sweep(members, context.settings, whole.emplace()); });
-    CheckResult checked = check_node(context, {});
-    const NodeInfo info = node_info_of(context, checked);
-    const std::optional<MemberResult> result =
-        session.attend(info, worker_for(info, checked.endpoints, checked.ports()));
+Findings take_part(const node::CheckContext& context, const group::GroupParams& params, std::optional<Sweep>& whole) {
+    group::GroupSession session(
+        params, [&](group::Members& members) { return lead_sweep(members, context.settings, whole.emplace()); });
+    node::CheckResult checked = node::check_node(context, {});
+    const NodeInfo info = node::node_info_of(context, checked);
+    const std::optional<group::MemberResult> result =
+        session.attend(info, pairtest::worker_for(info, checked.endpoints, checked.ports()));
     append(checked.findings, result ? result->findings : Findings{session.failure()});
     return checked.findings;
 }
@@ -96,18 +96,18 @@ Findings take_part(const CheckContext& context, const GroupParams& params, std::
 }  // namespace
 
 Exit sweep_command(const Options& options) {
-    const Result<CheckContext> context = load_own_context(options);
+    const Result<node::CheckContext> context = load_own_context(options);
     if (!context) return context.error();
     const Result<std::vector<std::string>> nodes = nodes_to_sweep(options, context->node);
     if (!nodes) return nodes.error();
     if (geteuid() != 0) return Error{"sweep must run as root on each node"};
-    const Result<SlurmConf> slurm = SlurmConf::load();
-    const auto authenticator = open_munge(slurm ? slurm->munge_socket() : "");
+    const Result<slurm::SlurmConf> slurm = slurm::SlurmConf::load();
+    const auto authenticator = group::open_munge(slurm ? slurm->munge_socket() : "");
     if (!authenticator) return authenticator.error();
-    GroupParams params = params_of(*context, *nodes);
+    group::GroupParams params = params_of(*context, *nodes);
     params.authenticator = *authenticator;
     params.address_of = [&](const std::string& node) {
-        const Result<NodeStatus> status =
+        const Result<slurm::NodeStatus> status =
             slurm ? open_slurm(Deadline::in(context->settings.timeout))->node(node) : slurm.error();
         return status ? status->address : "";
     };
@@ -121,12 +121,13 @@ Exit sweep_command(const Options& options) {
         }
         return exit_status(verdict_of(own));
     }
-    options.json ? print(sweep_json(*whole)) : print(sweep_text(*whole, Terminal::of_stdout()));
+    options.json ? print(report::sweep_json(*whole)) : print(report::sweep_text(*whole, report::Terminal::of_stdout()));
     if (!options.html.empty()) {
-        if (const Status written = write_page(options.html, sweep_html(*whole)); !written) return written.error();
+        if (const Status written = write_page(options.html, report::sweep_html(*whole)); !written)
+            return written.error();
         log_line(fmt::format("the heat map is in {} on {}", options.html, context->node));
     }
     return exit_status(verdict_of(whole->findings));
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

@@ -7,7 +7,7 @@
 
 #include "ibcheck/base/time.hpp"
 
-namespace ibcheck {
+namespace ibcheck::cli {
 
 // Calls `on_expiry` on a thread of its own if this object still lives at the deadline.
 class Watchdog {
@@ -35,4 +35,4 @@ class Watchdog {
     std::thread thread_;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::cli

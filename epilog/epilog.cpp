@@ -4,17 +4,18 @@
 #include "ibcheck/act/execute.hpp"
 #include "ibcheck/slurm/run_dir.hpp"
 
-namespace ibcheck {
+namespace ibcheck::epilog {
 
-Record run_epilog(const CheckContext& context, const Job& job, Scheduler& scheduler, Recorder& recorder) {
+Record run_epilog(const node::CheckContext& context, const slurm::Job& job, slurm::Scheduler& scheduler,
+                  node::Recorder& recorder) {
     // Only a node that was drained while this job ran has to ask whether it has been resumed since.
-    SlurmView view;
+    act::SlurmView view;
     if (const Result<State> state = context.store->read(context.node); state && state->out_of_service)
         view.node = scheduler.node(context.node);
-    const CheckResult checked = check_node(context, {.kind = CheckKind::JobEnd,
-                                                     .job = job.id,
-                                                     .out_of_service = view.out_of_service(),
-                                                     .started_at = RunDir(job.id).take_start()});
+    const node::CheckResult checked = node::check_node(context, {.kind = CheckKind::JobEnd,
+                                                                 .job = job.id,
+                                                                 .out_of_service = view.out_of_service(),
+                                                                 .started_at = slurm::RunDir(job.id).take_start()});
     Record record{.event = Event::Epilog,
                   .job = job.id,
                   .attempt = job.attempt,
@@ -22,8 +23,8 @@ Record run_epilog(const CheckContext& context, const Job& job, Scheduler& schedu
                   .changes = checked.changes,
                   .ports = checked.counted_ports()};
     // Nothing goes to the AdminComment, because Slurm refuses any update of a job that has ended.
-    act_alone(scheduler, node_info_of(context, checked), std::nullopt, record, recorder, view);
+    act::act_alone(scheduler, node::node_info_of(context, checked), std::nullopt, record, recorder, view);
     return recorder.finish(record);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::epilog

@@ -12,47 +12,47 @@
 #include "ibcheck/slurm/run_dir.hpp"
 #include "verdict.hpp"
 
-namespace ibcheck {
+namespace ibcheck::prolog {
 namespace {
 
 // Nothing, with a line in the log, where nodes cannot meet.
-std::optional<GroupParams> params_of(const CheckContext& context, const Job& job, const Result<SlurmConf>& conf,
-                                     Scheduler& scheduler) {
-    const Budget& budget = context.budget;
+std::optional<group::GroupParams> params_of(const node::CheckContext& context, const slurm::Job& job,
+                                            const Result<slurm::SlurmConf>& conf, slurm::Scheduler& scheduler) {
+    const config::Budget& budget = context.budget;
     const std::optional<std::string> obstacle = conf ? conf->pairs_obstacle() : conf.error().message;
     const auto munge = obstacle ? Error{*obstacle}
                                 : call_on("MUNGE", context.deadline.within(budget.join_window),
-                                          [socket = conf->munge_socket()] { return open_munge(socket); });
+                                          [socket = conf->munge_socket()] { return group::open_munge(socket); });
     if (!munge) log_line("checking this node alone: " + munge.error().message);
     if (!munge) return std::nullopt;
     const auto address_of = [&scheduler, &conf](const std::string& node) {
         if (std::string address = conf->address_of(node); !address.empty()) return address;
-        const Result<NodeStatus> status = scheduler.node(node);
+        const Result<slurm::NodeStatus> status = scheduler.node(node);
         return status ? status->address : "";
     };
-    return GroupParams{.name = fmt::format("job {} attempt {}", job.id, job.attempt),
-                       .number = job.id,
-                       .self = context.node,
-                       .ports = context.settings.port_range,
-                       .start = context.start,
-                       .window = budget.join_window,
-                       .step_limit = budget.round_step,
-                       .last_node_info = context.start + budget.last_node_info,
-                       .last_round = context.start + budget.last_round,
-                       .end = context.start + budget.verdict,
-                       .authenticator = *munge,
-                       .address_of = address_of};
+    return group::GroupParams{.name = fmt::format("job {} attempt {}", job.id, job.attempt),
+                              .number = job.id,
+                              .self = context.node,
+                              .ports = context.settings.port_range,
+                              .start = context.start,
+                              .window = budget.join_window,
+                              .step_limit = budget.round_step,
+                              .last_node_info = context.start + budget.last_node_info,
+                              .last_round = context.start + budget.last_round,
+                              .end = context.start + budget.verdict,
+                              .authenticator = *munge,
+                              .address_of = address_of};
 }
 
 // Checks this node, and gets its verdict from the leader. With no leader, the node acts for itself.
-Record check_with_group(JobCheck check, GroupSession* session, Recorder& recorder) {
-    const Job& job = check.job;
-    const Settings& settings = check.context.settings;
+Record check_with_group(JobCheck check, group::GroupSession* session, node::Recorder& recorder) {
+    const slurm::Job& job = check.job;
+    const config::Settings& settings = check.context.settings;
     // No epilog runs on a node that the site does not check, so nothing may be left there for one.
     const CheckKind kind = settings.level == Level::Off ? CheckKind::ReadOnly
                            : job.is_lone()              ? CheckKind::LoneJobStart
                                                         : CheckKind::JobStart;
-    const CheckResult checked = check_node(check.context, {.kind = kind, .job = job.id});
+    const node::CheckResult checked = node::check_node(check.context, {.kind = kind, .job = job.id});
     Record record{.job = job.id,
                   .attempt = job.attempt,
                   .level = session != nullptr ? job.level(settings) : Level::Local,
@@ -60,15 +60,16 @@ Record check_with_group(JobCheck check, GroupSession* session, Recorder& recorde
                   .ports = checked.counted_ports()};
     recorder.note(record);
 
-    NodeInfo info = node_info_of(check.context, checked);
-    MemberRole role = worker_for(info, checked.endpoints, checked.ports());
-    role.store = [&](const MemberResult& draft) {
+    NodeInfo info = node::node_info_of(check.context, checked);
+    group::MemberRole role = pairtest::worker_for(info, checked.endpoints, checked.ports());
+    role.store = [&](const group::MemberResult& draft) {
         append(record.findings, draft.findings);
         recorder.store(record, draft.carryover);
         adopt(draft.carryover, info.facts);
     };
     bool watch_memlock = session == nullptr && check.speaks && check.job_size > 1 && !info.ports.empty();
-    if (const std::optional<MemberResult> result = session != nullptr ? session->attend(info, role) : std::nullopt) {
+    if (const std::optional<group::MemberResult> result =
+            session != nullptr ? session->attend(info, role) : std::nullopt) {
         record.findings = checked.findings;
         append(record.findings, result->findings);
         record.actions = result->actions;
@@ -80,38 +81,39 @@ Record check_with_group(JobCheck check, GroupSession* session, Recorder& recorde
         act_without_leader(check, info, record, recorder);
     }
     recorder.note(record);
-    if (watch_memlock && !is_stopped(record.actions) && (settings.mode != Mode::Observe || job.asked()))
-        (void)RunDir(job.id).watch_memlock();
+    if (watch_memlock && !act::is_stopped(record.actions) && (settings.mode != Mode::Observe || job.asked()))
+        (void)slurm::RunDir(job.id).watch_memlock();
     return record;
 }
 
 }  // namespace
 
-PrologResult run_prolog(const CheckContext& context, const Job& job, const Config& config,
-                        const Result<SlurmConf>& conf, Scheduler& scheduler, Recorder& recorder) {
-    const Roster roster = Roster::of(job, config, context.settings);
+PrologResult run_prolog(const node::CheckContext& context, const slurm::Job& job, const config::Config& config,
+                        const Result<slurm::SlurmConf>& conf, slurm::Scheduler& scheduler, node::Recorder& recorder) {
+    const group::Roster roster = group::Roster::of(job, config, context.settings);
     const std::vector<std::string> own_group = roster.group_of(context.node);
     const bool is_first = context.node == roster.first_node;
     const bool needs_others = !own_group.empty() || (is_first && !roster.groups.empty());
-    const std::optional<GroupParams> params = needs_others ? params_of(context, job, conf, scheduler) : std::nullopt;
+    const std::optional<group::GroupParams> params =
+        needs_others ? params_of(context, job, conf, scheduler) : std::nullopt;
     const JobCheck check{.context = context,
                          .job = job,
                          .scheduler = scheduler,
                          .job_size = roster.job_size,
                          .speaks = params && !own_group.empty() ? own_group == roster.groups.front() : is_first};
-    JobSession session(roster, params, [&check](Members& members) { return lead_group(check, members); });
+    group::JobSession session(roster, params, [&check](group::Members& members) { return lead_group(check, members); });
 
     const Level level = job.level(context.settings);
     if (level == Level::Off) return {std::nullopt, session.finish(false).stopped};
     Record record = check_with_group(check, session.own_group(), recorder);
-    const JobOutcome outcome = session.finish(is_stopped(record.actions));
+    const group::JobOutcome outcome = session.finish(act::is_stopped(record.actions));
     append(record.findings, outcome.findings);
     record = recorder.finish(record);
 
-    if (job.asked()) RunDir(job.id).mark_answered();
+    if (job.asked()) slurm::RunDir(job.id).mark_answered();
     if (is_first && !outcome.stopped && (context.settings.mode != Mode::Observe || job.requested))
-        tell_owner(job, scheduler, briefing(job, level, scheduler));
+        act::tell_owner(job, scheduler, act::briefing(job, level, scheduler));
     return {record, outcome.stopped};
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::prolog

@@ -10,16 +10,16 @@
 #include "ibcheck/judge/peers.hpp"
 #include "ibcheck/pairtest/live_group.hpp"
 
-namespace ibcheck {
+namespace ibcheck::prolog {
 namespace {
 
-JobCase case_of(const Job& job) {
+act::JobCase case_of(const slurm::Job& job) {
     return {
         .id = job.id, .attempt = job.attempt, .nodes = job.nodes, .partition = job.partition, .spared = job.is_lone()};
 }
 
-std::vector<NodeCase> cases_of(const NodeInfos& infos, const PairReport& report) {
-    std::vector<NodeCase> nodes;
+std::vector<act::NodeCase> cases_of(const NodeInfos& infos, const pairtest::PairReport& report) {
+    std::vector<act::NodeCase> nodes;
     for (const NodeInfo& info : infos)
         nodes.push_back({.name = info.node, .facts = info.facts, .findings = info.findings});
     for (const PortRef port : report.working) nodes[port.member].passed.push_back(port_of(infos, port).name);
@@ -28,9 +28,9 @@ std::vector<NodeCase> cases_of(const NodeInfos& infos, const PairReport& report)
 }
 
 // The warnings on pairs that the site would have the job know of.
-Findings suspicious_pairs(const Situation& situation) {
+Findings suspicious_pairs(const act::Situation& situation) {
     const auto is_watched = [&](const std::string& name) {
-        const NodeCase* node = situation.node(name);
+        const act::NodeCase* node = situation.node(name);
         return node != nullptr && node->facts.mode != Mode::Observe && !node->facts.exempt;
     };
     return filtered(situation.between, [&](const Finding& finding) {
@@ -38,24 +38,25 @@ Findings suspicious_pairs(const Situation& situation) {
     });
 }
 
-std::vector<MemberResult> share_out(const Situation& situation, const Faults& faults, const Actions& actions) {
-    std::vector<MemberResult> results;
-    for (const NodeCase& node : situation.nodes) {
-        MemberResult& result = results.emplace_back();
+std::vector<group::MemberResult> share_out(const act::Situation& situation, const act::Faults& faults,
+                                           const Actions& actions) {
+    std::vector<group::MemberResult> results;
+    for (const act::NodeCase& node : situation.nodes) {
+        group::MemberResult& result = results.emplace_back();
         result.findings = concerning(node.name, situation.between);
-        add_pending(result.findings, node.name, faults);
+        act::add_pending(result.findings, node.name, faults);
         std::copy_if(actions.begin(), actions.end(), std::back_inserter(result.actions), [&](const Action& action) {
             return action.kind != ActionKind::Drain || action.target == node.name;
         });
-        result.carryover = carryover_of(node, faults);
+        result.carryover = act::carryover_of(node, faults);
     }
     return results;
 }
 
 // Only the members with something to lose are asked, so a healthy group pays nothing for this.
-void store_before_acting(Members& members, const Situation& situation, bool asks_slurm) {
-    const std::vector<MemberResult> drafts = share_out(situation, classify(situation), {});
-    std::map<size_t, MemberResult> due;
+void store_before_acting(group::Members& members, const act::Situation& situation, bool asks_slurm) {
+    const std::vector<group::MemberResult> drafts = share_out(situation, act::classify(situation), {});
+    std::map<size_t, group::MemberResult> due;
     for (size_t member = 0; member < drafts.size(); ++member) {
         const bool has_findings = !drafts[member].findings.empty() || !situation.nodes[member].findings.empty();
         if ((asks_slurm && has_findings) || drafts[member].carryover.cleared) due[member] = drafts[member];
@@ -63,7 +64,7 @@ void store_before_acting(Members& members, const Situation& situation, bool asks
     members.have_stored(due);
 }
 
-std::string summary(const NodeInfos& infos, const PairReport& report, size_t job_size, Verdict verdict) {
+std::string summary(const NodeInfos& infos, const pairtest::PairReport& report, size_t job_size, Verdict verdict) {
     size_t ports = 0;
     unsigned ends = 0;
     for (size_t member = 0; member < infos.size(); ++member) {
@@ -81,7 +82,7 @@ std::string summary(const NodeInfos& infos, const PairReport& report, size_t job
 }
 
 // The job is warned only once of a low memlock limit, so the node with the lowest limit checks it.
-void choose_memlock_watcher(const NodeInfos& infos, std::vector<MemberResult>& results) {
+void choose_memlock_watcher(const NodeInfos& infos, std::vector<group::MemberResult>& results) {
     const auto tightest = std::min_element(infos.begin(), infos.end(), [](const NodeInfo& a, const NodeInfo& b) {
         return std::pair(a.active_ports == 0, a.memlock) < std::pair(b.active_ports == 0, b.memlock);
     });
@@ -90,57 +91,59 @@ void choose_memlock_watcher(const NodeInfos& infos, std::vector<MemberResult>& r
 
 }  // namespace
 
-std::vector<MemberResult> lead_group(const JobCheck& check, Members& members) {
-    const Job& job = check.job;
+std::vector<group::MemberResult> lead_group(const JobCheck& check, group::Members& members) {
+    const slurm::Job& job = check.job;
     const NodeInfos& infos = members.infos();
-    LiveGroup live(members);
-    const PairReport report = test_pairs(live, job.level(check.context.settings), job.id * 31 + job.attempt);
-    Situation situation{.nodes = cases_of(infos, report), .job = case_of(job), .time = wall_now(), .found_in = job.id};
+    pairtest::LiveGroup live(members);
+    const pairtest::PairReport report =
+        pairtest::test_pairs(live, job.level(check.context.settings), job.id * 31 + job.attempt);
+    act::Situation situation{
+        .nodes = cases_of(infos, report), .job = case_of(job), .time = wall_now(), .found_in = job.id};
     Findings tested = report.findings;
     append(tested, members.absences());
-    situation.between = grade_for_group(situation.nodes, tested, judge_peers(infos));
+    situation.between = act::grade_for_group(situation.nodes, tested, judge::judge_peers(infos));
 
     const Findings suspicious = suspicious_pairs(situation);
-    store_before_acting(members, situation, !classify(situation).empty() || !suspicious.empty());
-    const Plan plan = act(check.scheduler, situation);
+    store_before_acting(members, situation, !act::classify(situation).empty() || !suspicious.empty());
+    const act::Plan plan = act::act(check.scheduler, situation);
     const Actions actions = plan.actions();
 
-    const Findings faults = faults_to_tell(plan.faults, job.asked());
-    if (faults_to_tell(plan.faults, false).empty()) annotate_job(check.scheduler, job.id, suspicious);
+    const Findings faults = act::faults_to_tell(plan.faults, job.asked());
+    if (act::faults_to_tell(plan.faults, false).empty()) act::annotate_job(check.scheduler, job.id, suspicious);
     std::vector<std::string> lines =
-        account_for(faults.empty() ? suspicious : faults, faults.empty() ? Actions() : actions);
+        act::account_for(faults.empty() ? suspicious : faults, faults.empty() ? Actions() : actions);
     if (faults.empty() && job.asked()) {
         Findings all = situation.between;
         for (const NodeInfo& info : infos) append(all, info.findings);
         sort_worst_first(all);
-        lines = account_for(all, {});
+        lines = act::account_for(all, {});
         if (check.speaks) lines.insert(lines.begin(), summary(infos, report, check.job_size, verdict_of(all)));
     }
-    if (!is_stopped(actions)) tell_owner(job, check.scheduler, lines);
+    if (!act::is_stopped(actions)) act::tell_owner(job, check.scheduler, lines);
 
-    std::vector<MemberResult> results = share_out(situation, plan.faults, actions);
+    std::vector<group::MemberResult> results = share_out(situation, plan.faults, actions);
     for (size_t member = 0; member < results.size(); ++member) results[member].exchanges = report.passed[member];
     if (check.speaks) choose_memlock_watcher(infos, results);
     return results;
 }
 
-void act_without_leader(const JobCheck& check, const NodeInfo& node, Record& record, Recorder& recorder) {
-    const Job& job = check.job;
-    const Plan plan = act_alone(check.scheduler, node, case_of(job), record, recorder);
-    if (is_stopped(record.actions)) return;
+void act_without_leader(const JobCheck& check, const NodeInfo& node, Record& record, node::Recorder& recorder) {
+    const slurm::Job& job = check.job;
+    const act::Plan plan = act::act_alone(check.scheduler, node, case_of(job), record, recorder);
+    if (act::is_stopped(record.actions)) return;
 
-    const Findings faults = faults_to_tell(plan.faults, job.asked());
-    if (!faults.empty()) return tell_owner(job, check.scheduler, account_for(faults, record.actions));
+    const Findings faults = act::faults_to_tell(plan.faults, job.asked());
+    if (!faults.empty()) return act::tell_owner(job, check.scheduler, act::account_for(faults, record.actions));
     if (!job.asked()) return;
     Findings doubts = at_least(Severity::Warn, record.findings);
     name_and_sort(doubts, node.node);
-    std::vector<std::string> lines = account_for(doubts, {});
+    std::vector<std::string> lines = act::account_for(doubts, {});
     if (check.speaks) {
         lines.insert(lines.begin(), fmt::format("{}: {} passed the loopback test on {}{}", name_of(verdict_of(doubts)),
                                                 count_of(node.ports.size(), "port"), node.node,
                                                 check.job_size > 1 ? "; each node was checked alone" : ""));
     }
-    tell_owner(job, check.scheduler, lines);
+    act::tell_owner(job, check.scheduler, lines);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::prolog

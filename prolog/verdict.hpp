@@ -5,12 +5,12 @@
 #include "ibcheck/node/recorder.hpp"
 #include "ibcheck/slurm/job.hpp"
 
-namespace ibcheck {
+namespace ibcheck::prolog {
 
 struct JobCheck {
-    const CheckContext& context;
-    const Job& job;
-    Scheduler& scheduler;
+    const node::CheckContext& context;
+    const slurm::Job& job;
+    slurm::Scheduler& scheduler;
     size_t job_size = 1;
     // This node's group, or this node if it has none, gives the result when all is well.
     bool speaks = false;
@@ -18,9 +18,9 @@ struct JobCheck {
 
 // The leader's part: tests the group, has the members store what was found, acts for them all, and gives each its
 // share.
-std::vector<MemberResult> lead_group(const JobCheck& check, Members& members);
+std::vector<group::MemberResult> lead_group(const JobCheck& check, group::Members& members);
 
 // For a node that has no leader, or has lost it. It stores the record, acts, and adds what it did.
-void act_without_leader(const JobCheck& check, const NodeInfo& node, Record& record, Recorder& recorder);
+void act_without_leader(const JobCheck& check, const NodeInfo& node, Record& record, node::Recorder& recorder);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::prolog

@@ -6,7 +6,7 @@
 
 #include "ibcheck/base/hostlist.hpp"
 
-namespace ibcheck {
+namespace ibcheck::act {
 namespace {
 
 bool is_stop(const Action& action) {
@@ -57,4 +57,4 @@ std::vector<std::string> account_for(const Findings& findings, const Actions& ac
     return lines;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::act

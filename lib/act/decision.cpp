@@ -8,7 +8,7 @@
 #include "exclude.hpp"
 #include "ibcheck/base/hostlist.hpp"
 
-namespace ibcheck {
+namespace ibcheck::act {
 namespace {
 
 // Slurm leaves this restart count out of a prolog's environment, so the prolog takes it for the first attempt.
@@ -32,16 +32,16 @@ const char* why_kept(Cause cause) {
 }
 
 // A check that died before it could note its drain leaves the fault pending. The Comment outlives a resume.
-bool was_served(const Fault& fault, const NodeStatus& node) {
-    const std::optional<Evidence> earlier = parse_node_comment(node.comment);
+bool was_served(const Fault& fault, const slurm::NodeStatus& node) {
+    const std::optional<Evidence> earlier = slurm::parse_node_comment(node.comment);
     return fault.pending && !node.drained && earlier && earlier->time == fault.evidence.time &&
            earlier->job == fault.evidence.job && earlier->finding.key() == fault.finding().key();
 }
 
 // How often ibcheck has stopped the job before this attempt.
-unsigned earlier_stops(const JobStatus& job, bool note_refused) {
+unsigned earlier_stops(const slurm::JobStatus& job, bool note_refused) {
     // A user can raise the restart count, so it stands in only when the AdminComment is not ours to keep.
-    const std::optional<JobNote> note = JobNote::parse(job.admin_comment);
+    const std::optional<slurm::JobNote> note = slurm::JobNote::parse(job.admin_comment);
     if (!note || note_refused) return job.attempt;
     return note->stops - (note->stops > 0 && note->attempt == job.attempt ? 1 : 0);
 }
@@ -74,16 +74,16 @@ class Decision {
         return found;
     }
 
-    SlurmView::Answer<NodeStatus> status_of(const std::string& name) const {
+    SlurmView::Answer<slurm::NodeStatus> status_of(const std::string& name) const {
         if (!view_.nodes) return view_.node;
         if (!*view_.nodes) return view_.nodes->error();
-        for (const NodeStatus& node : **view_.nodes) {
+        for (const slurm::NodeStatus& node : **view_.nodes) {
             if (node.name == name) return node;
         }
         return Error{"Slurm no longer lists it"};
     }
 
-    void weigh_again(const NodeStatus& node) {
+    void weigh_again(const slurm::NodeStatus& node) {
         const auto is_own = [&](const Fault& fault) { return fault.finding().node == node.name; };
         const auto served = [&](const Fault& fault) { return is_own(fault) && was_served(fault, node); };
         erase_where(plan_.faults, served);
@@ -99,8 +99,8 @@ class Decision {
         const auto leave = [&](Outcome outcome, const std::string& detail) {
             plan_.drains.emplace_back().action = action_of(ActionKind::Drain, node.name, outcome, detail);
         };
-        const SlurmView::Answer<NodeStatus> status = status_of(node.name);
-        const NodeStatus seen = status && *status ? **status : NodeStatus();
+        const SlurmView::Answer<slurm::NodeStatus> status = status_of(node.name);
+        const slurm::NodeStatus seen = status && *status ? **status : slurm::NodeStatus();
         weigh_again(seen);
         const Fault* fault = worst_fault(node.name);
         if (fault == nullptr) return leave(Outcome::Waived, "drained for this before, and resumed since");
@@ -108,7 +108,7 @@ class Decision {
             if (tried->second.outcome == Outcome::Done) ++drained_;
             return leave(tried->second.outcome, tried->second.detail);
         }
-        if (drained_by_us(seen)) return leave(Outcome::Already, "");
+        if (slurm::drained_by_us(seen)) return leave(Outcome::Already, "");
         if (seen.drained || seen.down)
             return leave(Outcome::Foreign, "already out of service: " + shorten(seen.reason, 100));
         if (fault->cause != Cause::Proven) return leave(Outcome::Waived, why_kept(fault->cause));
@@ -123,16 +123,16 @@ class Decision {
         if (seen.powering_up) return leave(Outcome::Failed, "it is powering up, and a drain would kill its jobs");
         if (!view_.nodes) return ask(Question::Nodes);
 
-        const std::vector<NodeStatus>& all = **view_.nodes;
+        const std::vector<slurm::NodeStatus>& all = **view_.nodes;
         const size_t cap = node.facts.max_drained.of(all.size());
-        if (count_where(all, drained_by_us) + drained_ >= cap)
+        if (count_where(all, slurm::drained_by_us) + drained_ >= cap)
             return leave(Outcome::Capped, fmt::format("MaxDrained reached: ibcheck holds {}", count_of(cap, "node")));
         ++drained_;
         leave(Outcome::Done, "");
         Drain& drain = plan_.drains.back();
         drain.evidence = fault->evidence;
         drain.evidence.cap = static_cast<unsigned>(cap);
-        drain.with_comment = seen.comment.empty() || is_ours(seen.comment);
+        drain.with_comment = seen.comment.empty() || slurm::is_ours(seen.comment);
     }
 
     // Failing a job helps its owner only if the next try cannot meet the same nodes.
@@ -155,14 +155,14 @@ class Decision {
     }
 
     // `faults` are those of the nodes with the strongest Mode.
-    Action stop_for(const JobCase& job, const JobStatus& status, const Faults& faults) const {
+    Action stop_for(const JobCase& job, const slurm::JobStatus& status, const Faults& faults) const {
         const auto stop = [&](Outcome outcome, const std::string& detail) {
             return action_of(status.requeueable ? ActionKind::Requeue : ActionKind::Fail, std::to_string(job.id),
                              outcome, detail);
         };
-        if (status.state == JobStatus::State::Over) return stop(Outcome::Already, "it had ended");
+        if (status.state == slurm::JobStatus::State::Over) return stop(Outcome::Already, "it had ended");
         const bool restarted = status.attempt != job.attempt && status.attempt != unreported_attempt;
-        if (status.state == JobStatus::State::Pending || restarted) return stop(Outcome::Already, "");
+        if (status.state == slurm::JobStatus::State::Pending || restarted) return stop(Outcome::Already, "");
         if (job.spared) return stop(Outcome::Waived, "a one-node job may not need the network");
         if (status.requeueable) {
             unsigned most = 0;
@@ -215,15 +215,15 @@ Plan decide(const Situation& situation, const SlurmView& view) {
     return Decision(situation, view).make();
 }
 
-Action decide_resume(const NodeStatus& node, bool force) {
+Action decide_resume(const slurm::NodeStatus& node, bool force) {
     const auto resume = [&](Outcome outcome, const std::string& detail) {
         return action_of(ActionKind::Resume, node.name, outcome, detail);
     };
     if (!node.drained) return resume(Outcome::Already, "it was not drained");
-    if (!is_ours(node.reason)) return resume(Outcome::Foreign, "the drain is not ibcheck's: " + node.reason);
+    if (!slurm::is_ours(node.reason)) return resume(Outcome::Foreign, "the drain is not ibcheck's: " + node.reason);
     if (node.maintenance && !force)
         return resume(Outcome::Foreign, "it is under maintenance, or due to reboot; --force overrides");
     return resume(Outcome::Done, "");
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::act

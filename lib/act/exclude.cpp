@@ -6,7 +6,7 @@
 
 #include "ibcheck/base/hostlist.hpp"
 
-namespace ibcheck {
+namespace ibcheck::act {
 namespace {
 
 // Slurm holds a requeued job back for two minutes by default.
@@ -44,10 +44,11 @@ std::vector<std::string> failing_nodes(const Plan& plan) {
 // The nodes that Slurm could give the job, if they were idle and in service.
 class Reach {
   public:
-    Reach(const JobStatus& job, const std::string& partition, const std::vector<Reservation>& all, WallTime now)
+    Reach(const slurm::JobStatus& job, const std::string& partition, const std::vector<slurm::Reservation>& all,
+          WallTime now)
         : required_{list_or_empty(partition)} {
         if (!job.reservation.empty()) required_.emplace_back();
-        for (const Reservation& reservation : all) {
+        for (const slurm::Reservation& reservation : all) {
             const bool overlaps =
                 reservation.end > now && (!job.time_limit || reservation.start < now + restart_delay + *job.time_limit);
             if (reservation.name == job.reservation) {
@@ -69,13 +70,13 @@ class Reach {
 
 // By shape, how many more nodes the job could have than it needs.
 std::map<std::string, int> count_spares(const Situation& situation, const SlurmView& view, const Plan& plan) {
-    const JobStatus& job = **view.job;
+    const slurm::JobStatus& job = **view.job;
     const Reach reach(job, **view.partition, **view.reservations, situation.time);
     const HostList allocated = list_or_empty(situation.job->nodes);
     const HostList excluded = list_or_empty(job.excluded);
     const std::set<std::string> out = nodes_taken_out(plan);
     std::map<std::string, int> spares;
-    for (const NodeStatus& node : **view.nodes) {
+    for (const slurm::NodeStatus& node : **view.nodes) {
         const bool usable = !node.drained && !node.down && out.count(node.name) == 0 && !excluded.contains(node.name);
         if (allocated.contains(node.name)) {
             if (!usable) --spares[node.shape];
@@ -89,14 +90,14 @@ std::map<std::string, int> count_spares(const Situation& situation, const SlurmV
 // A node is given up only where one of the same shape can take its place.
 std::vector<std::string> choose(const std::vector<std::string>& failing, std::map<std::string, int> spares,
                                 const SlurmView& view) {
-    const JobStatus& job = **view.job;
+    const slurm::JobStatus& job = **view.job;
     std::vector<std::string> chosen;
     // Whether a row of nodes is left for a job that asked for one is more than a count can tell.
     if (job.contiguous) return chosen;
     const HostList fixed = list_or_empty(job.excluded + "," + job.required);
     for (const std::string& name : failing) {
         const auto node = std::find_if((*view.nodes)->begin(), (*view.nodes)->end(),
-                                       [&](const NodeStatus& one) { return one.name == name; });
+                                       [&](const slurm::NodeStatus& one) { return one.name == name; });
         if (node != (*view.nodes)->end() && !fixed.contains(name) && spares[node->shape]-- > 0) chosen.push_back(name);
     }
     return chosen;
@@ -116,10 +117,10 @@ std::string without(const std::string& list, const std::string& some) {
 }  // namespace
 
 void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& plan) {
-    const JobStatus job = *view.job ? **view.job : JobStatus();
-    const std::string ours = JobNote::parse(job.admin_comment).value_or(JobNote()).excluded;
+    const slurm::JobStatus job = *view.job ? **view.job : slurm::JobStatus();
+    const std::string ours = slurm::JobNote::parse(job.admin_comment).value_or(slurm::JobNote()).excluded;
     const std::vector<std::string> failing = failing_nodes(plan);
-    if ((failing.empty() && ours.empty()) || (*view.job && job.state == JobStatus::State::Over)) return;
+    if ((failing.empty() && ours.empty()) || (*view.job && job.state == slurm::JobStatus::State::Over)) return;
     Action action{.kind = ActionKind::Exclude, .target = failing.empty() ? ours : compress_names(failing)};
     const auto lacks = [&](const auto& answer, Question question) {
         if (!answer) plan.question = question;
@@ -149,4 +150,4 @@ void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& pla
     if (!failing.empty() || plan.exclude_list) plan.exclusion = action;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::act

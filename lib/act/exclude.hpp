@@ -2,10 +2,10 @@
 
 #include "ibcheck/act/decision.hpp"
 
-namespace ibcheck {
+namespace ibcheck::act {
 
 // Keeps a requeued job off the failing nodes that stay in service, as far as it can run without them. It sets the
 // plan's exclusion, or its question.
 void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& plan);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::act

@@ -11,7 +11,7 @@
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/base/random.hpp"
 
-namespace ibcheck {
+namespace ibcheck::act {
 namespace {
 
 // The epilogs of one job end together. Spread out, most of them see the others' drains when they count.
@@ -25,8 +25,9 @@ Action unless_refused(Action action, const Status& done) {
 }
 
 // False if the comment is not ours to write, or Slurm refuses it.
-bool write_note(Scheduler& scheduler, const JobStatus& job, const Findings& findings, const Action* stop) {
-    std::optional<JobNote> note = JobNote::parse(job.admin_comment);
+bool write_note(slurm::Scheduler& scheduler, const slurm::JobStatus& job, const Findings& findings,
+                const Action* stop) {
+    std::optional<slurm::JobNote> note = slurm::JobNote::parse(job.admin_comment);
     if (!note) return false;
     if (stop != nullptr && stop->outcome == Outcome::Done && (note->stops == 0 || note->attempt != job.attempt)) {
         ++note->stops;
@@ -41,7 +42,7 @@ bool write_note(Scheduler& scheduler, const JobStatus& job, const Findings& find
 
 class Executor {
   public:
-    Executor(Scheduler& scheduler, const Situation& situation, SlurmView view)
+    Executor(slurm::Scheduler& scheduler, const Situation& situation, SlurmView view)
         : scheduler_(scheduler), situation_(situation), view_(std::move(view)) {}
 
     Plan run() && {
@@ -90,21 +91,22 @@ class Executor {
 
     // A job_submit plugin can also drop the comment and report success. That matters only once the restart count,
     // which must then stand in, could end the requeues.
-    bool is_note_kept(const JobStatus& job) {
+    bool is_note_kept(const slurm::JobStatus& job) {
         const auto could_end = [&](const Fault& fault) { return job.attempt >= fault.max_requeues; };
         if (!any_in(plan_.faults, could_end)) return true;
-        const Result<JobStatus> again = scheduler_.job(job.id);
-        const std::optional<JobNote> note = again ? JobNote::parse(again->admin_comment) : std::nullopt;
+        const Result<slurm::JobStatus> again = scheduler_.job(job.id);
+        const std::optional<slurm::JobNote> note = again ? slurm::JobNote::parse(again->admin_comment) : std::nullopt;
         return note && note->stops > 0 && note->attempt == job.attempt;
     }
 
     void stop_job() {
         // A job is failed only if its faulty nodes are taken out. The first drain shows whether Slurm allows that.
         if (is_due(ActionKind::Fail)) drain_next();
-        const JobStatus job = **view_.job;
+        const slurm::JobStatus job = **view_.job;
         const Findings told = faults_to_tell(plan_.faults, false);
         if (told.empty() || !plan_.stop) return;
-        const bool written = job.state != JobStatus::State::Over && write_note(scheduler_, job, told, &*plan_.stop);
+        const bool written =
+            job.state != slurm::JobStatus::State::Over && write_note(scheduler_, job, told, &*plan_.stop);
         if (is_due(ActionKind::Requeue) && !(written && is_note_kept(job))) {
             view_.note_refused = true;
             replan(Question::Nodes);
@@ -120,7 +122,7 @@ class Executor {
         }
     }
 
-    void requeue(const JobStatus& job) {
+    void requeue(const slurm::JobStatus& job) {
         const Result<bool> allowed = scheduler_.requeue(job.whole);
         if (allowed && !*allowed) {
             // Its owner has set Requeue=0 since it was read.
@@ -132,7 +134,7 @@ class Executor {
         if (!allowed) return;
         // Slurm also reports success for a job that was cancelled meanwhile, which it leaves alone.
         view_.job = scheduler_.job(job.id);
-        if (*view_.job && (*view_.job)->state == JobStatus::State::Over) {
+        if (*view_.job && (*view_.job)->state == slurm::JobStatus::State::Over) {
             view_.stop_tried->outcome = Outcome::Already;
             view_.stop_tried->detail = "it had ended";
         }
@@ -145,7 +147,7 @@ class Executor {
         });
         if (due == plan_.drains.end()) return false;
         const std::string& node = due->action.target;
-        const Status done = scheduler_.drain(node, drain_reason(due->evidence));
+        const Status done = scheduler_.drain(node, slurm::drain_reason(due->evidence));
         view_.drains_tried[node] = unless_refused(due->action, done);
         if (done) made_.push_back(*due);
         if (done) return true;
@@ -163,11 +165,11 @@ class Executor {
     // excess, so the last to count leaves exactly the cap.
     void trim_to_cap() {
         if (made_.empty()) return;
-        const Result<std::vector<NodeStatus>> nodes = scheduler_.nodes();
+        const Result<std::vector<slurm::NodeStatus>> nodes = scheduler_.nodes();
         if (!nodes) return;
-        std::vector<NodeStatus> drained;
-        std::copy_if(nodes->begin(), nodes->end(), std::back_inserter(drained), drained_by_us);
-        std::sort(drained.begin(), drained.end(), [](const NodeStatus& a, const NodeStatus& b) {
+        std::vector<slurm::NodeStatus> drained;
+        std::copy_if(nodes->begin(), nodes->end(), std::back_inserter(drained), slurm::drained_by_us);
+        std::sort(drained.begin(), drained.end(), [](const slurm::NodeStatus& a, const slurm::NodeStatus& b) {
             return std::tie(a.reason_time, a.name) < std::tie(b.reason_time, b.name);
         });
         size_t cap = 0;
@@ -187,7 +189,7 @@ class Executor {
     void write_comments() {
         for (const Drain& drain : made_) {
             if (!drain.with_comment || view_.drains_tried[drain.action.target].outcome != Outcome::Done) continue;
-            const Status done = scheduler_.set_node_comment(drain.action.target, node_comment(drain.evidence));
+            const Status done = scheduler_.set_node_comment(drain.action.target, slurm::node_comment(drain.evidence));
             if (!done) log_line(done.error().message);
         }
     }
@@ -199,7 +201,7 @@ class Executor {
         if (!plan_.exclude_list) return;
         const Status done = scheduler_.set_excluded(situation_.job->id, *plan_.exclude_list);
         plan_.exclusion = unless_refused(*plan_.exclusion, done);
-        std::optional<JobNote> note = JobNote::parse((*view_.job)->admin_comment);
+        std::optional<slurm::JobNote> note = slurm::JobNote::parse((*view_.job)->admin_comment);
         if (!done || !note) return;
         note->excluded = plan_.our_exclusions;
         (void)scheduler_.set_admin_comment(situation_.job->id, note->text());  // without it, the exclusion only stays
@@ -218,7 +220,7 @@ class Executor {
         }
     }
 
-    Scheduler& scheduler_;
+    slurm::Scheduler& scheduler_;
     const Situation& situation_;
     SlurmView view_;
     Plan plan_;
@@ -227,12 +229,12 @@ class Executor {
 
 }  // namespace
 
-Plan act(Scheduler& scheduler, const Situation& situation, SlurmView view) {
+Plan act(slurm::Scheduler& scheduler, const Situation& situation, SlurmView view) {
     return Executor(scheduler, situation, std::move(view)).run();
 }
 
-Plan act_alone(Scheduler& scheduler, const NodeInfo& node, const std::optional<JobCase>& job, Record& record,
-               Recorder& recorder, const SlurmView& view) {
+Plan act_alone(slurm::Scheduler& scheduler, const NodeInfo& node, const std::optional<JobCase>& job, Record& record,
+               node::Recorder& recorder, const SlurmView& view) {
     const Situation situation{.nodes = {{.name = node.node, .facts = node.facts, .findings = node.findings}},
                               .job = job,
                               .time = wall_now(),
@@ -248,21 +250,21 @@ Plan act_alone(Scheduler& scheduler, const NodeInfo& node, const std::optional<J
     return plan;
 }
 
-Action resume_node(Scheduler& scheduler, const std::string& node, bool force) {
-    const Result<NodeStatus> status = scheduler.node(node);
+Action resume_node(slurm::Scheduler& scheduler, const std::string& node, bool force) {
+    const Result<slurm::NodeStatus> status = scheduler.node(node);
     if (!status)
         return {
             .kind = ActionKind::Resume, .target = node, .outcome = Outcome::Failed, .detail = status.error().message};
     Action action = decide_resume(*status, force);
     if (action.outcome != Outcome::Done) return action;
     const Status done = scheduler.undrain(node);
-    if (done && is_ours(status->comment)) (void)scheduler.set_node_comment(node, "");
+    if (done && slurm::is_ours(status->comment)) (void)scheduler.set_node_comment(node, "");
     return unless_refused(action, done);
 }
 
-void annotate_job(Scheduler& scheduler, JobId job, const Findings& findings) {
+void annotate_job(slurm::Scheduler& scheduler, JobId job, const Findings& findings) {
     if (findings.empty()) return;
-    if (const Result<JobStatus> status = scheduler.job(job)) write_note(scheduler, *status, findings, nullptr);
+    if (const Result<slurm::JobStatus> status = scheduler.job(job)) write_note(scheduler, *status, findings, nullptr);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::act

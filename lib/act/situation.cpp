@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-namespace ibcheck {
+namespace ibcheck::act {
 namespace {
 
 constexpr size_t least_for_a_majority = 3;
@@ -163,4 +163,4 @@ void add_pending(Findings& findings, const std::string& node, const Faults& faul
     }
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::act

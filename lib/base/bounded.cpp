@@ -8,6 +8,7 @@
 #include <thread>
 
 namespace ibcheck {
+inline namespace base {
 namespace {
 
 std::atomic<bool> abandoned{false};
@@ -82,4 +83,5 @@ bool tasks_abandoned() {
     return abandoned;
 }
 
+}  // namespace base
 }  // namespace ibcheck

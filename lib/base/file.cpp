@@ -13,6 +13,7 @@
 #include "ibcheck/base/text.hpp"
 
 namespace ibcheck {
+inline namespace base {
 namespace {
 
 Status replace_through(const std::string& draft, const std::string& path, std::string_view text) {
@@ -96,4 +97,5 @@ std::vector<std::string> match_paths(const std::string& pattern) {
     return paths;
 }
 
+}  // namespace base
 }  // namespace ibcheck

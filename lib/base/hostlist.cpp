@@ -9,6 +9,7 @@
 #include "ibcheck/base/text.hpp"
 
 namespace ibcheck {
+inline namespace base {
 namespace {
 
 constexpr const char* digits = "0123456789";
@@ -152,4 +153,5 @@ std::string compress_names(std::vector<std::string> names) {
     return join(items, ",");
 }
 
+}  // namespace base
 }  // namespace ibcheck

@@ -6,6 +6,7 @@
 #include <memory>
 
 namespace ibcheck {
+inline namespace base {
 namespace {
 
 Json::StreamWriterBuilder style(const char* indentation) {
@@ -45,4 +46,5 @@ Result<Json::Value> parse_json(std::string_view text) {
     return Error{"not JSON"};
 }
 
+}  // namespace base
 }  // namespace ibcheck

@@ -8,6 +8,7 @@
 #include "ibcheck/base/text.hpp"
 
 namespace ibcheck {
+inline namespace base {
 
 // syslog() blocks for as long as the daemon does not read its socket.
 constexpr Seconds syslog_limit{0.3};
@@ -34,4 +35,5 @@ void log_alert(const std::string& text) {
     to_syslog(LOG_ALERT, printable(text));
 }
 
+}  // namespace base
 }  // namespace ibcheck

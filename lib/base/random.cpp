@@ -6,6 +6,7 @@
 #include <system_error>
 
 namespace ibcheck {
+inline namespace base {
 
 uint64_t random_number() {
     uint64_t number = 0;
@@ -14,4 +15,5 @@ uint64_t random_number() {
     return number;
 }
 
+}  // namespace base
 }  // namespace ibcheck

@@ -8,6 +8,7 @@
 #include <numeric>
 
 namespace ibcheck {
+inline namespace base {
 namespace {
 
 bool continues_character(char byte) {
@@ -157,4 +158,5 @@ std::string nearest(std::string_view word, const std::vector<std::string>& choic
     return choices.empty() ? "" : *std::min_element(choices.begin(), choices.end(), closer);
 }
 
+}  // namespace base
 }  // namespace ibcheck

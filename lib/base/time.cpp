@@ -8,6 +8,7 @@
 #include <thread>
 
 namespace ibcheck {
+inline namespace base {
 
 WallTime wall_now() {
     return std::chrono::time_point_cast<std::chrono::seconds>(std::chrono::system_clock::now());
@@ -51,4 +52,5 @@ void sleep_until(Deadline deadline) {
     std::this_thread::sleep_until(deadline.at());
 }
 
+}  // namespace base
 }  // namespace ibcheck

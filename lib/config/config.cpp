@@ -6,7 +6,7 @@
 #include "keys.hpp"
 #include "syntax.hpp"
 
-namespace ibcheck {
+namespace ibcheck::config {
 namespace {
 
 constexpr size_t max_file_size = 1U << 20U;
@@ -133,4 +133,4 @@ bool Config::varies_by_node(std::string_view key) const {
                   [&](const Line& line) { return line.nodes && find_assignment(line.statement, key) != nullptr; });
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::config

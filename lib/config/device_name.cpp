@@ -4,9 +4,10 @@
 
 #include <array>
 
+#include "ibcheck/base/lists.hpp"
 #include "ibcheck/base/text.hpp"
 
-namespace ibcheck {
+namespace ibcheck::config {
 namespace {
 
 // What the kernel's drivers put before a device's number.
@@ -56,4 +57,4 @@ Status check_device_name(const std::string& name) {
     return {};
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::config

@@ -7,7 +7,7 @@
 
 #include "device_name.hpp"
 
-namespace ibcheck {
+namespace ibcheck::config {
 namespace {
 
 using Text = const std::string&;
@@ -219,4 +219,4 @@ const Config::Assignment* find_assignment(const Config::Statement& statement, st
     return nullptr;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::config

@@ -2,7 +2,7 @@
 
 #include "ibcheck/config/config.hpp"
 
-namespace ibcheck {
+namespace ibcheck::config {
 
 struct Key {
     const char* name;
@@ -15,4 +15,4 @@ struct Key {
 const Key* find_key(std::string_view name);
 const Config::Assignment* find_assignment(const Config::Statement& statement, std::string_view key);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::config

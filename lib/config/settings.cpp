@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ibcheck {
+namespace ibcheck::config {
 
 std::vector<unsigned> PortRange::usable() const {
     constexpr unsigned lustre = 988;
@@ -41,4 +41,4 @@ void Settings::grade(Findings& findings) const {
     }
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::config

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace ibcheck {
+namespace ibcheck::config {
 namespace {
 
 struct Token {
@@ -102,4 +102,4 @@ Result<std::vector<Config::Statement>> read_statements(std::string_view text, co
     return statements;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::config

@@ -3,7 +3,7 @@
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/base/random.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 namespace {
 
 // Beyond this, the one that has waited longest is dropped. A true member proves itself at once, or calls again.
@@ -70,4 +70,4 @@ void Acceptor::read_proof(Pending& pending) {
     pending.channel.close("refused");
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

@@ -5,7 +5,7 @@
 #include "channel.hpp"
 #include "ibcheck/group/session.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 // Listens on the first of the group's TCP ports that is free.
 Result<Descriptor> listen_for(const GroupParams& params);
@@ -48,4 +48,4 @@ class Acceptor {
     int refusals_ = 0;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

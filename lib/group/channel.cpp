@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <cstring>
 
-namespace ibcheck {
+namespace ibcheck::group {
 namespace {
 
 constexpr int socket_flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
@@ -118,4 +118,4 @@ Result<std::pair<Descriptor, Descriptor>> socket_pair() {
     return std::pair(Descriptor(ends[0]), Descriptor(ends[1]));
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

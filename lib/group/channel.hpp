@@ -6,7 +6,7 @@
 #include "ibcheck/base/file.hpp"
 #include "protocol.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 // Messages over a socket that never blocks. After any error it is closed, and says why.
 class Channel {
@@ -83,4 +83,4 @@ Channel accept_from(const Descriptor& listener);
 Channel dial(SocketAddress address, unsigned port);
 Result<std::pair<Descriptor, Descriptor>> socket_pair();
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

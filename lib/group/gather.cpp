@@ -4,7 +4,7 @@
 
 #include "acceptor.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 std::vector<Member> gather(const GroupParams& params, Descriptor listener, Channel own_channel) {
     Acceptor acceptor(params, std::move(listener));
@@ -39,4 +39,4 @@ std::vector<Member> gather(const GroupParams& params, Descriptor listener, Chann
     return members;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

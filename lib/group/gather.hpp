@@ -3,7 +3,7 @@
 #include "channel.hpp"
 #include "ibcheck/group/session.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 struct Member {
     Channel channel;
@@ -14,4 +14,4 @@ struct Member {
 // node comes over `own_channel` and is member 0. If it never comes, the result is empty.
 std::vector<Member> gather(const GroupParams& params, Descriptor listener, Channel own_channel);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

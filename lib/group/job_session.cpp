@@ -7,7 +7,7 @@
 #include "ibcheck/base/log.hpp"
 #include "join.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 namespace {
 
 using namespace std::chrono_literals;
@@ -111,4 +111,4 @@ JobOutcome JobSession::finish(bool stopped) {
     return outcome;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

@@ -7,7 +7,7 @@
 #include "ibcheck/base/bounded.hpp"
 #include "ibcheck/base/random.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 namespace {
 
 using namespace std::chrono_literals;
@@ -149,4 +149,4 @@ Joining join_group(const GroupParams& params) {
     return std::move(caller.joining);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

@@ -3,7 +3,7 @@
 #include "channel.hpp"
 #include "ibcheck/group/session.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 struct Joining {
     Channel channel;  // open if both sides have proven themselves
@@ -19,4 +19,4 @@ Joining join_group(const GroupParams& params);
 // Tries this one node until the limit.
 Joining call_node(const GroupParams& params, const std::string& node, Deadline limit);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

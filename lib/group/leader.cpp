@@ -6,7 +6,7 @@
 
 #include "ibcheck/base/hostlist.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 namespace {
 
 // A member works to the limit that it was given, and then needs time to say so.
@@ -105,4 +105,4 @@ std::optional<MemberResult> follow_leader(Channel& channel, const MemberRole& ro
     return std::nullopt;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

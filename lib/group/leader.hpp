@@ -2,7 +2,7 @@
 
 #include "gather.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 class Leader : public Members {
   public:
@@ -28,4 +28,4 @@ class Leader : public Members {
 // The other side: follows the leader's orders until it gives a result. Nothing if it leaves, or the deadline passes.
 std::optional<MemberResult> follow_leader(Channel& channel, const MemberRole& role, Deadline deadline);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

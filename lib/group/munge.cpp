@@ -4,7 +4,7 @@
 
 #include "ibcheck/group/authenticator.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 namespace {
 
 using Context = std::unique_ptr<munge_ctx, void (*)(munge_ctx_t)>;
@@ -66,4 +66,4 @@ Result<std::shared_ptr<const Authenticator>> open_munge(const std::string& socke
     return authenticator;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 std::string frame(const Json::Value& message) {
     const std::string text = json_line(message);
@@ -25,4 +25,4 @@ Result<std::optional<Json::Value>> FrameReader::next(size_t limit) {
     return std::optional(std::move(*message));
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

@@ -16,7 +16,7 @@
 
 #include "ibcheck/group/members.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 inline constexpr int protocol = 2;
 inline const std::string can_store = "store";
@@ -96,4 +96,4 @@ class FrameReader {
     std::string buffer_;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

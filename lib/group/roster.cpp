@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 Groups deal_into_groups(const std::vector<std::string>& nodes) {
     constexpr size_t max_group_size = 128, run_length = 8;
@@ -11,7 +11,7 @@ Groups deal_into_groups(const std::vector<std::string>& nodes) {
     return groups;
 }
 
-Roster Roster::of(const Job& job, const Config& config, const Settings& settings) {
+Roster Roster::of(const slurm::Job& job, const config::Config& config, const config::Settings& settings) {
     std::vector<std::string> nodes = job.node_list();
     Roster roster;
     roster.job_size = nodes.size();
@@ -35,4 +35,4 @@ Groups Roster::other_groups() const {
     return {groups.begin() + (leads_first ? 1 : 0), groups.end()};
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

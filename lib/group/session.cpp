@@ -11,7 +11,7 @@
 #include "join.hpp"
 #include "leader.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 namespace {
 
 constexpr size_t max_tcp_ports = 4;
@@ -107,4 +107,4 @@ std::optional<MemberResult> GroupSession::attend(const NodeInfo& info, const Mem
     return std::nullopt;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

@@ -4,9 +4,9 @@
 
 #include "channel.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
-Status can_listen(const PortRange& ports) {
+Status can_listen(const config::PortRange& ports) {
     Result<Descriptor> listener = Error{};
     for (const unsigned port : ports.usable()) {
         if ((listener = listen_on(port))) break;
@@ -14,7 +14,7 @@ Status can_listen(const PortRange& ports) {
     return listener ? Status{} : listener.error();
 }
 
-Status can_call(const std::string& host, const PortRange& ports, Deadline deadline) {
+Status can_call(const std::string& host, const config::PortRange& ports, Deadline deadline) {
     const std::vector<SocketAddress> addresses = resolve(host);
     if (addresses.empty()) return Error{"the name does not resolve"};
     for (const unsigned port : {ports.usable().front(), ports.usable().back()}) {
@@ -25,4 +25,4 @@ Status can_call(const std::string& host, const PortRange& ports, Deadline deadli
     return {};
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

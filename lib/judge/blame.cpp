@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 // This many findings show a pattern, and still keep a record small.
@@ -124,4 +124,4 @@ Findings judge_pairs(const NodeInfos& infos, const PairResults& results) {
     return findings;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 constexpr Seconds flap_window = std::chrono::hours(24);
@@ -150,4 +150,4 @@ bool has_job_flap(const CounterHistory& history) {
     return any_delta(history, [](const Delta& delta) { return delta.during_job && is_flap(delta); });
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

@@ -5,7 +5,7 @@
 
 #include "ibcheck/judge/counter_history.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 constexpr Seconds hour = std::chrono::hours(1);
@@ -92,7 +92,7 @@ std::optional<Finding> judge_counter(const Port& port, const CounterRule& rule, 
 
 }  // namespace
 
-Findings judge_counters(CounterHistory& history, const std::vector<Port>& ports, const Settings& settings) {
+Findings judge_counters(CounterHistory& history, const std::vector<Port>& ports, const config::Settings& settings) {
     Findings findings;
     for (const Port& port : ports) {
         const auto entry = history.ports.find(port.key());
@@ -134,4 +134,4 @@ Findings judge_blindness(const std::vector<Port>& ports) {
     return findings;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

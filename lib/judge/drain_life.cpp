@@ -4,7 +4,7 @@
 
 #include "ibcheck/judge/counter_history.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 constexpr std::chrono::hours week(7 * 24);
@@ -85,7 +85,7 @@ void note_action(State& state, const Action& action, WallTime now) {
 }
 
 std::optional<std::string> why_unproven(const Evidence& evidence, const std::vector<Port>& ports,
-                                        const Settings& settings) {
+                                        const config::Settings& settings) {
     const Finding& cause = evidence.finding;
     // A port that Ports= names is judged against the configuration, so lost state cannot hide its fault.
     const bool by_site =
@@ -102,7 +102,7 @@ std::optional<std::string> why_unproven(const Evidence& evidence, const std::vec
     return cause.port + " is not ACTIVE";
 }
 
-std::optional<std::string> why_kept_out(const State& state, const Evidence& evidence, const Settings& settings,
+std::optional<std::string> why_kept_out(const State& state, const Evidence& evidence, const config::Settings& settings,
                                         WallTime now) {
     const std::string& kind = evidence.finding.code;
     if (!settings.auto_resume) return "AutoResume=no";
@@ -119,4 +119,4 @@ std::optional<std::string> why_kept_out(const State& state, const Evidence& evid
     return std::nullopt;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

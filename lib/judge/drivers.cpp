@@ -4,7 +4,7 @@
 
 #include "ibcheck/judge/stack.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 struct Provider {
@@ -59,7 +59,7 @@ std::optional<Finding> judge_adapter(const Port& port, const Stack& stack) {
 
 }  // namespace
 
-Findings judge_drivers(const Snapshot& snapshot, const Settings& settings) {
+Findings judge_drivers(const Snapshot& snapshot, const config::Settings& settings) {
     Findings findings;
     std::set<std::string> seen;
     for (const Port& port : snapshot.ports) {
@@ -78,4 +78,4 @@ Findings judge_drivers(const Snapshot& snapshot, const Settings& settings) {
     return findings;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

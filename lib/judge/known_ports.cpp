@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ibcheck {
+namespace ibcheck::judge {
 
 const KnownPort* recall(const KnownPorts& known_ports, const Port& port) {
     const auto found = known_ports.find(port.key());
@@ -50,4 +50,4 @@ void remember(KnownPorts& known_ports, const Snapshot& snapshot) {
     known_ports = std::move(next);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

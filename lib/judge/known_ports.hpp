@@ -2,7 +2,7 @@
 
 #include "ibcheck/judge/ports.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 
 // What is remembered of the port in this slot.
 const KnownPort* recall(const KnownPorts& known_ports, const Port& port);
@@ -10,4 +10,4 @@ const KnownPort* recall(const KnownPorts& known_ports, const Port& port);
 // The keys of remembered ports that are gone, and not just at another address.
 std::vector<std::string> lost_ports(const KnownPorts& known_ports, const Snapshot& snapshot);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

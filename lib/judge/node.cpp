@@ -4,7 +4,7 @@
 #include "ibcheck/judge/ports.hpp"
 #include "ibcheck/judge/stack.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 
 std::optional<Finding> judge_loopback(const Loopback& loopback) {
     const Port& port = loopback.port;
@@ -30,7 +30,7 @@ bool has_failed(Loopback loopback) {
 }
 
 Judgement judge_node(const Observation& seen, const CheckRule& rule, const KnownPorts& known,
-                     const Settings& settings) {
+                     const config::Settings& settings) {
     if (seen.starved) return {.findings = {code::check_error("the node is out of memory or file descriptors")}};
     Findings findings = seen.troubles;
     for (const Loopback& loopback : seen.loopbacks) {
@@ -49,7 +49,7 @@ Judgement judge_node(const Observation& seen, const CheckRule& rule, const Known
 }
 
 Judgement judge_counters_of(Judgement judgement, CounterHistory history, const Snapshot& snapshot,
-                            const CheckRequest& request, const Settings& settings) {
+                            const CheckRequest& request, const config::Settings& settings) {
     const CheckRule rule = request.rule();
     add_samples(history, snapshot);
     judgement.flapped = has_new_flap(history);
@@ -62,4 +62,4 @@ Judgement judge_counters_of(Judgement judgement, CounterHistory history, const S
     return judgement;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

@@ -9,7 +9,7 @@
 
 #include "ibcheck/judge/blame.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 // The commonest value, and of equally common ones the greatest.
@@ -117,4 +117,4 @@ Findings judge_peers(const NodeInfos& infos) {
     return findings;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

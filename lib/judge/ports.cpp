@@ -6,7 +6,7 @@
 
 #include "known_ports.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 struct Expectation {
@@ -89,7 +89,7 @@ std::optional<Finding> judge_slot(const Port& port) {
         port.rate->text());
 }
 
-Findings judge_missing(const Snapshot& snapshot, const Settings& settings, const KnownPorts& known_ports) {
+Findings judge_missing(const Snapshot& snapshot, const config::Settings& settings, const KnownPorts& known_ports) {
     Findings findings;
     const auto missing = [&](const std::string& name, const std::string& expected) {
         findings.push_back(code::port_missing("no such port", expected));
@@ -98,7 +98,7 @@ Findings judge_missing(const Snapshot& snapshot, const Settings& settings, const
     const auto ports_where = [&](auto test) {
         return static_cast<unsigned>(std::count_if(snapshot.ports.begin(), snapshot.ports.end(), test));
     };
-    for (const PortSet& set : settings.port_sets) {
+    for (const config::PortSet& set : settings.port_sets) {
         for (const std::string& name : set.ports) {
             const bool present = ports_where([&](const Port& port) { return port.name() == name; }) > 0;
             if (!present && settings.set_of(name) == &set) missing(name, "present, as configured");
@@ -132,7 +132,7 @@ std::optional<Finding> judge_all_down(const std::vector<Port>& ports) {
 
 }  // namespace
 
-Findings judge_ports(const Snapshot& snapshot, const Settings& settings, const KnownPorts& known_ports) {
+Findings judge_ports(const Snapshot& snapshot, const config::Settings& settings, const KnownPorts& known_ports) {
     Findings findings;
     const auto add = [&](const std::optional<Finding>& finding) {
         if (finding) findings.push_back(*finding);
@@ -156,4 +156,4 @@ Findings judge_ports(const Snapshot& snapshot, const Settings& settings, const K
     return findings;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

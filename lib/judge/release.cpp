@@ -4,7 +4,7 @@
 
 #include "ibcheck/judge/stack.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 // 5.8-4.1.5 is of the series 5.8 and has the build 4.1.5.
@@ -124,4 +124,4 @@ Findings judge_release(const Snapshot& snapshot) {
     return finding ? Findings{*finding} : Findings{};
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

@@ -1,13 +1,13 @@
 #include "ibcheck/judge/ports.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 // By Role.
 constexpr std::array<const char*, 6> other_purpose{"",      "SMI device",     "NVLink management", "virtual function",
                                                    "iWARP", "no RC transport"};
 
-std::string why_skipped(const Port& port, const Settings& settings) {
+std::string why_skipped(const Port& port, const config::Settings& settings) {
     const bool named = settings.set_of(port.name()) != nullptr;
     if (named && port.adapter.role != Role::Iwarp && port.adapter.role != Role::NoRc) return "";
     if (port.adapter.role != Role::Data) return other_purpose.at(static_cast<size_t>(port.adapter.role));
@@ -17,11 +17,11 @@ std::string why_skipped(const Port& port, const Settings& settings) {
 
 }  // namespace
 
-void select_ports(std::vector<Port>& ports, const Settings& settings) {
+void select_ports(std::vector<Port>& ports, const config::Settings& settings) {
     for (Port& port : ports) {
         port.skipped = why_skipped(port, settings);
         port.checked = port.skipped.empty();
     }
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

@@ -5,7 +5,7 @@
 #include "ibcheck/base/median.hpp"
 #include "ibcheck/judge/blame.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 // Wide enough that a longer path, or another job on the node, stays inside.
@@ -61,4 +61,4 @@ Measurement Speeds::median() const {
     return median_where([](PortRef) { return true; });
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

@@ -2,6 +2,7 @@
 #include "ibcheck/model/finding.hpp"
 
 namespace ibcheck {
+inline namespace model {
 namespace code {
 
 constexpr Severity info = Severity::Info;
@@ -86,4 +87,5 @@ const Code* find_code(std::string_view name) {
     return nullptr;
 }
 
+}  // namespace model
 }  // namespace ibcheck

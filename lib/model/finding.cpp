@@ -3,6 +3,7 @@
 #include <algorithm>
 
 namespace ibcheck {
+inline namespace model {
 
 Cable Cable::of(const Port& port) {
     const Neighbour far = port.neighbour.value_or(Neighbour{});
@@ -94,4 +95,5 @@ Finding Code::operator()(const Port& port, std::string observed, std::string exp
     return finding;
 }
 
+}  // namespace model
 }  // namespace ibcheck

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 namespace ibcheck {
+inline namespace model {
 
 void PairResults::add(const Pairs& pairs, const Round& round, Score PairResult::*which) {
     for (size_t i = 0; i < pairs.size(); ++i) {
@@ -70,4 +71,5 @@ std::vector<PortRef> PairResults::suspects() const {
     return ports;
 }
 
+}  // namespace model
 }  // namespace ibcheck

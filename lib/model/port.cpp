@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 namespace ibcheck {
+inline namespace model {
 
 std::string Rate::text() const {
     return lanes > 0 ? fmt::format("{:g} Gb/s ({}X {})", gbps, lanes, speed) : fmt::format("{:g} Gb/s", gbps);
@@ -42,4 +43,5 @@ std::string Port::key() const {
     return fmt::format("{}/{}", home, number);
 }
 
+}  // namespace model
 }  // namespace ibcheck

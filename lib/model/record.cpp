@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 namespace ibcheck {
+inline namespace model {
 
 std::string Action::sentence(bool headline) const {
     constexpr std::array participles{"drained", "returned to service", "requeued", "stopped", "excluded from this job"};
@@ -14,4 +15,5 @@ std::string Action::sentence(bool headline) const {
     return printable(detail.empty() ? text : fmt::format("{} ({})", text, detail));
 }
 
+}  // namespace model
 }  // namespace ibcheck

@@ -5,23 +5,23 @@
 #include "ibcheck/node/check.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 namespace {
 
-Snapshot observe(const Tree& tree, const Settings& settings) {
-    Snapshot snapshot = observe_ports(tree);
-    select_ports(snapshot.ports, settings);
-    observe_stack(tree, snapshot);
-    observe_counters(tree, snapshot);
+Snapshot observe(const sysfs::Tree& tree, const config::Settings& settings) {
+    Snapshot snapshot = sysfs::observe_ports(tree);
+    judge::select_ports(snapshot.ports, settings);
+    sysfs::observe_stack(tree, snapshot);
+    sysfs::observe_counters(tree, snapshot);
     return snapshot;
 }
 
 // A mistyped path must not pass for a node with no ports.
-Result<Snapshot> observe_capture(const std::string& root, const Settings& settings) {
+Result<Snapshot> observe_capture(const std::string& root, const config::Settings& settings) {
     if (!may_exist(root)) return Error{root + ": no such folder"};
     if (!may_exist(root + "/sys") && !may_exist(root + "/proc"))
         return Error{root + ": not a capture; it has neither sys/ nor proc/"};
-    const Tree tree(root + "/.");
+    const sysfs::Tree tree(root + "/.");
     const Snapshot snapshot = observe(tree, settings);
     if (tree.starved()) return Error{"out of memory or file descriptors"};
     return snapshot;
@@ -29,7 +29,7 @@ Result<Snapshot> observe_capture(const std::string& root, const Settings& settin
 
 }  // namespace
 
-Result<CheckResult> check_capture(const std::string& root, const std::string& since, const Settings& settings) {
+Result<CheckResult> check_capture(const std::string& root, const std::string& since, const config::Settings& settings) {
     const Result<Snapshot> now = observe_capture(root, settings);
     if (!now) return now.error();
     const Observation seen{.snapshot = *now, .has_ports = true, .has_stack = true, .has_counters = true};
@@ -45,38 +45,38 @@ Result<CheckResult> check_capture(const std::string& root, const std::string& si
             findings.push_back(code::check_skipped(
                 "the counters were not compared: the node rebooted, or --since names the later capture"));
         }
-        remember(state.known_ports, *before);
-        add_samples(state.history, *before);
-        open_job(state.history, 0, state.history.sampled_at);
+        judge::remember(state.known_ports, *before);
+        judge::add_samples(state.history, *before);
+        judge::open_job(state.history, 0, state.history.sampled_at);
     }
     const CheckRequest request{.kind = CheckKind::Capture};
-    const Judgement judgement = judge_counters_of(judge_node(seen, request.rule(), state.known_ports, settings),
-                                                  state.history, *now, request, settings);
+    const judge::Judgement judgement = judge::judge_counters_of(
+        judge::judge_node(seen, request.rule(), state.known_ports, settings), state.history, *now, request, settings);
     append(findings, judgement.counter_findings);
     append(findings, judgement.findings);
     sort_worst_first(findings);
     return CheckResult{.seen = seen, .findings = findings, .changes = judgement.changes};
 }
 
-Status capture(const std::string& folder, const Settings& settings) {
+Status capture(const std::string& folder, const config::Settings& settings) {
     const Result<std::vector<std::string>> present = list_folder(folder);
     if (!present) return present.error();
     if (!present->empty()) return Error{folder + ": not empty; name a new folder"};
     // Without this folder, a node that lacks ib_uverbs would look like a capture that was cut short.
     if (Status made = make_folders(folder + "/sys/class/infiniband_verbs"); !made) return made;
-    Tree tree;
+    sysfs::Tree tree;
     tree.copy_to(folder);
     Snapshot snapshot = observe(tree, settings);
     // The capture may be judged under another configuration, in which other ports count.
     for (Port& port : snapshot.ports) port.checked = port.adapter.role == Role::Data;
-    observe_counters(tree, snapshot);
+    sysfs::observe_counters(tree, snapshot);
     if (!tree.copied()) return tree.copied();
     const auto listed =
-        call_bounded(Deadline::in(settings.timeout), [ports = snapshot.ports] { return verbs_devices(ports); });
+        call_bounded(Deadline::in(settings.timeout), [ports = snapshot.ports] { return verbs::verbs_devices(ports); });
     if (!listed || !*listed) return {};
-    const std::string path = folder + "/" + captured_verbs_devices;
+    const std::string path = folder + "/" + sysfs::captured_verbs_devices;
     const Status made = make_folders(fs::path(path).parent_path().string());
     return made ? replace_file(path, join(**listed, "\n") + "\n") : made;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

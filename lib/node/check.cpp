@@ -5,7 +5,7 @@
 #include "observer.hpp"
 #include "update.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 namespace {
 
 constexpr Seconds pass_lifetime{60};
@@ -18,7 +18,7 @@ bool passed_lately(const State& state, const Snapshot& snapshot) {
 // The descriptor is empty for a check that does without the lock.
 Result<Descriptor> take_lock(const CheckContext& context, CheckRule::Lock kind) {
     if (kind == CheckRule::NoLock) return Descriptor();
-    const Budget& budget = context.budget;
+    const config::Budget& budget = context.budget;
     const Seconds wait = kind == CheckRule::Long    ? budget.lock_at_end
                          : kind == CheckRule::Brief ? budget.lock_at_start
                                                     : Seconds(0);
@@ -28,7 +28,7 @@ Result<Descriptor> take_lock(const CheckContext& context, CheckRule::Lock kind) 
 }
 
 // A drain that cannot be remembered would be made again after the repair, so counters then drain nothing.
-void report_blindness(Judgement& judgement, const Error& why) {
+void report_blindness(judge::Judgement& judgement, const Error& why) {
     Finding& blind =
         judgement.findings.emplace_back(code::check_error("the error counters are not followed: " + why.message));
     blind.action = "make StateDir a local folder that only root can write; ibcheck doctor tests it";
@@ -62,11 +62,11 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
     for (const Finding& refusal : locked ? seen.refusals : Findings()) log_line(refusal.line());
 
     // Judge, and update the state.
-    Judgement judgement = judge_node(seen, rule, state.known_ports, context.settings);
+    judge::Judgement judgement = judge::judge_node(seen, rule, state.known_ports, context.settings);
     Status kept = !lock ? lock.error() : *lock && !stored ? stored.error() : Status{};
     const bool follows = locked && seen.has_counters && !seen.starved;
     if (follows) {
-        judgement = judge_counters_of(judgement, state.history, seen.snapshot, request, context.settings);
+        judgement = judge::judge_counters_of(judgement, state.history, seen.snapshot, request, context.settings);
         name_and_sort(judgement.counter_findings, context.node);
         state = with_judgement(state, seen.snapshot, judgement, request, rule.test != CheckRule::NoTest && !reuses,
                                wall_now());
@@ -74,7 +74,7 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
         kept = context.store->write(state);
     } else if (rule.job == CheckRule::Opens && seen.snapshot.uptime) {
         // Whoever holds the lock is taking a sample just now, which can stand for this job's start.
-        RunDir(request.job).leave_start(*seen.snapshot.uptime - Seconds(2));
+        slurm::RunDir(request.job).leave_start(*seen.snapshot.uptime - Seconds(2));
     }
     if (!kept) report_blindness(judgement, kept.error());
     if (!follows || !kept) {
@@ -91,4 +91,4 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
             .state = state};
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace ibcheck {
+namespace ibcheck::node {
 namespace {
 
 // Every label value is one of our own words, so none needs escaping.
@@ -67,4 +67,4 @@ std::string metrics_text(const State& state, const Record& last, bool blind) {
     return text;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

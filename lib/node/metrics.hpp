@@ -3,7 +3,7 @@
 
 #include "ibcheck/model/state.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 
 // Adds a check to the totals, which live in the state so that a short-lived process can keep counters.
 void count_check(State& state, const Record& record);
@@ -11,4 +11,4 @@ void count_check(State& state, const Record& record);
 // `blind` says that the state cannot be kept, so that neither error counters nor these totals are followed.
 std::string metrics_text(const State& state, const Record& last, bool blind);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

@@ -7,14 +7,14 @@
 #include "ibcheck/judge/stack.hpp"
 #include "ibcheck/node/check.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 namespace {
 
 constexpr size_t max_findings = 64;
 constexpr Seconds boot_time = std::chrono::minutes(5);
 
-void place_on_fabric(PortInfo& port_info, const Port& port, const Settings& settings) {
-    const PortSet* set = settings.set_of(port.name());
+void place_on_fabric(PortInfo& port_info, const Port& port, const config::Settings& settings) {
+    const config::PortSet* set = settings.set_of(port.name());
     const std::string named = set == nullptr ? "" : set->fabric;
     const std::string& measured = port_info.address.roce ? port_info.address.subnet : port.subnet_manager;
     port_info.certain = !named.empty() || !measured.empty();
@@ -30,7 +30,7 @@ void place_on_fabric(PortInfo& port_info, const Port& port, const Settings& sett
     }
 }
 
-NodeFacts facts_of(const CheckResult& checked, const Settings& settings) {
+NodeFacts facts_of(const CheckResult& checked, const config::Settings& settings) {
     const std::optional<Seconds>& uptime = checked.seen.snapshot.uptime;
     return {.mode = settings.mode,
             .exempt = settings.level == Level::Off,
@@ -41,7 +41,7 @@ NodeFacts facts_of(const CheckResult& checked, const Settings& settings) {
             .active = checked.seen.active,
             .pending = checked.state.pending,
             .shared = checked.state.shared,
-            .cap_reached = cap_still_reached(checked.state, settings.max_drained)};
+            .cap_reached = judge::cap_still_reached(checked.state, settings.max_drained)};
 }
 
 }  // namespace
@@ -49,7 +49,7 @@ NodeFacts facts_of(const CheckResult& checked, const Settings& settings) {
 NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
     NodeInfo info;
     info.node = context.node;
-    info.stack = describe_stack(checked.seen.snapshot);
+    info.stack = judge::describe_stack(checked.seen.snapshot);
     info.findings = at_least(Severity::Warn, checked.findings);
     info.findings.resize(std::min(info.findings.size(), max_findings));
     info.facts = facts_of(checked, context.settings);
@@ -79,4 +79,4 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
     return info;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

@@ -9,14 +9,14 @@
 #include "ibcheck/observe/sysfs/observe.hpp"
 #include "ibcheck/observe/verbs/exchange.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 namespace {
 
-using Tested = std::pair<Loopback, std::shared_ptr<const Endpoint>>;
+using Tested = std::pair<Loopback, std::shared_ptr<const verbs::Endpoint>>;
 
 Tested test_port(const Port& port, Deadline deadline) {
     bool denied = false;
-    const auto endpoint = Endpoint::open(port, denied);
+    const auto endpoint = verbs::Endpoint::open(port, denied);
     Loopback tried{.port = port, .unprivileged = denied || geteuid() != 0};
     if (!endpoint) {
         tried.result.detail = endpoint.error().message;
@@ -24,7 +24,7 @@ Tested test_port(const Port& port, Deadline deadline) {
         tried.obstacle = Loopback::Obstacle::NoPartition;
     } else {
         tried.no_ip_address = address.roce && address.subnet.empty();
-        tried.result = run_loopback(*endpoint, deadline);
+        tried.result = verbs::run_loopback(*endpoint, deadline);
     }
     return {tried, tried.result.status == ExchangeStatus::Passed ? *endpoint : nullptr};
 }
@@ -42,9 +42,9 @@ Result<std::string> read_name_map(const std::string& configured) {
 
 }  // namespace
 
-bool Observer::read_sysfs(const char* what, void (*add)(const Tree&, Snapshot&)) {
+bool Observer::read_sysfs(const char* what, void (*add)(const sysfs::Tree&, Snapshot&)) {
     auto read = call_bounded(context_.deadline.within(context_.budget.sysfs), [add, before = seen.snapshot] {
-        const Tree tree;
+        const sysfs::Tree tree;
         Snapshot snapshot = before;
         add(tree, snapshot);
         return std::pair(snapshot, tree.starved());
@@ -61,14 +61,15 @@ bool Observer::read_sysfs(const char* what, void (*add)(const Tree&, Snapshot&))
 void Observer::read_ports(const KnownPorts& known) {
     for (;; sleep_until(recovery_.within(Seconds(0.2)))) {
         const bool first = !seen.has_ports;
-        seen.has_ports = read_sysfs("the ports", [](const Tree& tree, Snapshot& all) { all = observe_ports(tree); });
+        seen.has_ports =
+            read_sysfs("the ports", [](const sysfs::Tree& tree, Snapshot& all) { all = sysfs::observe_ports(tree); });
         if (!seen.has_ports) return;
-        select_ports(seen.snapshot.ports, context_.settings);
+        judge::select_ports(seen.snapshot.ports, context_.settings);
         const std::vector<std::string> before = std::exchange(seen.active, {});
         for (const Port& port : seen.snapshot.ports) {
             if (port.active() && (first || contains(before, port.name()))) seen.active.push_back(port.name());
         }
-        Findings findings = judge_ports(seen.snapshot, context_.settings, known);
+        Findings findings = judge::judge_ports(seen.snapshot, context_.settings, known);
         context_.settings.grade(findings);
         const auto may_recover = [](const Finding& finding) { return finding.drains() && finding.is_not_up(); };
         if (!any_in(findings, may_recover) || recovery_.passed()) return;
@@ -79,7 +80,7 @@ void Observer::run_loopbacks() {
     const std::vector<Port>& all = seen.snapshot.ports;
     if (!any_in(all, [](const Port& port) { return port.checked; })) return;
     const Deadline deadline = context_.deadline.within(context_.budget.loopback);
-    const auto listed = call_bounded(deadline, [all] { return verbs_devices(all); });
+    const auto listed = call_bounded(deadline, [all] { return verbs::verbs_devices(all); });
     if (!listed) return seen.troubles.push_back(code::check_timeout("libibverbs did not list its devices in time"));
     if (!*listed) return seen.troubles.push_back(code::check_error(listed->error().message));
     seen.snapshot.stack.verbs_devices = **listed;
@@ -98,12 +99,12 @@ void Observer::run_loopbacks() {
 
 void Observer::test(const KnownPorts& known, bool with_loopback) {
     const auto attempt = [&] {
-        seen.has_stack = seen.has_ports && read_sysfs("the RDMA modules and devices", observe_stack);
+        seen.has_stack = seen.has_ports && read_sysfs("the RDMA modules and devices", sysfs::observe_stack);
         if (with_loopback && seen.has_stack) run_loopbacks();
     };
     attempt();
-    if (!any_in(seen.loopbacks, has_failed)) return;
-    const std::vector<Loopback> failed = filtered(std::exchange(seen.loopbacks, {}), has_failed);
+    if (!any_in(seen.loopbacks, judge::has_failed)) return;
+    const std::vector<Loopback> failed = filtered(std::exchange(seen.loopbacks, {}), judge::has_failed);
     endpoints.clear();
     read_ports(known);
     attempt();
@@ -112,7 +113,7 @@ void Observer::test(const KnownPorts& known, bool with_loopback) {
 }
 
 void Observer::read_counters(std::map<std::string, FabricCache>& caches, bool ask) {
-    seen.has_counters = seen.has_ports && read_sysfs("the counters", observe_counters);
+    seen.has_counters = seen.has_ports && read_sysfs("the counters", sysfs::observe_counters);
     std::vector<Port>& ports = seen.snapshot.ports;
     const auto on_infiniband = [](const Port& port) {
         return port.checked && port.link_layer == LinkLayer::InfiniBand;
@@ -121,17 +122,17 @@ void Observer::read_counters(std::map<std::string, FabricCache>& caches, bool as
     if (ask) {
         auto answer = call_bounded(context_.deadline.within(context_.budget.management_packets), [ports, caches] {
             auto copy = std::tuple(ports, caches, Findings());
-            std::get<2>(copy) = survey(std::get<0>(copy), std::get<1>(copy), wall_now(), open_agent);
+            std::get<2>(copy) = mad::survey(std::get<0>(copy), std::get<1>(copy), wall_now(), mad::open_agent);
             return copy;
         });
         if (answer) std::tie(ports, caches, seen.refusals) = std::move(*answer);
         if (!answer) seen.refusals = {code::check_skipped("the management packets did not return")};
     }
-    recall_fabric(ports, caches);
+    mad::recall_fabric(ports, caches);
     if (!any_in(ports, [](const Port& port) { return port.neighbour.has_value(); })) return;
     const Result<std::string> map = call_on("the node name map", context_.deadline.within(context_.budget.file),
                                             [path = context_.settings.node_name_map] { return read_name_map(path); });
-    if (map) apply_name_map(ports, *map);
+    if (map) mad::apply_name_map(ports, *map);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

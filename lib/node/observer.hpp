@@ -3,7 +3,7 @@
 #include "ibcheck/node/check.hpp"
 #include "ibcheck/observe/sysfs/tree.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 
 // The first step of a check. Whatever does not return within its share of Timeout is given up, and noted in `seen`.
 class Observer {
@@ -18,14 +18,14 @@ class Observer {
     void read_counters(std::map<std::string, FabricCache>& caches, bool ask);
 
     Observation seen;
-    Endpoints endpoints;
+    verbs::Endpoints endpoints;
 
   private:
-    bool read_sysfs(const char* what, void (*add)(const Tree&, Snapshot&));
+    bool read_sysfs(const char* what, void (*add)(const sysfs::Tree&, Snapshot&));
     void run_loopbacks();
 
     const CheckContext& context_;
     const Deadline recovery_ = context_.deadline.within(context_.budget.port_recovery);
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

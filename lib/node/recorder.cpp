@@ -8,7 +8,7 @@
 #include "ibcheck/judge/drain_life.hpp"
 #include "metrics.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 namespace {
 
 // Gives `state` as it was last read, even if it could not be saved. False if another check held the lock throughout.
@@ -85,7 +85,7 @@ void Recorder::store(const Record& draft, const std::optional<Carryover>& carryo
     State state;
     const Result<bool> saved =
         change_state(*context_.store, context_.node, Deadline::in(context_.budget.lock_at_start), state, [&] {
-            if (faulty) note_fault(state, wall_now());
+            if (faulty) judge::note_fault(state, wall_now());
             if (carryover) adopt(*carryover, state);
         });
     if (!saved) log_line("cannot save " + saved.error().message);
@@ -101,13 +101,13 @@ void Recorder::update_state(const Record& record) const {
     const std::string& metrics = context_.settings.metrics_file;
     if (!acted && metrics.empty()) return;
     // A job's start does not wait for the sake of a metric.
-    const Budget budget = context_.budget;
+    const config::Budget budget = context_.budget;
     const Seconds wait = acted || record.event != Event::Prolog ? budget.lock_at_end : Seconds(0);
     State state;
     const Result<bool> saved =
         change_state(*context_.store, context_.node, (context_.start + budget.verdict).within(wait), state, [&] {
-            if (acted) note_action(state, *own, wall_now());
-            if (acted) note_cap(state, *own, context_.settings.max_drained);
+            if (acted) judge::note_action(state, *own, wall_now());
+            if (acted) judge::note_cap(state, *own, context_.settings.max_drained);
             if (!metrics.empty()) count_check(state, record);
         });
     if (!saved) log_line("cannot save " + saved.error().message);
@@ -147,4 +147,4 @@ Record Recorder::cut_short(const Finding& why) {
     return finish_locked(record);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

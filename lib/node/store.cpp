@@ -11,7 +11,7 @@
 #include "ibcheck/base/bounded.hpp"
 #include "ibcheck/base/json.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 
 // The state as it was last read or written.
 struct StateFile {
@@ -180,4 +180,4 @@ Status Store::rewrite(const RecordSlot& slot, const Record& record) const {
     });
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

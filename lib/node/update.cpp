@@ -3,7 +3,7 @@
 #include "ibcheck/judge/drain_life.hpp"
 #include "ibcheck/judge/ports.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 namespace {
 
 constexpr std::chrono::hours pending_lifetime(24);
@@ -23,18 +23,18 @@ State with_service_noted(State state, const CheckRequest& request) {
     const bool resumed =
         state.out_of_service && !request.out_of_service.value_or(request.rule().job != CheckRule::Opens);
     if (resumed || request.rule().forgets_fabric) state.fabric.clear();
-    if (resumed) start_afresh(state);
+    if (resumed) judge::start_afresh(state);
     state.out_of_service = request.out_of_service.value_or(state.out_of_service);
     // root can also run a prolog on a drained node, so the next health check makes sure.
     if (request.out_of_service || resumed || request.slurm_silent) state.unanswered = !request.out_of_service;
     return state;
 }
 
-State with_judgement(State state, const Snapshot& snapshot, const Judgement& judgement, const CheckRequest& request,
-                     bool tested, WallTime now) {
+State with_judgement(State state, const Snapshot& snapshot, const judge::Judgement& judgement,
+                     const CheckRequest& request, bool tested, WallTime now) {
     const bool rebooted = state.history.boot_id != snapshot.boot_id;
     if (rebooted) state.cap_reached.reset();
-    follow_clock(state, snapshot, now);
+    judge::follow_clock(state, snapshot, now);
 
     // Somebody may have mended the node without our ever seeing it drained.
     const bool reseated = judgement.flapped && request.rule().job != CheckRule::Closes;
@@ -58,8 +58,8 @@ State with_judgement(State state, const Snapshot& snapshot, const Judgement& jud
     });
     state.hostname = snapshot.hostname;
     state.history = judgement.history;
-    remember(state.known_ports, snapshot);
+    judge::remember(state.known_ports, snapshot);
     return state;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

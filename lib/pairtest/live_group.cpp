@@ -2,7 +2,7 @@
 
 #include "tasks.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 namespace {
 
 using Tasks = std::vector<std::vector<Task>>;  // for each member
@@ -24,8 +24,8 @@ ExchangeResult combine(const ExchangeResult& a, const ExchangeResult& b) {
 }
 
 // A member that does not answer properly is dropped, and its answer is empty.
-std::vector<StepAnswer> ask(Members& members, Step step, const Tasks& tasks) {
-    Members::ByMember work;
+std::vector<StepAnswer> ask(group::Members& members, Step step, const Tasks& tasks) {
+    group::Members::ByMember work;
     for (size_t member = 0; member < tasks.size(); ++member) {
         if (!tasks[member].empty()) work[member] = to_json(StepWork{step, tasks[member]});
     }
@@ -94,4 +94,4 @@ Round LiveGroup::exchange(const Pairs& pairs) {
     return round;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

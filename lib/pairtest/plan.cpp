@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 namespace {
 
 // For each port, the partition that it shares with most others on its fabric.
@@ -126,4 +126,4 @@ Pairs plan_matching(const Pools& pools, TestKind kind, Rng& rng) {
     return pairs;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

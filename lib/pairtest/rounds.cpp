@@ -4,7 +4,7 @@
 #include "stress.hpp"
 #include "witnesses.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 namespace {
 
 // New partners for the ports that lost theirs in mid-round, and so have no result that can be repeated.
@@ -59,7 +59,7 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
     const bool troubled = any_pair(in_trouble);
     if (troubled) run_round_two(group, results, began, rng);
 
-    PairReport report{.findings = judge_pairs(infos, results), .passed = std::vector<unsigned>(infos.size())};
+    PairReport report{.findings = judge::judge_pairs(infos, results), .passed = std::vector<unsigned>(infos.size())};
     for (const auto& [ends, tested] : results.all()) {
         for (const PortRef port : {ends.first, ends.second}) {
             report.passed[port.member] += tested.first.passed + tested.second.passed;
@@ -71,4 +71,4 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
     return report;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

@@ -5,7 +5,7 @@
 #include "ibcheck/judge/blame.hpp"
 #include "ibcheck/judge/speed.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 namespace {
 
 constexpr int burst_connections = 8;
@@ -33,8 +33,8 @@ void burst(Group& group, const Pools& pools, Rng& rng, PairReport& report) {
                                : result.status == ExchangeStatus::Aborted ? code::check_error
                                                                           : code::pair_flaky;
             const std::string observed = fmt::format("failed against {} in a burst of connections ({})",
-                                                     label_of(group.infos(), pair.b), result.detail);
-            report.findings.push_back(about(group.infos(), pair.a, pair.b, kind(observed)));
+                                                     judge::label_of(group.infos(), pair.b), result.detail);
+            report.findings.push_back(judge::about(group.infos(), pair.a, pair.b, kind(observed)));
         }
     }
 }
@@ -44,7 +44,7 @@ void burst(Group& group, const Pools& pools, Rng& rng, PairReport& report) {
 void stress(Group& group, const Pools& pools, Rng& rng, PairReport& report) {
     if (pools.empty() || !group.wait_until(group.now())) return;
     burst(group, pools, rng, report);
-    Speeds speeds;
+    judge::Speeds speeds;
     for (int i = 0; i < measured_partners + second_chances && group.wait_until(group.now()); ++i) {
         Pairs pairs = plan_matching(pools, TestKind::Measure, rng);
         if (i >= measured_partners) {
@@ -60,4 +60,4 @@ void stress(Group& group, const Pools& pools, Rng& rng, PairReport& report) {
     for (const auto& entry : speeds.outliers(group.infos())) report.findings.push_back(entry.second);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

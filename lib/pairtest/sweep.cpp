@@ -7,7 +7,7 @@
 #include "ibcheck/judge/speed.hpp"
 #include "witnesses.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 namespace {
 
 // As in a round-robin tournament: the last place stands still, and an odd pool leaves it empty.
@@ -32,10 +32,10 @@ Sweep sweep_group(Group& group, const Progress& progress) {
     for (const Pool& pool : pools) {
         rounds = std::max(rounds, pool.ports.size() - 1 + pool.ports.size() % 2);
         Rail& rail = sweep.rails.emplace_back();
-        for (const PortRef port : pool.ports) rail.ports.push_back(label_of(infos, port));
+        for (const PortRef port : pool.ports) rail.ports.push_back(judge::label_of(infos, port));
     }
     PairResults results;
-    Speeds speeds;
+    judge::Speeds speeds;
     Seconds last_failure{0};
     size_t failed = 0;
     for (size_t number = 0; number < rounds && group.wait_until(group.now()); ++number) {
@@ -63,7 +63,7 @@ Sweep sweep_group(Group& group, const Progress& progress) {
     Rng rng(1);
     if (failed > 0) run_round_two(group, results, last_failure, rng);
 
-    sweep.findings = judge_pairs(infos, results);
+    sweep.findings = judge::judge_pairs(infos, results);
     for (const auto& entry : speeds.outliers(infos)) sweep.findings.push_back(entry.second);
     sweep.speed = speeds.median();
     std::vector<std::string> nodes;
@@ -72,4 +72,4 @@ Sweep sweep_group(Group& group, const Progress& progress) {
     return sweep;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

@@ -4,7 +4,7 @@
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/model/exchange.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 
 enum class Step { Prepare, Connect, Run };
 constexpr auto names(Step) {
@@ -57,4 +57,4 @@ void fields(Visit& visit, StepAnswer& answer) {
     visit.sparse("retransmitted", answer.retransmitted);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 namespace {
 
 // A subnet manager routes round a failure within this time.
@@ -124,4 +124,4 @@ void run_round_two(Group& group, PairResults& results, Seconds failed_at, Rng& r
     }
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

@@ -2,7 +2,7 @@
 
 #include "ibcheck/pairtest/rounds.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 
 Pools present_pools(const Group& group);
 
@@ -10,4 +10,4 @@ Pools present_pools(const Group& group);
 // each other, all repeated. Suspects that were too many, or lost a witness, get a second pass if there is time.
 void run_round_two(Group& group, PairResults& results, Seconds failed_at, Rng& rng);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

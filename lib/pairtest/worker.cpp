@@ -4,21 +4,21 @@
 #include "ibcheck/pairtest/live_group.hpp"
 #include "tasks.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 namespace {
 
 // One end of one pair. Threads that may be abandoned work on copies.
 struct Work {
     Task task;
-    std::shared_ptr<const Endpoint> endpoint;
-    std::shared_ptr<Exchange> exchange;
+    std::shared_ptr<const verbs::Endpoint> endpoint;
+    std::shared_ptr<verbs::Exchange> exchange;
     ExchangeResult result;
 };
 using Batch = std::vector<Work>;
 
 class Worker {
   public:
-    Worker(const NodeInfo& info, const Endpoints& endpoints, const std::vector<Port>& ports)
+    Worker(const NodeInfo& info, const verbs::Endpoints& endpoints, const std::vector<Port>& ports)
         : info_(info), endpoints_(endpoints), ports_(ports) {}
 
     std::optional<StepAnswer> do_step(const StepWork& order, Deadline deadline) {
@@ -76,7 +76,7 @@ class Worker {
         in_parallel([](const Work&) { return true; }, false, deadline,
                     [](Batch batch) {
                         for (Work& one : batch) {
-                            const auto exchange = Exchange::create(one.endpoint, one.task.pkey, one.task.kind);
+                            const auto exchange = verbs::Exchange::create(one.endpoint, one.task.pkey, one.task.kind);
                             one.result = exchange ? ExchangeResult{ExchangeStatus::Passed, ""}
                                                   : ExchangeResult{ExchangeStatus::Aborted, exchange.error().message};
                             if (exchange) one.exchange = *exchange;
@@ -101,9 +101,9 @@ class Worker {
         const Deadline polled = deadline.a_little_earlier();
         in_parallel([](const Work& one) { return one.exchange && one.task.go; }, false, deadline,
                     [polled](Batch batch) {
-                        std::vector<std::shared_ptr<Exchange>> exchanges;
+                        std::vector<std::shared_ptr<verbs::Exchange>> exchanges;
                         for (const Work& one : batch) exchanges.push_back(one.exchange);
-                        const std::vector<ExchangeResult> results = Exchange::run(exchanges, polled);
+                        const std::vector<ExchangeResult> results = verbs::Exchange::run(exchanges, polled);
                         for (size_t i = 0; i < batch.size(); ++i) batch[i].result = results[i];
                         return batch;
                     });
@@ -127,14 +127,14 @@ class Worker {
         const auto totals =
             call_on("the retry counters", Deadline::in(std::max(deadline.left() / 4, Seconds(0.2))), [ports] {
                 Totals read;
-                for (const auto& [index, port] : ports) read[index] = retransmissions(Tree(), port);
+                for (const auto& [index, port] : ports) read[index] = sysfs::retransmissions(sysfs::Tree(), port);
                 return Result<Totals>(read);
             });
         return totals ? *totals : Totals();
     }
 
     const NodeInfo& info_;
-    const Endpoints& endpoints_;
+    const verbs::Endpoints& endpoints_;
     const std::vector<Port>& ports_;
     Batch work_;
     std::map<unsigned, uint64_t> resent_before_;
@@ -142,7 +142,7 @@ class Worker {
 
 }  // namespace
 
-MemberRole worker_for(const NodeInfo& info, const Endpoints& endpoints, const std::vector<Port>& ports) {
+group::MemberRole worker_for(const NodeInfo& info, const verbs::Endpoints& endpoints, const std::vector<Port>& ports) {
     return {[worker = std::make_shared<Worker>(info, endpoints, ports)](const Json::Value& json, Deadline deadline) {
         const Result<StepWork> work = from_json<StepWork>(json);
         const std::optional<StepAnswer> answer = work ? worker->do_step(*work, deadline) : std::nullopt;
@@ -150,4 +150,4 @@ MemberRole worker_for(const NodeInfo& info, const Endpoints& endpoints, const st
     }};
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

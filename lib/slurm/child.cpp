@@ -19,7 +19,7 @@
 #include "ibcheck/base/file.hpp"
 #include "ibcheck/base/json.hpp"
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 
 constexpr auto names(JobStatus::State) {
     return std::array{"pending", "running", "over"};
@@ -245,4 +245,4 @@ void serve_scheduler(const std::string& module) {
     _exit(0);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

@@ -6,9 +6,10 @@
 #include "ibcheck/base/environment.hpp"
 #include "ibcheck/base/file.hpp"
 #include "ibcheck/base/hostlist.hpp"
+#include "ibcheck/base/lists.hpp"
 #include "ibcheck/base/text.hpp"
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 namespace {
 
 constexpr size_t max_file_size = 64U << 20U;
@@ -173,4 +174,4 @@ Result<std::optional<PluginLine>> SlurmConf::plugin() const {
     return find_plugin(plugstack_path(), 0);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

@@ -7,7 +7,7 @@
 #include "ibcheck/base/hostlist.hpp"
 #include "ibcheck/base/log.hpp"
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 namespace {
 
 std::optional<Level> read_request() {
@@ -46,8 +46,8 @@ std::vector<std::string> Job::node_list() const {
     return list && list->size() > 0 ? list->expand() : std::vector{node};
 }
 
-Level Job::level(const Settings& settings) const {
+Level Job::level(const config::Settings& settings) const {
     return requested && (settings.allow_off || *requested > settings.level) ? *requested : settings.level;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

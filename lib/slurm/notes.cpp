@@ -6,7 +6,7 @@
 
 #include "ibcheck/base/json.hpp"
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 namespace {
 
 constexpr std::string_view prefix = "ibcheck: ";
@@ -133,4 +133,4 @@ std::optional<JobNote> JobNote::parse(std::string_view comment) {
     return note;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

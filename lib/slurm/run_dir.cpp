@@ -7,7 +7,7 @@
 
 #include "ibcheck/base/file.hpp"
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 namespace {
 
 const std::string folder = "/run/ibcheck";
@@ -65,4 +65,4 @@ bool RunDir::take_mark(const std::string& hook) const {
     return unlink((stem_ + "." + hook + ".done").c_str()) == 0;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

@@ -89,7 +89,7 @@ FakeNode FakeNode::later(double hours) const {
     return copy.put("proc/uptime", fmt::format("{:.2f} 1.00", copy.uptime_));
 }
 
-CheckResult FakeNode::inspect(const std::string& config, const FakeNode* before) const {
+node::CheckResult FakeNode::inspect(const std::string& config, const FakeNode* before) const {
     const Scratch scratch;
     for (const auto& [folder, node] :
          {std::pair("now/", this), std::pair("before/", before != nullptr ? before : this)}) {
@@ -97,8 +97,8 @@ CheckResult FakeNode::inspect(const std::string& config, const FakeNode* before)
             scratch.put(folder + path + (text == unreadable ? "/folder" : ""), text + "\n");
         for (const auto& [path, target] : node->links_) scratch.link(folder + path, target);
     }
-    return *check_capture(scratch / "now", before != nullptr ? scratch / "before" : "",
-                          Config::parse(config, "test")->resolve("n1"));
+    return *node::check_capture(scratch / "now", before != nullptr ? scratch / "before" : "",
+                                config::Config::parse(config, "test")->resolve("n1"));
 }
 
 std::string summary_of(const Findings& findings) {
@@ -115,7 +115,7 @@ std::string FakeNode::findings(const std::string& config, const FakeNode* before
 
 std::string FakeNode::checked(const std::string& config) const {
     std::vector<std::string> names;
-    const CheckResult result = inspect(config);
+    const node::CheckResult result = inspect(config);
     for (const Port& one : result.ports()) {
         if (one.checked) names.push_back(one.name());
     }

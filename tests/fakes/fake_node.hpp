@@ -33,7 +33,7 @@ class FakeNode {
     FakeNode& drop(const std::string& prefix);
     FakeNode later(double hours) const;
 
-    CheckResult inspect(const std::string& config = "", const FakeNode* before = nullptr) const;
+    node::CheckResult inspect(const std::string& config = "", const FakeNode* before = nullptr) const;
     // The findings above info, as "fault port.down hca0:1", with commas between.
     std::string findings(const std::string& config = "", const FakeNode* before = nullptr) const;
     std::string checked(const std::string& config = "") const;

@@ -10,19 +10,19 @@
 namespace ibcheck {
 
 // Nodes n1 to n6 in one partition, and one running batch job.
-struct FakeScheduler : Scheduler {
+struct FakeScheduler : slurm::Scheduler {
     using Text = const std::string&;
 
     FakeScheduler() {
         add_nodes(6);
         the_job.id = the_job.whole = 42;
-        the_job.state = JobStatus::State::Running;
+        the_job.state = slurm::JobStatus::State::Running;
         the_job.batch = the_job.requeueable = true;
     }
 
-    Result<NodeStatus> node(Text name) override { return ask("node", all.at(name)); }
-    Result<std::vector<NodeStatus>> nodes() override {
-        std::vector<NodeStatus> list;
+    Result<slurm::NodeStatus> node(Text name) override { return ask("node", all.at(name)); }
+    Result<std::vector<slurm::NodeStatus>> nodes() override {
+        std::vector<slurm::NodeStatus> list;
         for (const auto& entry : all) list.push_back(entry.second);
         return ask("nodes", list);
     }
@@ -35,17 +35,17 @@ struct FakeScheduler : Scheduler {
     Status set_node_comment(Text name, Text comment) override {
         return change("comment", [&] { all[name].comment = comment; });
     }
-    Result<JobStatus> job(JobId) override { return ask("job", the_job); }
+    Result<slurm::JobStatus> job(JobId) override { return ask("job", the_job); }
     Result<std::string> partition_nodes(Text) override { return ask("partition", partition); }
-    Result<std::vector<Reservation>> reservations() override { return ask("reservations", reserved); }
+    Result<std::vector<slurm::Reservation>> reservations() override { return ask("reservations", reserved); }
     Result<std::string> prolog_flags() override { return ask("flags", std::string("Alloc")); }
     Status set_admin_comment(JobId, Text comment) override {
         return change("note", [&] { the_job.admin_comment = comment; });
     }
     Result<bool> requeue(JobId) override {
         const Status done = change("requeue", [&] {
-            if (the_job.requeueable && the_job.state == JobStatus::State::Running)
-                the_job.state = JobStatus::State::Pending;
+            if (the_job.requeueable && the_job.state == slurm::JobStatus::State::Running)
+                the_job.state = slurm::JobStatus::State::Pending;
         });
         return done ? Result<bool>(the_job.requeueable) : done.error();
     }
@@ -53,7 +53,7 @@ struct FakeScheduler : Scheduler {
         return change("exclude", [&] { the_job.excluded = list; });
     }
     Status fail(JobId) override {
-        return change("fail", [&] { the_job.state = JobStatus::State::Over; });
+        return change("fail", [&] { the_job.state = slurm::JobStatus::State::Over; });
     }
     Status notify(JobId, Text message) override {
         return change("notify", [&] { told = message; });
@@ -68,10 +68,10 @@ struct FakeScheduler : Scheduler {
         all[name].reason = reason;
     }
 
-    std::map<std::string, NodeStatus> all;
+    std::map<std::string, slurm::NodeStatus> all;
     std::string partition;
-    std::vector<Reservation> reserved;
-    JobStatus the_job;
+    std::vector<slurm::Reservation> reserved;
+    slurm::JobStatus the_job;
     std::string told;
 
     std::vector<std::string> calls;

@@ -8,7 +8,7 @@
 namespace ibcheck {
 
 // One port for each letter, on the switch of that name. `behaviour` says how each exchange goes.
-struct Scripted : Group {
+struct Scripted : pairtest::Group {
     explicit Scripted(const std::string& leaves) {
         for (const char leaf : leaves) {
             NodeInfo& info = members.emplace_back();
@@ -38,7 +38,9 @@ struct Scripted : Group {
             return ExchangeResult{test(pair) ? ExchangeStatus::Unreachable : ExchangeStatus::Passed, "why"};
         };
     }
-    std::string verdict(Level level = Level::Pairs) { return summary_of(test_pairs(*this, level, 1).findings); }
+    std::string verdict(Level level = Level::Pairs) {
+        return summary_of(pairtest::test_pairs(*this, level, 1).findings);
+    }
 
     NodeInfos members;
     std::function<ExchangeResult(const Pair&)> behaviour = [](const Pair&) {

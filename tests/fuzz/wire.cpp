@@ -17,12 +17,12 @@ void try_as(const Json::Value& json) {
 }
 
 void take(const Json::Value& json, NodeInfos& infos) {
-    try_as<Hello>(json);
-    try_as<Proof>(json);
-    try_as<Order>(json);
-    try_as<GroupReport>(json);
-    try_as<StepWork>(json);
-    try_as<StepAnswer>(json);
+    try_as<group::Hello>(json);
+    try_as<group::Proof>(json);
+    try_as<group::Order>(json);
+    try_as<group::GroupReport>(json);
+    try_as<pairtest::StepWork>(json);
+    try_as<pairtest::StepAnswer>(json);
     if (const Result<NodeInfo> info = from_json<NodeInfo>(json)) infos.push_back(*info);
 }
 
@@ -31,20 +31,20 @@ void take(const Json::Value& json, NodeInfos& infos) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const std::string_view bytes(reinterpret_cast<const char*>(data), size);
     NodeInfos infos;
-    FrameReader reader;
+    group::FrameReader reader;
     for (size_t at = 0; at < size; at += 61) {
         reader.feed(bytes.substr(at, 61));
-        auto message = reader.next(max_unproven_frame);
-        for (; message && *message; message = reader.next(max_unproven_frame)) take(**message, infos);
+        auto message = reader.next(group::max_unproven_frame);
+        for (; message && *message; message = reader.next(group::max_unproven_frame)) take(**message, infos);
         if (!message) break;
-        if (reader.buffered() > max_unproven_frame + 4) std::abort();
+        if (reader.buffered() > group::max_unproven_frame + 4) std::abort();
     }
     // Without the frame as well, since a mutation rarely keeps its length right.
     if (const Result<Json::Value> json = parse_json(bytes)) {
         take(*json, infos);
         take(*json, infos);
     }
-    Rng rng(1);
-    plan_round_one(infos, form_pools(infos), 1, rng);
+    pairtest::Rng rng(1);
+    pairtest::plan_round_one(infos, pairtest::form_pools(infos), 1, rng);
     return 0;
 }

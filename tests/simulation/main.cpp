@@ -30,7 +30,7 @@ constexpr const char* packed = "packed, 8 nodes or more";
 
 void run_trial(uint32_t seed, Totals& totals) {
     simulation::Model model(seed);
-    const Findings faults = at_least(Severity::Fault, test_pairs(model, Level::Pairs, seed).findings);
+    const Findings faults = at_least(Severity::Fault, pairtest::test_pairs(model, Level::Pairs, seed).findings);
     const auto count = [&](Share& share, bool happened, const char* what) {
         share.add(happened);
         if (happened && share.hits <= 5) fmt::print("seed {}: {}\n", seed, what);

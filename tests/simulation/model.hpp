@@ -30,7 +30,7 @@ struct Reroute {
     bool everywhere = false;
 };
 
-class Model : public ibcheck::Group {
+class Model : public ibcheck::pairtest::Group {
   public:
     // Everything follows from the seed: the fabric, the job, and the faults.
     explicit Model(uint32_t seed);

@@ -3,7 +3,7 @@
 
 #include "ibcheck/act/situation.hpp"
 
-namespace ibcheck {
+namespace ibcheck::act {
 
 inline constexpr size_t findings_shown = 3;
 
@@ -16,4 +16,4 @@ Findings faults_to_tell(const Faults& faults, bool asked);
 // What was found, and what was done about it.
 std::vector<std::string> account_for(const Findings& findings, const Actions& actions);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::act

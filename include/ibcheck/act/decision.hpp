@@ -7,19 +7,19 @@
 #include "ibcheck/act/situation.hpp"
 #include "ibcheck/slurm/notes.hpp"
 
-namespace ibcheck {
+namespace ibcheck::act {
 
 // What Slurm has said so far, and what has been tried. An answer is absent until it has been asked for.
 struct SlurmView {
     template <class T>
     using Answer = std::optional<Result<T>>;
 
-    Answer<JobStatus> job;
+    Answer<slurm::JobStatus> job;
     // The one node of a situation that has only one. That spares slurmctld the whole table when there is no drain.
-    Answer<NodeStatus> node;
-    Answer<std::vector<NodeStatus>> nodes;
+    Answer<slurm::NodeStatus> node;
+    Answer<std::vector<slurm::NodeStatus>> nodes;
     Answer<std::string> partition;
-    Answer<std::vector<Reservation>> reservations;
+    Answer<std::vector<slurm::Reservation>> reservations;
 
     // Slurm did not keep our AdminComment, so our own stops cannot be counted.
     bool note_refused = false;
@@ -59,6 +59,6 @@ struct Plan {
 Plan decide(const Situation& situation, const SlurmView& view);
 
 // Whether to lift the node's drain. Only a person can `force` that under maintenance.
-Action decide_resume(const NodeStatus& node, bool force);
+Action decide_resume(const slurm::NodeStatus& node, bool force);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::act

@@ -4,19 +4,19 @@
 #include "ibcheck/act/decision.hpp"
 #include "ibcheck/node/recorder.hpp"
 
-namespace ibcheck {
+namespace ibcheck::act {
 
 // Asks Slurm only what the decision needs, and gives the plan with what came of each action. `view` is what the caller
 // knows already. A job that is failed here is told why through srun or salloc.
-Plan act(Scheduler& scheduler, const Situation& situation, SlurmView view = {});
+Plan act(slurm::Scheduler& scheduler, const Situation& situation, SlurmView view = {});
 
 // For one node that has no leader. It stores the record, acts, and adds to the record what was done.
-Plan act_alone(Scheduler& scheduler, const NodeInfo& node, const std::optional<JobCase>& job, Record& record,
-               Recorder& recorder, const SlurmView& view = {});
+Plan act_alone(slurm::Scheduler& scheduler, const NodeInfo& node, const std::optional<JobCase>& job, Record& record,
+               node::Recorder& recorder, const SlurmView& view = {});
 
-Action resume_node(Scheduler& scheduler, const std::string& node, bool force);
+Action resume_node(slurm::Scheduler& scheduler, const std::string& node, bool force);
 
 // Adds findings to the AdminComment of a job that goes on, unless that comment is somebody else's.
-void annotate_job(Scheduler& scheduler, JobId job, const Findings& findings);
+void annotate_job(slurm::Scheduler& scheduler, JobId job, const Findings& findings);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::act

@@ -7,7 +7,7 @@
 
 #include "ibcheck/model/node_facts.hpp"
 
-namespace ibcheck {
+namespace ibcheck::act {
 
 struct NodeCase {
     std::string name;
@@ -73,4 +73,4 @@ Carryover carryover_of(const NodeCase& node, const Faults& faults);
 // Adds the node's pending fault to its findings, unless it is there already.
 void add_pending(Findings& findings, const std::string& node, const Faults& faults);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::act

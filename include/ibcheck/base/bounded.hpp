@@ -11,6 +11,7 @@
 #include "ibcheck/base/time.hpp"
 
 namespace ibcheck {
+inline namespace base {
 
 // Runs each task on a thread of its own, and says which ones ended in time and without an exception. The others are
 // abandoned and may still be running, so a task must own, or share the ownership of, all that it touches.
@@ -53,4 +54,5 @@ Output call_on(const std::string& resource, Deadline deadline, Work work) {
     return std::move(*output);
 }
 
+}  // namespace base
 }  // namespace ibcheck

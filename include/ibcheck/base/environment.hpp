@@ -4,6 +4,7 @@
 #include <string>
 
 namespace ibcheck {
+inline namespace base {
 
 // Empty if it is not set.
 inline std::string variable(const char* name) {
@@ -11,4 +12,5 @@ inline std::string variable(const char* name) {
     return value == nullptr ? "" : value;
 }
 
+}  // namespace base
 }  // namespace ibcheck

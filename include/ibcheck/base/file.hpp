@@ -9,6 +9,7 @@
 #include "ibcheck/base/result.hpp"
 
 namespace ibcheck {
+inline namespace base {
 
 namespace fs = std::filesystem;
 
@@ -45,4 +46,5 @@ Status make_folders(const std::string& path);
 Result<std::vector<std::string>> list_folder(const std::string& path);
 std::vector<std::string> match_paths(const std::string& pattern);
 
+}  // namespace base
 }  // namespace ibcheck

@@ -8,6 +8,7 @@
 #include "ibcheck/base/result.hpp"
 
 namespace ibcheck {
+inline namespace base {
 
 // Names in Slurm's notation, such as gpu[001-128],login1. Unlike Slurm 22.05, it takes text after the last bracket.
 // It is not expanded until asked, so matching a name costs the same however long the list is.
@@ -45,4 +46,5 @@ class HostList {
 // n1, n3, n4 become n[1,3-4].
 std::string compress_names(std::vector<std::string> names);
 
+}  // namespace base
 }  // namespace ibcheck

@@ -18,6 +18,7 @@
 #include "ibcheck/base/time.hpp"
 
 namespace ibcheck {
+inline namespace base {
 
 std::string json_line(const Json::Value& value);
 std::string json_indented(const Json::Value& value);
@@ -180,4 +181,5 @@ struct JsonForm<std::map<std::string, T>> {
     }
 };
 
+}  // namespace base
 }  // namespace ibcheck

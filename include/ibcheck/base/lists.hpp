@@ -5,6 +5,7 @@
 #include <iterator>
 
 namespace ibcheck {
+inline namespace base {
 
 template <class List, class Test>
 bool any_in(const List& list, Test test) {
@@ -33,4 +34,5 @@ List filtered(const List& list, Test test) {
     return kept;
 }
 
+}  // namespace base
 }  // namespace ibcheck

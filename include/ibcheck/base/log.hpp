@@ -3,6 +3,7 @@
 #include <string>
 
 namespace ibcheck {
+inline namespace base {
 
 // One line on stderr, which the plugin copies to slurmd's log.
 void log_line(const std::string& text);
@@ -14,4 +15,5 @@ void log_alert(const std::string& text);
 // To syslog alone, at one of its priorities.
 void to_syslog(int priority, const std::string& text);
 
+}  // namespace base
 }  // namespace ibcheck

@@ -4,6 +4,7 @@
 #include <vector>
 
 namespace ibcheck {
+inline namespace base {
 
 // 0 of nothing.
 inline double median_of(std::vector<double> values) {
@@ -12,4 +13,5 @@ inline double median_of(std::vector<double> values) {
     return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
+}  // namespace base
 }  // namespace ibcheck

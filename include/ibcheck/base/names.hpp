@@ -9,6 +9,7 @@
 #include "ibcheck/base/text.hpp"
 
 namespace ibcheck {
+inline namespace base {
 
 template <class Enum>
 std::string name_of(Enum value) {
@@ -24,4 +25,5 @@ std::optional<Enum> from_name(std::string_view name) {
     return std::nullopt;
 }
 
+}  // namespace base
 }  // namespace ibcheck

@@ -5,6 +5,7 @@
 #include <variant>
 
 namespace ibcheck {
+inline namespace base {
 
 // Why something failed, in words fit for a log line.
 struct Error {
@@ -35,4 +36,5 @@ class [[nodiscard]] Result {
 // Success is `{}`.
 using Status = Result<std::monostate>;
 
+}  // namespace base
 }  // namespace ibcheck

@@ -7,6 +7,7 @@
 #include <vector>
 
 namespace ibcheck {
+inline namespace base {
 
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
@@ -43,4 +44,5 @@ bool natural_less(const std::string& a, const std::string& b);
 // The choice that takes the fewest edits to reach from `word`.
 std::string nearest(std::string_view word, const std::vector<std::string>& choices);
 
+}  // namespace base
 }  // namespace ibcheck

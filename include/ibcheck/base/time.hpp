@@ -7,6 +7,7 @@
 #include <string_view>
 
 namespace ibcheck {
+inline namespace base {
 
 using Seconds = std::chrono::duration<double>;
 using WallTime = std::chrono::time_point<std::chrono::system_clock, std::chrono::seconds>;
@@ -51,4 +52,5 @@ class Deadline {
 
 void sleep_until(Deadline deadline);
 
+}  // namespace base
 }  // namespace ibcheck

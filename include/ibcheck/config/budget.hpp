@@ -5,7 +5,7 @@
 
 #include "ibcheck/base/time.hpp"
 
-namespace ibcheck {
+namespace ibcheck::config {
 
 struct Budget {
     Seconds timeout;
@@ -41,4 +41,4 @@ struct Budget {
     Seconds watchdog = timeout * 0.97;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::config

@@ -9,7 +9,7 @@
 #include "ibcheck/base/result.hpp"
 #include "ibcheck/config/settings.hpp"
 
-namespace ibcheck {
+namespace ibcheck::config {
 
 inline constexpr const char* default_config_path = "/etc/ibcheck/ibcheck.conf";
 
@@ -54,4 +54,4 @@ class Config {
     std::optional<std::string> incomplete_;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::config

@@ -11,7 +11,7 @@
 #include "ibcheck/model/finding.hpp"
 #include "ibcheck/model/policy.hpp"
 
-namespace ibcheck {
+namespace ibcheck::config {
 
 // One `Ports=` line.
 struct PortSet {
@@ -58,4 +58,4 @@ struct Settings {
     void grade(Findings& findings) const;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::config

@@ -4,10 +4,11 @@
 #include "ibcheck/node/recorder.hpp"
 #include "ibcheck/slurm/job.hpp"
 
-namespace ibcheck {
+namespace ibcheck::epilog {
 
 // Judges the counters and the ports' state, and drains this node for a fault.
-Record run_epilog(const CheckContext& context, const Job& job, Scheduler& scheduler, Recorder& recorder);
+Record run_epilog(const node::CheckContext& context, const slurm::Job& job, slurm::Scheduler& scheduler,
+                  node::Recorder& recorder);
 
 struct HealthOptions {
     bool periodic = false;  // slurmd started it, and not a person
@@ -17,9 +18,9 @@ struct HealthOptions {
 
 // Also tests the node, asserts again a fault that still stands, and returns a node whose fault has gone. It makes no
 // RPC for a node that passes and is known to be in service.
-Record run_health(const CheckContext& context, Scheduler& scheduler, const HealthOptions& options);
+Record run_health(const node::CheckContext& context, slurm::Scheduler& scheduler, const HealthOptions& options);
 
 // Tests the node and, if it passes or `force` is set, lifts ibcheck's drain.
-Record run_resume(const CheckContext& context, Scheduler& scheduler, bool force, bool forget);
+Record run_resume(const node::CheckContext& context, slurm::Scheduler& scheduler, bool force, bool forget);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::epilog

@@ -5,7 +5,7 @@
 
 #include "ibcheck/base/result.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 // Proves that a claim was made by root on a node of this cluster. Used from two threads at once.
 class Authenticator {
@@ -20,4 +20,4 @@ class Authenticator {
 // Fails if munged does not answer. An empty path is MUNGE's default socket.
 Result<std::shared_ptr<const Authenticator>> open_munge(const std::string& socket);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

@@ -10,7 +10,7 @@
 #include "ibcheck/group/roster.hpp"
 #include "ibcheck/group/session.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 struct JobOutcome {
     bool stopped = false;  // a group has stopped the job
@@ -37,4 +37,4 @@ class JobSession {
     std::future<JobOutcome> other_groups_;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

@@ -6,7 +6,7 @@
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/model/node_info.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 // A member's part of the verdict.
 struct MemberResult {
@@ -61,4 +61,4 @@ struct MemberRole {
     std::function<void(const MemberResult& draft)> store = [](const MemberResult&) {};
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

@@ -4,7 +4,7 @@
 #include "ibcheck/config/config.hpp"
 #include "ibcheck/slurm/job.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 using Groups = std::vector<std::vector<std::string>>;
 
@@ -13,7 +13,7 @@ using Groups = std::vector<std::vector<std::string>>;
 Groups deal_into_groups(const std::vector<std::string>& nodes);
 
 struct Roster {
-    static Roster of(const Job& job, const Config& config, const Settings& settings);
+    static Roster of(const slurm::Job& job, const config::Config& config, const config::Settings& settings);
 
     size_t job_size = 1;
     std::string first_node;
@@ -26,4 +26,4 @@ struct Roster {
     Groups other_groups() const;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

@@ -5,7 +5,7 @@
 #include "ibcheck/group/authenticator.hpp"
 #include "ibcheck/group/members.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 // What all the members know beforehand.
 struct GroupParams {
@@ -13,7 +13,7 @@ struct GroupParams {
     uint32_t number = 0;             // chooses the TCP port
     std::vector<std::string> nodes;  // the leader first, then its stand-in
     std::string self;
-    PortRange ports;
+    config::PortRange ports;
     Deadline start;
     Seconds window{0};        // how long a leader waits for its members to connect
     Seconds step_limit{0};    // for one step of a round
@@ -49,4 +49,4 @@ class GroupSession {
     Finding failure_;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

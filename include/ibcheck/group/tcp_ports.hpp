@@ -4,13 +4,13 @@
 #include "ibcheck/base/result.hpp"
 #include "ibcheck/config/settings.hpp"
 
-namespace ibcheck {
+namespace ibcheck::group {
 
 // Fails if no port of the range is free on this node.
-Status can_listen(const PortRange& ports);
+Status can_listen(const config::PortRange& ports);
 
 // Nobody listens between jobs, so a refused connection also shows that no firewall drops this port. Silence, or "no
 // route", is a firewall.
-Status can_call(const std::string& host, const PortRange& ports, Deadline deadline);
+Status can_call(const std::string& host, const config::PortRange& ports, Deadline deadline);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::group

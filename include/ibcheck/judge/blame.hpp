@@ -2,7 +2,7 @@
 
 #include "ibcheck/model/pair_results.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 
 // Which ports are convicted, and which pairs are broken or flaky. It is a pure function of all the results.
 Findings judge_pairs(const NodeInfos& infos, const PairResults& results);
@@ -13,4 +13,4 @@ Finding about(const NodeInfos& infos, PortRef port, PortRef peer, Finding findin
 // n2 mlx5_0:1
 std::string label_of(const NodeInfos& infos, PortRef port);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

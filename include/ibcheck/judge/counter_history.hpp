@@ -6,7 +6,7 @@
 #include "ibcheck/model/snapshot.hpp"
 #include "ibcheck/model/state.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 
 // Samples must be added in the order in which they were read: an older one would look like a reset.
 void add_samples(CounterHistory& history, const Snapshot& snapshot);
@@ -17,7 +17,7 @@ void open_job(CounterHistory& history, JobId job, Seconds start);
 std::vector<Change> close_job(CounterHistory& history, JobId job, const std::vector<Port>& ports);
 
 // Findings on the counters that have risen since they were last judged, and marks those rises as judged.
-Findings judge_counters(CounterHistory& history, const std::vector<Port>& ports, const Settings& settings);
+Findings judge_counters(CounterHistory& history, const std::vector<Port>& ports, const config::Settings& settings);
 
 // Whether a link fell, during a job or not, since the counters were last judged.
 bool has_new_flap(const CounterHistory& history);
@@ -28,4 +28,4 @@ bool has_job_flap(const CounterHistory& history);
 // Counters that can show nothing new, and those that cannot be read.
 Findings judge_blindness(const std::vector<Port>& ports);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

@@ -5,7 +5,7 @@
 #include "ibcheck/model/snapshot.hpp"
 #include "ibcheck/model/state.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 
 // After any resume: neither old errors nor the reseat count.
 void start_afresh(State& state);
@@ -28,11 +28,11 @@ bool must_ask_slurm(const State& state);
 // Why the port that a drain names cannot be called mended, though no rule objects to it. A reboot can lose the known
 // ports, and a back-off can hide the far end's rate, while the fault stays.
 std::optional<std::string> why_unproven(const Evidence& evidence, const std::vector<Port>& ports,
-                                        const Settings& settings);
+                                        const config::Settings& settings);
 
 // Why a node that was drained on this evidence, and has just passed its re-test, stays out. Nothing if it
 // returns.
-std::optional<std::string> why_kept_out(const State& state, const Evidence& evidence, const Settings& settings,
+std::optional<std::string> why_kept_out(const State& state, const Evidence& evidence, const config::Settings& settings,
                                         WallTime now);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

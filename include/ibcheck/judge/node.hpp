@@ -6,7 +6,7 @@
 #include "ibcheck/model/snapshot.hpp"
 #include "ibcheck/model/state.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 
 struct Judgement {
     Findings findings;  // on ports, stack and loopback
@@ -20,14 +20,15 @@ struct Judgement {
 };
 
 // The findings of both are graded by the site's settings.
-Judgement judge_node(const Observation& seen, const CheckRule& rule, const KnownPorts& known, const Settings& settings);
+Judgement judge_node(const Observation& seen, const CheckRule& rule, const KnownPorts& known,
+                     const config::Settings& settings);
 // Adds the snapshot's samples to the history. Only a check that can save the result may use it.
 Judgement judge_counters_of(Judgement judgement, CounterHistory history, const Snapshot& snapshot,
-                            const CheckRequest& request, const Settings& settings);
+                            const CheckRequest& request, const config::Settings& settings);
 
 // Nothing if it passed.
 std::optional<Finding> judge_loopback(const Loopback& loopback);
 // Whether it would be loopback.failed, had it failed before.
 bool has_failed(Loopback loopback);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

@@ -2,9 +2,9 @@
 
 #include "ibcheck/model/node_info.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 
 // The nodes whose stack, firmware, adapter model, rate, MTU or rail count differs from the others'.
 Findings judge_peers(const NodeInfos& infos);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

@@ -2,7 +2,7 @@
 
 #include "ibcheck/model/pair_results.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 
 // Each port's best latency and best bandwidth, since a slow partner spoils a figure and nothing improves one.
 class Speeds {
@@ -23,4 +23,4 @@ class Speeds {
     std::map<PortRef, Best> best_;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

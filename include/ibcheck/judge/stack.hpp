@@ -3,10 +3,10 @@
 #include "ibcheck/config/settings.hpp"
 #include "ibcheck/model/snapshot.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 
 // stack.modules and stack.provider: can a program reach each adapter?
-Findings judge_drivers(const Snapshot& snapshot, const Settings& settings);
+Findings judge_drivers(const Snapshot& snapshot, const config::Settings& settings);
 
 // stack.mismatch and stack.skew: do userland and modules come from one release?
 Findings judge_release(const Snapshot& snapshot);
@@ -14,4 +14,4 @@ Findings judge_release(const Snapshot& snapshot);
 // "MLNX_OFED_LINUX-5.8-4.1.5.0 on vendor modules 5.8-4.1.5", for people and for comparing nodes.
 std::string describe_stack(const Snapshot& snapshot);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

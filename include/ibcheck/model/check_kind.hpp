@@ -4,6 +4,7 @@
 #include "ibcheck/model/record.hpp"
 
 namespace ibcheck {
+inline namespace model {
 
 enum class CheckKind { ReadOnly, Capture, JobStart, LoneJobStart, JobEnd, Health, Retest };
 
@@ -48,4 +49,5 @@ struct CheckRequest {
     CheckRule rule() const { return CheckRule::of(kind); }
 };
 
+}  // namespace model
 }  // namespace ibcheck

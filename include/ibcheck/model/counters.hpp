@@ -9,6 +9,7 @@
 #include "ibcheck/model/finding.hpp"
 
 namespace ibcheck {
+inline namespace model {
 
 // Errors an hour; for link_downed, a count. Absent means never.
 struct Limits {
@@ -43,4 +44,5 @@ inline constexpr std::array<CounterRule, 8> counter_rules{{
 // Sampled at the far end only to notice a restart of the switch, which makes it fall.
 inline constexpr std::string_view traffic_counter = "port_xmit_packets";
 
+}  // namespace model
 }  // namespace ibcheck

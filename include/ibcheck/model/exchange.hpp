@@ -9,6 +9,7 @@
 #include "ibcheck/base/names.hpp"
 
 namespace ibcheck {
+inline namespace model {
 
 // How a port is reached.
 struct Address {
@@ -85,4 +86,5 @@ void fields(Visit& visit, ExchangeResult& result) {
     visit.sparse("gbps", result.speed.gbps);
 }
 
+}  // namespace model
 }  // namespace ibcheck

@@ -10,6 +10,7 @@
 #include "ibcheck/model/port.hpp"
 
 namespace ibcheck {
+inline namespace model {
 
 // Both in order of rank.
 enum class Severity { Info, Warn, Unknown, Fault };
@@ -125,4 +126,5 @@ extern const Code pair_unreachable, pair_corrupt, path_broken, pair_flaky, pair_
 extern const Code peer_absent, check_timeout, check_error, check_skipped;
 }  // namespace code
 
+}  // namespace model
 }  // namespace ibcheck

@@ -10,6 +10,7 @@
 #include "ibcheck/model/record.hpp"
 
 namespace ibcheck {
+inline namespace model {
 
 struct NodeFacts {
     // A node whose settings did not arrive is only observed.
@@ -72,4 +73,5 @@ void adopt(const Carryover& carryover, Holder& holder) {
     holder.shared = carryover.shared;
 }
 
+}  // namespace model
 }  // namespace ibcheck

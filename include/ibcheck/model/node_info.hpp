@@ -11,6 +11,7 @@
 #include "ibcheck/model/record.hpp"
 
 namespace ibcheck {
+inline namespace model {
 
 // A port that passed its own checks.
 struct PortInfo {
@@ -78,4 +79,5 @@ inline const PortInfo& port_of(const NodeInfos& infos, PortRef ref) {
     return infos[ref.member].ports[ref.port];
 }
 
+}  // namespace model
 }  // namespace ibcheck

@@ -6,6 +6,7 @@
 #include "ibcheck/model/node_info.hpp"
 
 namespace ibcheck {
+inline namespace model {
 
 struct Pair {
     PortRef a, b;
@@ -61,4 +62,5 @@ class PairResults {
     std::map<PortRef, std::vector<const PairResult*>> by_port_;
 };
 
+}  // namespace model
 }  // namespace ibcheck

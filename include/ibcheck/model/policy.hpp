@@ -6,6 +6,7 @@
 #include <cstddef>
 
 namespace ibcheck {
+inline namespace model {
 
 enum class Mode { Observe, Drain, Enforce };
 constexpr auto names(Mode) {
@@ -35,4 +36,5 @@ void fields(Visit& visit, DrainCap& cap) {
     visit("percent", cap.percent);
 }
 
+}  // namespace model
 }  // namespace ibcheck

@@ -12,6 +12,7 @@
 #include "ibcheck/base/names.hpp"
 
 namespace ibcheck {
+inline namespace model {
 
 enum class LinkLayer { InfiniBand, Ethernet, Other };
 constexpr auto names(LinkLayer) {
@@ -138,4 +139,5 @@ struct Port {
     bool has_rc() const { return adapter.role == Role::Data || adapter.role == Role::VirtualFunction; }
 };
 
+}  // namespace model
 }  // namespace ibcheck

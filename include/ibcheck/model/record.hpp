@@ -9,6 +9,7 @@
 #include "ibcheck/model/policy.hpp"
 
 namespace ibcheck {
+inline namespace model {
 
 // Of records, state, evidence and every --json output. Adding a field does not change it.
 inline constexpr int format_version = 1;
@@ -130,4 +131,5 @@ void fields(Visit& visit, Record& record) {
     visit("seconds", record.took);
 }
 
+}  // namespace model
 }  // namespace ibcheck

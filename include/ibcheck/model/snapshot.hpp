@@ -10,6 +10,7 @@
 #include "ibcheck/model/finding.hpp"
 
 namespace ibcheck {
+inline namespace model {
 
 struct Module {
     std::string name, version;
@@ -70,4 +71,5 @@ struct Observation {
     Findings troubles, refusals;
 };
 
+}  // namespace model
 }  // namespace ibcheck

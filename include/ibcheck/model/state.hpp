@@ -10,6 +10,7 @@
 #include "ibcheck/model/record.hpp"
 
 namespace ibcheck {
+inline namespace model {
 
 // A port that has been seen active, at the best rate seen.
 struct KnownPort {
@@ -189,4 +190,5 @@ void fields(Visit& visit, State& state) {
     visit.sparse("totals", state.totals);
 }
 
+}  // namespace model
 }  // namespace ibcheck

@@ -8,6 +8,7 @@
 #include "ibcheck/model/finding.hpp"
 
 namespace ibcheck {
+inline namespace model {
 
 // Ports that were all tested against each other.
 struct Rail {
@@ -49,4 +50,5 @@ void fields(Visit& visit, Sweep& sweep) {
     visit("gbps", sweep.speed.gbps);
 }
 
+}  // namespace model
 }  // namespace ibcheck

@@ -9,14 +9,14 @@
 #include "ibcheck/node/store.hpp"
 #include "ibcheck/observe/verbs/endpoint.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 
 // This node, as Slurm names it, its settings, and when the check began.
 struct CheckContext {
     std::string node;
-    Settings settings;
+    config::Settings settings;
     Deadline start = Deadline::in(Seconds(0));
-    Budget budget{.timeout = settings.timeout};
+    config::Budget budget{.timeout = settings.timeout};
     Deadline deadline = start + settings.timeout;
     std::shared_ptr<Store> store = std::make_shared<Store>(settings.state_dir, budget.file);
     // False for a check that must leave the state as it is for those that have the site's settings.
@@ -26,7 +26,7 @@ struct CheckContext {
 struct CheckResult {
     Observation seen;
     Findings findings;
-    Endpoints endpoints;  // of the ports that are fit to test against other nodes
+    verbs::Endpoints endpoints;  // of the ports that are fit to test against other nodes
     std::vector<Change> changes;
     State state;
 
@@ -37,12 +37,12 @@ struct CheckResult {
 CheckResult check_node(const CheckContext& context, const CheckRequest& request);
 
 // The same rules on a capture. With `since`, an earlier capture, it is as if a job ran between the two.
-Result<CheckResult> check_capture(const std::string& root, const std::string& since, const Settings& settings);
+Result<CheckResult> check_capture(const std::string& root, const std::string& since, const config::Settings& settings);
 
 // Saves what `check_node` reads, for `check_capture`.
-Status capture(const std::string& folder, const Settings& settings);
+Status capture(const std::string& folder, const config::Settings& settings);
 
 // What a leader, and acting, need to know of this node.
 NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

@@ -5,7 +5,7 @@
 
 #include "ibcheck/node/check.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 
 // Keeps the one record of a check. It is stored before Slurm is asked and completed afterwards, so that neither a
 // silent controller nor a kill loses a finding. A watchdog may use it from another thread.
@@ -35,4 +35,4 @@ class Recorder {
     bool finished_ = false;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

@@ -10,7 +10,7 @@
 #include "ibcheck/model/record.hpp"
 #include "ibcheck/model/state.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 
 // A line of records.jsonl that was stored with room to grow. It stays valid when the file is rotated.
 struct RecordSlot {
@@ -62,4 +62,4 @@ class Store {
     std::shared_ptr<const StateFile> last_read_;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::node

@@ -4,12 +4,12 @@
 #include "ibcheck/observe/verbs/endpoint.hpp"
 #include "ibcheck/pairtest/rounds.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 
 // Runs rounds on the members of a real group.
 class LiveGroup : public Group {
   public:
-    explicit LiveGroup(Members& members) : members_(members) {}
+    explicit LiveGroup(group::Members& members) : members_(members) {}
 
     const NodeInfos& infos() const override { return members_.infos(); }
     bool present(size_t member) const override { return members_.present(member); }
@@ -18,10 +18,10 @@ class LiveGroup : public Group {
     bool wait_until(Seconds time) override { return members_.wait_until(time); }
 
   private:
-    Members& members_;
+    group::Members& members_;
 };
 
 // A member's side of those rounds. It keeps one round's queue pairs until the next round, or until it is destroyed.
-MemberRole worker_for(const NodeInfo& info, const Endpoints& endpoints, const std::vector<Port>& ports);
+group::MemberRole worker_for(const NodeInfo& info, const verbs::Endpoints& endpoints, const std::vector<Port>& ports);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

@@ -7,7 +7,7 @@
 
 #include "ibcheck/model/pair_results.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 
 // Ports that should all reach each other, like rail with like rail, in the order of their switches.
 struct Pool {
@@ -26,4 +26,4 @@ Pairs plan_round_one(const NodeInfos& infos, const Pools& pools, int far_partner
 // Random pairs in which no port stands twice.
 Pairs plan_matching(const Pools& pools, TestKind kind, Rng& rng);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

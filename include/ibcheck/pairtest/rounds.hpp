@@ -5,7 +5,7 @@
 
 #include "ibcheck/pairtest/plan.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 
 class Group {
   public:
@@ -32,4 +32,4 @@ struct PairReport {
 
 PairReport test_pairs(Group& group, Level level, uint32_t seed);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

@@ -5,7 +5,7 @@
 #include "ibcheck/model/sweep.hpp"
 #include "ibcheck/pairtest/rounds.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 
 // Told after each round.
 using Progress = std::function<void(size_t round, size_t rounds, size_t failed_pairs)>;
@@ -13,4 +13,4 @@ using Progress = std::function<void(size_t round, size_t rounds, size_t failed_p
 // Every pair of each pool, in rounds in which no port stands twice, and then the prolog's round two for what failed.
 Sweep sweep_group(Group& group, const Progress& progress);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

@@ -5,7 +5,7 @@
 #include "ibcheck/slurm/conf.hpp"
 #include "ibcheck/slurm/job.hpp"
 
-namespace ibcheck {
+namespace ibcheck::prolog {
 
 struct PrologResult {
     std::optional<Record> record;  // nothing if the level is off
@@ -13,7 +13,7 @@ struct PrologResult {
 };
 
 // Checks this node, then its group, and acts.
-PrologResult run_prolog(const CheckContext& context, const Job& job, const Config& config,
-                        const Result<SlurmConf>& slurm, Scheduler& scheduler, Recorder& recorder);
+PrologResult run_prolog(const node::CheckContext& context, const slurm::Job& job, const config::Config& config,
+                        const Result<slurm::SlurmConf>& slurm, slurm::Scheduler& scheduler, node::Recorder& recorder);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::prolog

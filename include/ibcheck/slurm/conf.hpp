@@ -9,7 +9,7 @@
 
 #include "ibcheck/base/result.hpp"
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 
 struct PluginLine {
     std::string file, path;
@@ -53,4 +53,4 @@ class SlurmConf {
     std::vector<std::string> node_lines_;  // parsed only when an address is needed
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

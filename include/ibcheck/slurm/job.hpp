@@ -8,7 +8,7 @@
 #include "ibcheck/config/settings.hpp"
 #include "ibcheck/slurm/scheduler.hpp"
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 
 struct Job {
     JobId id = 0;
@@ -26,10 +26,10 @@ struct Job {
     // In Slurm's order. Only this node, if the list cannot be read.
     std::vector<std::string> node_list() const;
     // A user may raise the site's level, and lower it only under AllowOff.
-    Level level(const Settings& settings) const;
+    Level level(const config::Settings& settings) const;
     // A one-node job that did not ask for the check may not use the network at all.
     bool is_lone() const { return node_list().size() == 1 && !heterogeneous && !asked(); }
     bool asked() const { return requested.value_or(Level::Off) != Level::Off; }
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

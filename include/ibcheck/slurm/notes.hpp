@@ -8,7 +8,7 @@
 
 #include "ibcheck/slurm/scheduler.hpp"
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 
 bool is_ours(std::string_view text);
 bool drained_by_us(const NodeStatus& node);
@@ -37,4 +37,4 @@ struct JobNote {
     static std::optional<JobNote> parse(std::string_view comment);
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

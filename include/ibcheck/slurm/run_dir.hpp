@@ -3,7 +3,7 @@
 #include "ibcheck/base/result.hpp"
 #include "ibcheck/model/record.hpp"
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 
 // The files in /run/ibcheck through which a job's hooks and the plugin speak. The plugin knows their names too.
 class RunDir {
@@ -33,4 +33,4 @@ class RunDir {
     std::string stem_;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

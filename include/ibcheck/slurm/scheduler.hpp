@@ -9,7 +9,7 @@
 #include "ibcheck/base/result.hpp"
 #include "ibcheck/model/record.hpp"
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 
 struct NodeStatus {
     std::string name, host, address;
@@ -87,4 +87,4 @@ std::unique_ptr<Scheduler> open_scheduler(std::vector<std::string> command, Dead
 // What the module exports. The number changes with `Scheduler`, so that a module of another release is refused.
 extern "C" Scheduler* ibcheck_slurm_scheduler_2();
 
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

@@ -12,7 +12,7 @@
 #include "ibcheck/base/file.hpp"
 #include "ibcheck/base/time.hpp"
 
-namespace ibcheck {
+namespace ibcheck::mad {
 namespace {
 
 constexpr int timeout_ms = 200;
@@ -100,4 +100,4 @@ Result<std::unique_ptr<Agent>> open_agent(const Port& port) {
     return std::unique_ptr<Agent>(std::make_unique<UmadAgent>(handle, port.number));
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::mad

@@ -4,7 +4,7 @@
 
 #include "ibcheck/observe/mad/agent.hpp"
 
-namespace ibcheck {
+namespace ibcheck::mad {
 
 // libibmad takes a writable pointer, and only reads.
 inline unsigned field(const Reply& reply, MAD_FIELDS which) {
@@ -15,4 +15,4 @@ inline uint64_t wide_field(const Reply& reply, MAD_FIELDS which) {
     return mad_get_field64(const_cast<uint8_t*>(reply.data.data()), 0, which);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::mad

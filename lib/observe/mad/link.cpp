@@ -2,7 +2,7 @@
 
 #include "field.hpp"
 
-namespace ibcheck {
+namespace ibcheck::mad {
 namespace {
 
 constexpr unsigned extended_speeds_capability = 0x4000;
@@ -74,4 +74,4 @@ void rate_link(const LinkEnd& host, const LinkEnd& far, Neighbour& neighbour) {
     neighbour.running = best_of(host, far, [](const Masks& a, const Masks& b) { return a.active | b.active; });
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::mad

@@ -6,7 +6,7 @@
 #include "ibcheck/model/port.hpp"
 #include "ibcheck/observe/mad/agent.hpp"
 
-namespace ibcheck {
+namespace ibcheck::mad {
 
 struct Masks {
     unsigned supported = 0, enabled = 0, active = 0;
@@ -26,4 +26,4 @@ struct LinkEnd {
 // Fills in `best`, `supported` and `running`.
 void rate_link(const LinkEnd& host, const LinkEnd& far, Neighbour& neighbour);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::mad

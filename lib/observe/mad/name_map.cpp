@@ -1,6 +1,6 @@
 #include "ibcheck/observe/mad/survey.hpp"
 
-namespace ibcheck {
+namespace ibcheck::mad {
 
 void apply_name_map(std::vector<Port>& ports, const std::string& map) {
     for (const std::string& line : split(starts_with(map, "\xef\xbb\xbf") ? map.substr(3) : map, "\r\n")) {
@@ -17,4 +17,4 @@ void apply_name_map(std::vector<Port>& ports, const std::string& map) {
     }
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::mad

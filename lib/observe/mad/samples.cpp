@@ -3,7 +3,7 @@
 #include "field.hpp"
 #include "ibcheck/model/counters.hpp"
 
-namespace ibcheck {
+namespace ibcheck::mad {
 namespace {
 
 struct Layout {
@@ -38,4 +38,4 @@ Counts read_counts(const Reply& reply, bool wide) {
     return counts;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::mad

@@ -10,7 +10,7 @@
 #include "link.hpp"
 #include "samples.hpp"
 
-namespace ibcheck {
+namespace ibcheck::mad {
 namespace {
 
 using Route = Query::Route;
@@ -224,4 +224,4 @@ void recall_fabric(std::vector<Port>& ports, const std::map<std::string, FabricC
     }
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::mad

@@ -1,7 +1,7 @@
 #include "ibcheck/model/counters.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"
 
-namespace ibcheck {
+namespace ibcheck::sysfs {
 namespace {
 
 // mlx5's and Soft-RoCE's names.
@@ -80,4 +80,4 @@ uint64_t retransmissions(const Tree& tree, const Port& port) {
     return total;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::sysfs

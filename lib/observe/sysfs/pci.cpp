@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-namespace ibcheck {
+namespace ibcheck::sysfs {
 
 bool is_pci_address(const std::string& text) {
     return std::count(text.begin(), text.end(), ':') == 2 && text.size() >= 12 && text[text.size() - 2] == '.';
@@ -58,4 +58,4 @@ std::vector<BareFunction> find_bare_functions(const Tree& tree, const std::vecto
     return bare;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::sysfs

@@ -3,7 +3,7 @@
 #include "ibcheck/model/snapshot.hpp"
 #include "ibcheck/observe/sysfs/tree.hpp"
 
-namespace ibcheck {
+namespace ibcheck::sysfs {
 
 bool is_pci_address(const std::string& text);
 // The address less its function: what the functions of one card share.
@@ -16,4 +16,4 @@ std::optional<Slot> read_slot(const Tree& tree, const std::string& function);
 
 std::vector<BareFunction> find_bare_functions(const Tree& tree, const std::vector<Port>& ports);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::sysfs

@@ -5,7 +5,7 @@
 #include "ibcheck/observe/sysfs/observe.hpp"
 #include "pci.hpp"
 
-namespace ibcheck {
+namespace ibcheck::sysfs {
 namespace {
 
 constexpr const char* devices = "sys/class/infiniband/";
@@ -163,4 +163,4 @@ Snapshot observe_ports(const Tree& tree) {
     return snapshot;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::sysfs

@@ -3,7 +3,7 @@
 #include "ibcheck/observe/sysfs/observe.hpp"
 #include "pci.hpp"
 
-namespace ibcheck {
+namespace ibcheck::sysfs {
 namespace {
 
 constexpr std::array module_names{"mlx_compat", "compat",  "ib_core",   "ib_uverbs",
@@ -87,4 +87,4 @@ void observe_stack(const Tree& tree, Snapshot& snapshot) {
     snapshot.bare_functions = find_bare_functions(tree, snapshot.ports);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::sysfs

@@ -10,7 +10,7 @@
 #include "ibcheck/base/file.hpp"
 #include "ibcheck/base/text.hpp"
 
-namespace ibcheck {
+namespace ibcheck::sysfs {
 namespace {
 
 // A capture has no links, so that it survives any archiver: a link that is only followed becomes a folder, and one
@@ -89,4 +89,4 @@ uint64_t Tree::inode(const std::string& path) const {
     return stat(full(path).c_str(), &status) == 0 ? status.st_ino : 0;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::sysfs

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <memory>
 
-namespace ibcheck {
+namespace ibcheck::verbs {
 namespace {
 
 const uint8_t* bytes_of(const sockaddr* address) {
@@ -51,4 +51,4 @@ std::string subnet_of(const in6_addr& gid) {
     return "";
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::verbs

@@ -8,7 +8,7 @@
 #include "ibcheck/observe/verbs/exchange.hpp"
 #include "payload.hpp"
 
-namespace ibcheck {
+namespace ibcheck::verbs {
 namespace {
 
 constexpr int access_flags = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ;
@@ -118,4 +118,4 @@ ExchangeResult Exchange::connect(const Address& address, const QpInfo& peer) {
     return {ExchangeStatus::Passed, ""};
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::verbs

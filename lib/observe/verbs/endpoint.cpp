@@ -10,8 +10,9 @@
 
 #include "addressing.hpp"
 #include "ibcheck/base/file.hpp"
+#include "ibcheck/base/lists.hpp"
 
-namespace ibcheck {
+namespace ibcheck::verbs {
 namespace {
 
 using DeviceList = Handle<ibv_device*, ibv_free_device_list>;
@@ -122,4 +123,4 @@ Result<std::shared_ptr<const Endpoint>> Endpoint::open(const Port& port, bool& d
     return std::shared_ptr<const Endpoint>(endpoint);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::verbs

@@ -7,7 +7,7 @@
 
 #include "payload.hpp"
 
-namespace ibcheck {
+namespace ibcheck::verbs {
 namespace {
 
 using namespace std::chrono_literals;
@@ -146,4 +146,4 @@ ExchangeResult run_loopback(const std::shared_ptr<const Endpoint>& endpoint, Dea
     return results[0].status > results[1].status ? results[0] : results[1];
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::verbs

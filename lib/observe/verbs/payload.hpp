@@ -8,7 +8,7 @@
 
 #include "ibcheck/model/exchange.hpp"
 
-namespace ibcheck {
+namespace ibcheck::verbs {
 
 inline constexpr int queue_depth = 16;
 
@@ -22,4 +22,4 @@ inline uint32_t payload_word(uint32_t seed, size_t index) {
     return htonl((seed + static_cast<uint32_t>(index) + 1) * 0x9e3779b1U);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::verbs

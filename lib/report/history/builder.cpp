@@ -4,7 +4,7 @@
 
 #include "ibcheck/report/history/drains.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 // What is kept while reading.
@@ -285,4 +285,4 @@ Result<WallTime> parse_since(std::string_view text, WallTime now) {
         fmt::format("--since: '{}' is neither a time (2026-03-02, 2026-03-02T10:00) nor an age (12h, 7d)", text)};
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

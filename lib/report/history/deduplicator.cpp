@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 Fingerprint fingerprint_of_check(const Record& record) {
     return fingerprint(record.node, record.time.time_since_epoch().count(), name_of(record.event), record.job,
@@ -26,4 +26,4 @@ std::pair<Fingerprint, bool> Deduplicator::note_shared(Fingerprint thing, WallTi
     return {thing + span, !note(thing + span)};
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

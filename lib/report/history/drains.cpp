@@ -7,7 +7,7 @@
 #include "ibcheck/base/hostlist.hpp"
 #include "ibcheck/base/json.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 std::string drain_text(const Evidence& evidence, const Terminal& terminal, WallTime now) {
@@ -57,14 +57,14 @@ std::string serial_command(const Finding& finding) {
                                                   : fmt::format("ethtool -m $(ls /sys/bus/pci/devices/{}/net)", pci);
 }
 
-Drains Drains::of(const std::vector<NodeStatus>& nodes, const DrainCap& configured) {
+Drains Drains::of(const std::vector<slurm::NodeStatus>& nodes, const DrainCap& configured) {
     Drains drains;
     drains.nodes = nodes.size();
     drains.cap = configured.of(nodes.size());
     WallTime latest;
-    for (const NodeStatus& node : nodes) {
-        if (!drained_by_us(node)) continue;
-        const Evidence& evidence = drains.drained.emplace_back(evidence_of(node));
+    for (const slurm::NodeStatus& node : nodes) {
+        if (!slurm::drained_by_us(node)) continue;
+        const Evidence& evidence = drains.drained.emplace_back(slurm::evidence_of(node));
         drains.reasons[node.name] = node.reason;
         if (evidence.cap == 0 || evidence.time < latest) continue;
         latest = evidence.time;
@@ -132,4 +132,4 @@ Json::Value drains_json(const Drains& drains) {
     return report.object;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

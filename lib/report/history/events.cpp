@@ -1,6 +1,6 @@
 #include "ibcheck/report/history/events.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 bool explains_better(const std::optional<Finding>& offered, const std::optional<Finding>& kept) {
@@ -38,4 +38,4 @@ std::vector<Entry> Events::newest_first() const {
     return all;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -6,7 +6,7 @@
 
 #include "ibcheck/base/hostlist.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 std::string nodes_text(const NodeSet& nodes) {
@@ -116,4 +116,4 @@ std::string minute_text(WallTime time) {
     return text.substr(0, text.rfind(':'));
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -2,7 +2,7 @@
 
 #include "ibcheck/report/history/deduplicator.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 constexpr size_t max_partners = 16;
@@ -90,4 +90,4 @@ std::pair<std::vector<Suspect>, size_t> Suspects::ranked(size_t limit) const {
     return {std::move(suspects), all.size()};
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -4,7 +4,7 @@
 
 #include "ibcheck/report/history/drains.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 constexpr int max_slots = 96;
@@ -55,4 +55,4 @@ std::vector<SwitchHistory> Timeline::take() {
     return all;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

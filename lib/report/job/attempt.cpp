@@ -6,7 +6,7 @@
 #include "ibcheck/report/history/history.hpp"
 #include "ibcheck/report/job/job_report.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 using Records = std::vector<const Record*>;
@@ -107,7 +107,7 @@ std::pair<Answer, std::string> judge(const Attempt& attempt, const Gaps& gaps) {
         return {Answer::Yes, fmt::format("{}: {}.", found, fault->line())};
     if (const auto fault = first_of(attempt.epilog, Severity::Fault))
         return {Answer::Yes, fmt::format("The epilog found a fault: {}.", fault->line())};
-    // What was done to the job matters only if a fault was found.
+    // A job is stopped only for a fault, so some other node must have found one.
     if (attempt.prolog && any_in(attempt.prolog->actions, is_stop))
         return {Answer::Yes, fmt::format("{} on a node whose records were not read.", found)};
 
@@ -185,4 +185,4 @@ Attempt Attempt::of(unsigned number, const std::vector<const Record*>& records) 
     return attempt;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -6,10 +6,10 @@
 
 #include "ibcheck/report/history/deduplicator.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
-std::pair<Answer, std::string> judge_note(const JobNote& note) {
+std::pair<Answer, std::string> judge_note(const slurm::JobNote& note) {
     const std::string line = note.fault.value_or(note.lines.empty() ? "no details" : note.lines.front());
     if (note.stops > 0) {
         return {Answer::Yes,
@@ -21,7 +21,7 @@ std::pair<Answer, std::string> judge_note(const JobNote& note) {
     return {Answer::Maybe, fmt::format("The AdminComment has a warning: {}.", line)};
 }
 
-void settle_answer(JobReport& report, const Result<JobStatus>& status) {
+void settle_answer(JobReport& report, const Result<slurm::JobStatus>& status) {
     const std::vector<Attempt>& attempts = report.attempts;
     std::vector<std::string> reasons;
     Answer worst = attempts.empty() ? Answer::Unknown : Answer::No;
@@ -65,12 +65,12 @@ std::map<unsigned, std::vector<const Record*>> JobRecords::by_attempt() const {
     return attempts;
 }
 
-JobReport JobReport::of(const JobRecords& records, const Intake& intake, const Result<JobStatus>& status) {
+JobReport JobReport::of(const JobRecords& records, const Intake& intake, const Result<slurm::JobStatus>& status) {
     JobReport report;
     report.job = records.job();
     report.intake = intake;
     for (const auto& [number, some] : records.by_attempt()) report.attempts.push_back(Attempt::of(number, some));
-    const std::optional<JobNote> note = status ? JobNote::parse(status->admin_comment) : std::nullopt;
+    const std::optional<slurm::JobNote> note = status ? slurm::JobNote::parse(status->admin_comment) : std::nullopt;
     if (note && (note->stops > 0 || !note->lines.empty())) report.note = note;
     settle_answer(report, status);
 
@@ -89,7 +89,8 @@ JobReport JobReport::of(const JobRecords& records, const Intake& intake, const R
     } else if (!note) {
         open.emplace_back("The AdminComment: it is somebody else's, so ibcheck could leave no note.");
     }
-    if (status && status->state != JobStatus::State::Over) open.emplace_back("The end of the job: it is not over.");
+    if (status && status->state != slurm::JobStatus::State::Over)
+        open.emplace_back("The end of the job: it is not over.");
     if (report.has_evidence()) {
         open.emplace_back(
             "Links between switches: clean host links do not clear the spines. ibqueryerrors reads them.");
@@ -97,4 +98,4 @@ JobReport JobReport::of(const JobRecords& records, const Intake& intake, const R
     return report;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -4,7 +4,7 @@
 
 #include "ibcheck/base/json.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 using Kind = RecordLine::Kind;
@@ -82,4 +82,4 @@ RecordLine RecordLine::parse(std::string_view line) {
     return json->isMember("MESSAGE") ? from_journal(*json) : from_object(*json, author);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -5,7 +5,7 @@
 
 #include "ibcheck/model/record.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 struct RecordLine {
     enum class Kind {
@@ -20,4 +20,4 @@ struct RecordLine {
     static RecordLine parse(std::string_view line);
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -11,7 +11,7 @@
 #include "ibcheck/base/file.hpp"
 #include "record_line.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 using Kind = RecordLine::Kind;
@@ -142,4 +142,4 @@ Result<Intake> read_records(const std::vector<std::string>& paths, const std::fu
     return reader.intake();
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

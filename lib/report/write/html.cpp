@@ -6,7 +6,7 @@
 
 #include "ibcheck/base/text.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 constexpr std::string_view common_style = R"(
@@ -97,4 +97,4 @@ std::string html_page(const std::string& title, const std::string& subtitle, con
                        html_escape(title), html_escape(subtitle), common_style, style, body.markup());
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 // Markup. Text is escaped on its way in, so a name can become markup only through `Html::trusted`.
 class Html {
@@ -39,4 +39,4 @@ Html html_table(const std::vector<std::string>& headings, const std::vector<std:
 std::string html_page(const std::string& title, const std::string& subtitle, const Html& body,
                       std::string_view style = "");
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

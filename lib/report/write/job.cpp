@@ -6,7 +6,7 @@
 #include "ibcheck/report/job/job_report.hpp"
 #include "ibcheck/report/write/node.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 template <class Visit>
 void fields(Visit& visit, Stage& stage) {
@@ -138,4 +138,4 @@ Json::Value job_json(const JobReport& report) {
     return std::move(write.object);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -4,7 +4,7 @@
 
 #include "ibcheck/base/json.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 std::string port_table(const std::vector<Port>& ports) {
@@ -103,4 +103,4 @@ Json::Value node_json(const NodeView& view) {
     return write.object;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

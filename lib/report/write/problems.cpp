@@ -1,6 +1,6 @@
 #include "problems.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 std::string state_of(const Entry& entry) {
@@ -75,4 +75,4 @@ std::vector<Problem> problems_of(const Report& report) {
     return problems;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

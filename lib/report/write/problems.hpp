@@ -3,7 +3,7 @@
 
 #include "ibcheck/report/write/report.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 struct Problem {
     struct Item {
@@ -27,4 +27,4 @@ struct Problem {
 // The switches with the most drained nodes come first. They point into the report.
 std::vector<Problem> problems_of(const Report& report);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -2,7 +2,7 @@
 
 #include "ibcheck/base/json.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 std::string Report::drains_missing() const {
     return drains ? "" : "The current drains are not shown: " + drains.error().message + ".";
@@ -21,4 +21,4 @@ Json::Value report_json(const Report& report) {
     return std::move(write.object);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -1,7 +1,7 @@
 // One table, whose first column says what a row is.
 #include "ibcheck/report/write/report.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 std::string cell(const std::string& raw) {
@@ -135,4 +135,4 @@ std::string report_csv(const Report& report) {
     return text;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -3,7 +3,7 @@
 #include "ibcheck/base/hostlist.hpp"
 #include "timeline_html.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 using Cells = std::vector<Html>;
@@ -161,4 +161,4 @@ std::string report_html(const Report& report) {
                      std::string(timeline_style).append(report_style));
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -2,7 +2,7 @@
 
 #include "ibcheck/report/write/report.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 // A heading and the first of its items. `describe` gives an item's label and text.
@@ -73,4 +73,4 @@ std::string report_text(const Report& report, const Terminal& terminal) {
     return report.history ? now + history_text(*report.history, terminal) : now;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

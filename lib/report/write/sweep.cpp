@@ -7,7 +7,7 @@
 #include "ibcheck/report/write/node.hpp"
 #include "sweep_figures.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 double Figure::median(const Rail& rail) const {
     std::vector<double> values;
@@ -74,4 +74,4 @@ Json::Value sweep_json(const Sweep& sweep) {
     return write.object;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -2,7 +2,7 @@
 
 #include "ibcheck/model/sweep.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 // A figure that is measured for each pair.
 struct Figure {
@@ -25,4 +25,4 @@ std::string sweep_summary(const Sweep& sweep);
 // A line for each of the worst pairs that are over twice as bad as their rail's median.
 std::vector<std::string> slow_pairs(const Sweep& sweep);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -7,7 +7,7 @@
 #include "ibcheck/report/write/sweep.hpp"
 #include "sweep_figures.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 constexpr const char* style = R"(
@@ -27,7 +27,7 @@ constexpr size_t small_rail = 64;
 
 size_t shade_of(const ExchangeResult& result, double badness) {
     if (result.status != ExchangeStatus::Passed) return result.status == ExchangeStatus::Aborted ? 5 : 4;
-    return result.gbps <= 0 ? 5 : badness >= 2.5 ? 3 : badness >= 1.6 ? 2 : badness >= 1.25 ? 1 : 0;
+    return result.speed.gbps <= 0 ? 5 : badness >= 2.5 ? 3 : badness >= 1.6 ? 2 : badness >= 1.25 ? 1 : 0;
 }
 
 Html square(size_t column, size_t row, size_t cells, size_t shade, const Html& title) {
@@ -97,4 +97,4 @@ std::string sweep_html(const Sweep& sweep) {
     return html_page("ibcheck sweep", sweep_summary(sweep), body, style);
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -7,7 +7,7 @@
 
 #include "ibcheck/base/environment.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 Terminal Terminal::of_stdout() {
     Terminal terminal;
@@ -59,4 +59,4 @@ std::string paragraph(const std::string& label, const std::string& text, const T
     return folded + "\n";
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 const std::string_view timeline_style = R"(
 .lane{display:grid;grid-template-columns:190px 1fr;min-width:920px;font-size:12px;line-height:16px}
@@ -155,4 +155,4 @@ Html timeline_html(const Report& report, const std::vector<Problem>& problems) {
     return element("div", {{"class", "card"}, {"style", grid}}, lanes + legend());
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

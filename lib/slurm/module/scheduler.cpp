@@ -5,7 +5,7 @@
 #include "ibcheck/slurm/scheduler.hpp"
 #include "versions.hpp"
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 namespace {
 
 using Text = const std::string&;
@@ -221,4 +221,4 @@ extern "C" __attribute__((visibility("default"))) Scheduler* ibcheck_slurm_sched
     return &scheduler;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
 inline slurm_step_id_t step_of(uint32_t job) {
@@ -54,4 +54,4 @@ inline int error_number(int result) {
     return result == SLURM_ERROR ? errno : result;
 }
 
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

@@ -6,7 +6,7 @@
 #include "fakes/fake_scheduler.hpp"
 #include "ibcheck/act/decision.hpp"
 
-namespace ibcheck {
+namespace ibcheck::act {
 
 class Acting : public testing::Test {
   protected:
@@ -67,4 +67,4 @@ class Acting : public testing::Test {
     FakeScheduler slurm;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::act

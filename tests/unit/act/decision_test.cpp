@@ -1,6 +1,6 @@
 #include "acting.hpp"
 
-namespace ibcheck {
+namespace ibcheck::act {
 namespace {
 
 using namespace std::chrono_literals;
@@ -132,7 +132,7 @@ TEST_F(Deciding, ANodeThatIsPoweringUpIsNeverDrained) {
 }
 
 TEST_F(Deciding, Maintenance) {
-    NodeStatus& status = slurm.all["n2"];
+    slurm::NodeStatus& status = slurm.all["n2"];
     status.maintenance = true;
     found(2, code::port_down);
     expect_row("drain n2 waived", "requeue 42 done", "fail 42 waived");
@@ -236,7 +236,7 @@ TEST_F(Deciding, APendingConvictionStandsUntilItsPortPasses) {
 
 TEST_F(Deciding, APendingFaultThatWasServedIsNotServedAgain) {
     node(3).facts.pending = Evidence{.time = wall_now() - 1h, .job = 7, .finding = on(3, code::link_flap)};
-    slurm.all["n3"].comment = node_comment(*node(3).facts.pending);
+    slurm.all["n3"].comment = slurm::node_comment(*node(3).facts.pending);
     EXPECT_EQ(decided(), "drain n3 waived");
 }
 
@@ -272,8 +272,8 @@ TEST_F(Excluding, OnlyAsManyAsThereAreSparesOfTheSameShape) {
 
 TEST_F(Excluding, ASpareMustBeAbleToRunTheJob) {
     slurm.partition = "n[1-5]";
-    for (bool NodeStatus::*flag :
-         {&NodeStatus::drained, &NodeStatus::down, &NodeStatus::silent, &NodeStatus::maintenance}) {
+    for (bool slurm::NodeStatus::*flag : {&slurm::NodeStatus::drained, &slurm::NodeStatus::down,
+                                          &slurm::NodeStatus::silent, &slurm::NodeStatus::maintenance}) {
         slurm.all["n5"].*flag = true;
         EXPECT_EQ(excluded(), "n[1-4] waived");
         slurm.all["n5"].*flag = false;
@@ -300,4 +300,4 @@ TEST_F(Excluding, ADrainedNodeTakesASpareToo) {
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::act

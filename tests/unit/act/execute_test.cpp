@@ -4,7 +4,7 @@
 
 #include "acting.hpp"
 
-namespace ibcheck {
+namespace ibcheck::act {
 namespace {
 
 class Executing : public Acting {
@@ -20,7 +20,7 @@ class Executing : public Acting {
         unsigned count = 0;
         for (; count < 10 && contains(acted(), "requeue 42 done"); ++count) {
             situation.job->attempt = ++slurm.the_job.attempt;
-            slurm.the_job.state = JobStatus::State::Running;
+            slurm.the_job.state = slurm::JobStatus::State::Running;
         }
         return count;
     }
@@ -30,8 +30,8 @@ TEST_F(Executing, TheJobIsStoppedBeforeAnyDrain) {
     EXPECT_EQ(acted(), "drain n2 done, requeue 42 done");
     EXPECT_LT(place_of("requeue"), place_of("drain"));
     EXPECT_EQ(slurm.all["n2"].reason, "ibcheck: port.down mlx5_0:1: seen (expected wanted), job 42");
-    EXPECT_EQ(parse_node_comment(slurm.all["n2"].comment)->cap, 2U);
-    EXPECT_EQ(JobNote::parse(slurm.the_job.admin_comment)->stops, 1U);
+    EXPECT_EQ(slurm::parse_node_comment(slurm.all["n2"].comment)->cap, 2U);
+    EXPECT_EQ(slurm::JobNote::parse(slurm.the_job.admin_comment)->stops, 1U);
 }
 
 TEST_F(Executing, AFailedJobIsToldWhy) {
@@ -47,14 +47,14 @@ TEST_F(Executing, AFailedJobIsToldWhy) {
 TEST_F(Executing, ARefusedDrainFailsNoJob) {
     slurm.refused = {"drain"};
     EXPECT_EQ(acted(), "drain n2 failed, requeue 42 done, exclude n2 done");
-    slurm.the_job.state = JobStatus::State::Running;
+    slurm.the_job.state = slurm::JobStatus::State::Running;
     slurm.the_job.requeueable = false;
     EXPECT_EQ(acted(), "drain n2 failed, fail 42 waived");
-    EXPECT_EQ(slurm.the_job.state, JobStatus::State::Running);
+    EXPECT_EQ(slurm.the_job.state, slurm::JobStatus::State::Running);
 }
 
 TEST_F(Executing, AJobThatIsCancelledMeanwhileIsNotCalledRequeued) {
-    slurm.after["note"] = [&] { slurm.the_job.state = JobStatus::State::Over; };
+    slurm.after["note"] = [&] { slurm.the_job.state = slurm::JobStatus::State::Over; };
     set_cap(0);
     EXPECT_EQ(acted(), "drain n2 capped, requeue 42 already");
 }
@@ -62,7 +62,7 @@ TEST_F(Executing, AJobThatIsCancelledMeanwhileIsNotCalledRequeued) {
 TEST_F(Executing, TurningRequeueOffMeanwhileDoesNotDodgeTheStop) {
     slurm.after["note"] = [&] { slurm.the_job.requeueable = false; };
     EXPECT_EQ(acted(), "drain n2 done, fail 42 done");
-    EXPECT_EQ(slurm.the_job.state, JobStatus::State::Over);
+    EXPECT_EQ(slurm.the_job.state, slurm::JobStatus::State::Over);
 }
 
 TEST_F(Executing, RequeuesEnd) {
@@ -125,7 +125,7 @@ TEST_F(Executing, OurExclusionsAreTakenBackWhenADrainLeavesTheJobNowhereToRun) {
     situation.between.clear();
     situation.job->nodes = "n[3-4]";
     situation.job->attempt = slurm.the_job.attempt = 1;
-    slurm.the_job.state = JobStatus::State::Running;
+    slurm.the_job.state = slurm::JobStatus::State::Running;
     EXPECT_EQ(acted(), "drain n3 done, requeue 42 done, exclude n[1-2] waived");
     EXPECT_EQ(slurm.the_job.excluded, "n[5-6]") << "the owner's own exclusions stay";
 }
@@ -149,4 +149,4 @@ TEST_F(Executing, AFullGroupOfFaultyNodesCostsFewCalls) {
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::act

@@ -27,13 +27,13 @@ TEST(Bounded, AResourceThatHangsIsWaitedForOnceAndUsedAgainWhenItAnswers) {
 }
 
 TEST(SlurmInAChild, AnExitIsAnError) {
-    const auto scheduler = open_scheduler({"/bin/sh", "-c", "read call; exit 1"}, Deadline::in(1min));
+    const auto scheduler = slurm::open_scheduler({"/bin/sh", "-c", "read call; exit 1"}, Deadline::in(1min));
     EXPECT_TRUE(contains(scheduler->nodes().error().message, "libslurm gave up"));
     EXPECT_FALSE(scheduler->drain("n1", "x"));
 }
 
 TEST(SlurmInAChild, SilenceIsAnError) {
-    const auto scheduler = open_scheduler({"/bin/sleep", "600"}, Deadline::in(20ms));
+    const auto scheduler = slurm::open_scheduler({"/bin/sleep", "600"}, Deadline::in(20ms));
     EXPECT_EQ(scheduler->job(1).error().message, "slurmctld did not answer in time");
 }
 

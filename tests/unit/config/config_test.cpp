@@ -7,7 +7,7 @@
 #include "fakes/scratch.hpp"
 #include "ibcheck/slurm/conf.hpp"
 
-namespace ibcheck {
+namespace ibcheck::config {
 namespace {
 
 Settings resolve(const std::string& text, const std::string& node = "n1", const std::string& partition = "") {
@@ -196,12 +196,12 @@ TEST(SlurmConf, PrologMayRepeatAndBeAPattern) {
     const Scratch scratch;
     const std::vector<std::string> scripts{scratch.put("d/10", ""), scratch.put("d/20", ""), scratch.put("own", "")};
     const std::string text = "Prolog=" + (scratch / "d/*") + "\nProlog=" + scripts[2] + "\n";
-    EXPECT_EQ(SlurmConf::load(scratch.put("slurm.conf", text))->scripts("Prolog"), scripts);
+    EXPECT_EQ(slurm::SlurmConf::load(scratch.put("slurm.conf", text))->scripts("Prolog"), scripts);
 }
 
 TEST(SlurmConf, GivesANodesAddress) {
     const Scratch scratch;
-    const Result<SlurmConf> conf = SlurmConf::load(scratch.put(
+    const Result<slurm::SlurmConf> conf = slurm::SlurmConf::load(scratch.put(
         "slurm.conf",
         "NodeName=a[8-10] NodeHostname=h[1-3] NodeAddr=192.0.2.[5-7]\nnodename=b nodehostname=hb\nNodeName=c CPUs=2\n"
         "NodeName=d NodeAddr=stale State=CLOUD\n"));
@@ -214,13 +214,14 @@ TEST(SlurmConf, FollowsIncludesToTheFlagsAndThePlugin) {
     scratch.put("lab.conf", "prologflags = x,\\\nnohold # not Serial\nAuthInfo=cred_expire=5,socket=/run/m\n");
     scratch.put("plugstack.conf", "# optional spank_ibcheck.so\ninclude d/*.conf\n");
     scratch.put("d/a.conf", "optional /x/spank_ibcheck.so Config=/c Mode=observe\r\n");
-    const Result<SlurmConf> conf = SlurmConf::load(scratch.put("slurm.conf", "ClusterName=LAB\nInclude %c.conf\n"));
+    const Result<slurm::SlurmConf> conf =
+        slurm::SlurmConf::load(scratch.put("slurm.conf", "ClusterName=LAB\nInclude %c.conf\n"));
     EXPECT_FALSE(conf->pairs_obstacle());
     EXPECT_EQ(conf->munge_socket(), "/run/m");
     EXPECT_EQ(conf->plugin()->value().config, "/c");
     EXPECT_EQ(conf->plugin()->value().arguments, std::vector<std::string>{"Mode=observe"});
-    EXPECT_FALSE(SlurmConf::load(scratch.put("loop.conf", "include loop.conf")));
+    EXPECT_FALSE(slurm::SlurmConf::load(scratch.put("loop.conf", "include loop.conf")));
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::config

@@ -6,7 +6,7 @@
 #include "ibcheck/judge/drain_life.hpp"
 #include "ibcheck/slurm/notes.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 using namespace std::chrono_literals;
@@ -37,7 +37,7 @@ class Counters : public testing::Test {
     std::string end(Seconds after, JobId job = 1) {
         sample(after);
         changes = close_job(history, job, snapshot.ports);
-        findings = judge_counters(history, snapshot.ports, Settings());
+        findings = judge_counters(history, snapshot.ports, config::Settings());
         return summary_of(findings);
     }
     std::string job(Seconds length, const std::string& counter, uint64_t delta) {
@@ -210,11 +210,11 @@ TEST(Lifecycle, ANodeThatForgotItsPortDoesNotReturnWithoutIt) {
     const auto ports = [](const FakeNode& node) { return node.inspect().seen.snapshot.ports; };
     for (const Files& fault : {FakeNode::spare, Files{{"rate", "100 Gb/sec (4X EDR)"}}}) {
         const FakeNode broken = healthy.later(1).port("b", fault);
-        NodeStatus node;
-        node.reason = drain_reason({.finding = broken.inspect("", &healthy).findings.at(0)});
-        const Evidence cause = evidence_of(node);
-        EXPECT_TRUE(why_unproven(cause, ports(broken), Settings())) << node.reason;
-        EXPECT_FALSE(why_unproven(cause, ports(healthy), Settings())) << node.reason;
+        slurm::NodeStatus node;
+        node.reason = slurm::drain_reason({.finding = broken.inspect("", &healthy).findings.at(0)});
+        const Evidence cause = slurm::evidence_of(node);
+        EXPECT_TRUE(why_unproven(cause, ports(broken), config::Settings())) << node.reason;
+        EXPECT_FALSE(why_unproven(cause, ports(healthy), config::Settings())) << node.reason;
     }
 }
 
@@ -226,14 +226,14 @@ TEST(Lifecycle, OnlyAQuietNodeDrainedForItsStateReturns) {
     note_action(state, drain, drained - 8 * 24h);
     note_action(state, drain, drained - 6 * 24h);
     note_action(state, drain, drained);
-    EXPECT_TRUE(why_kept_out(state, down, Settings(), drained + 9min));
-    EXPECT_FALSE(why_kept_out(state, down, Settings(), drained + 10min));
-    EXPECT_TRUE(
-        why_kept_out(state, {.time = drained, .finding = code::pair_unreachable("")}, Settings(), drained + 1h));
+    EXPECT_TRUE(why_kept_out(state, down, config::Settings(), drained + 9min));
+    EXPECT_FALSE(why_kept_out(state, down, config::Settings(), drained + 10min));
+    EXPECT_TRUE(why_kept_out(state, {.time = drained, .finding = code::pair_unreachable("")}, config::Settings(),
+                             drained + 1h));
     note_action(state, drain, drained);
-    EXPECT_TRUE(why_kept_out(state, down, Settings(), drained + 30 * 24h))
+    EXPECT_TRUE(why_kept_out(state, down, config::Settings(), drained + 30 * 24h))
         << "a repeat offender, however long it waits";
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

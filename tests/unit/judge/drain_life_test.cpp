@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 using namespace std::chrono_literals;
@@ -19,7 +19,7 @@ class DrainedNode {
     bool returns_after(std::chrono::seconds span, std::chrono::seconds error = 0s) {
         look(span, error);
         const Evidence evidence{.time = true_time_, .finding = code::port_down("")};
-        return !why_kept_out(state, evidence, Settings(), true_time_ + span + error);
+        return !why_kept_out(state, evidence, config::Settings(), true_time_ + span + error);
     }
 
     void reboot_after(std::chrono::seconds span) {
@@ -94,4 +94,4 @@ TEST(Health, AsksSlurmOnlyWhereTheNodeMayBeDrained) {
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

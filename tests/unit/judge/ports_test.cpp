@@ -3,7 +3,7 @@
 #include "fakes/fake_node.hpp"
 #include "observe/verbs/addressing.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 const Files edr{{"rate", "100 Gb/sec (4X EDR)"}};
@@ -20,7 +20,7 @@ TEST(Selection, OnlyDataPortsOnInfiniBandCountByDefault) {
     EXPECT_EQ(node.findings(), "");
     EXPECT_EQ(node.checked(roce), "mlx5_2:1 mlx5_10:1 mlx5_bond_0:1");
     EXPECT_EQ(node.checked("Ports=vf,mlx5_bond_0"), "mlx5_bond_0:1 vf:1");
-    const CheckResult result = node.inspect();
+    const node::CheckResult result = node.inspect();
     for (const Port& port : result.ports()) EXPECT_EQ(port.samples.empty(), !port.checked) << port.name();
 }
 
@@ -143,12 +143,13 @@ TEST(Gid, VersionTwoWithIpv4IsBest) {
         return address;
     };
     const in6_addr loopback = gid({{10, 0xff}, {11, 0xff}, {12, 127}, {15, 1}});
-    const std::vector<int> ranks{rank_gid(gid({}), "RoCE v2"), rank_gid(loopback, "IB/RoCE v1"),
-                                 rank_gid(gid({{0, 0xfe}, {1, 0x80}, {15, 1}}), "RoCE v2"),
-                                 rank_gid(gid({{0, 0xfd}, {15, 1}}), "RoCE v2"), rank_gid(loopback, "RoCE v2")};
-    EXPECT_EQ(ranks, (std::vector<int>{0, 1, 2, 3, best_gid}));
-    EXPECT_EQ(subnet_of(loopback), "127.0.0.0/8");
+    const std::vector<int> ranks{verbs::rank_gid(gid({}), "RoCE v2"), verbs::rank_gid(loopback, "IB/RoCE v1"),
+                                 verbs::rank_gid(gid({{0, 0xfe}, {1, 0x80}, {15, 1}}), "RoCE v2"),
+                                 verbs::rank_gid(gid({{0, 0xfd}, {15, 1}}), "RoCE v2"),
+                                 verbs::rank_gid(loopback, "RoCE v2")};
+    EXPECT_EQ(ranks, (std::vector<int>{0, 1, 2, 3, verbs::best_gid}));
+    EXPECT_EQ(verbs::subnet_of(loopback), "127.0.0.0/8");
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

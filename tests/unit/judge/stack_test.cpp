@@ -2,7 +2,7 @@
 
 #include "fakes/fake_node.hpp"
 
-namespace ibcheck {
+namespace ibcheck::judge {
 namespace {
 
 FakeNode node() {
@@ -88,4 +88,4 @@ TEST(Drivers, AProviderThatIsMissing) {
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::judge

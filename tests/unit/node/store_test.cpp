@@ -12,7 +12,7 @@
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/slurm/notes.hpp"
 
-namespace ibcheck {
+namespace ibcheck::node {
 namespace {
 
 class Stored : public testing::Test {
@@ -124,12 +124,12 @@ TEST(StoredByFormatOne, OpensWhole) {
 
     // A Reason, a Comment and an AdminComment.
     const std::vector<std::string> slurm = split(*read_file(STORED "/format-1/slurm.txt", 1U << 20U), "\n");
-    NodeStatus node;
+    slurm::NodeStatus node;
     node.reason = slurm.at(0);
-    EXPECT_EQ(evidence_of(node).finding.cable.switch_port, 2);
-    EXPECT_EQ(node_comment(*parse_node_comment(slurm.at(1))), slurm.at(1));
-    EXPECT_EQ(JobNote::parse(slurm.at(2))->text(), slurm.at(2));
+    EXPECT_EQ(slurm::evidence_of(node).finding.cable.switch_port, 2);
+    EXPECT_EQ(slurm::node_comment(*slurm::parse_node_comment(slurm.at(1))), slurm.at(1));
+    EXPECT_EQ(slurm::JobNote::parse(slurm.at(2))->text(), slurm.at(2));
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::node

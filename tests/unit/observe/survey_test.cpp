@@ -6,7 +6,7 @@
 #include "fakes/fake_node.hpp"
 #include "ibcheck/judge/ports.hpp"
 
-namespace ibcheck {
+namespace ibcheck::mad {
 namespace {
 
 using namespace std::chrono_literals;
@@ -77,7 +77,7 @@ class Survey : public testing::Test {
         notes = survey(snapshot.ports, caches, now,
                        [this](const Port&) { return std::unique_ptr<Agent>(std::make_unique<Script>(*this)); });
         recall_fabric(snapshot.ports, caches);
-        findings = judge_ports(snapshot, Settings(), {});
+        findings = judge::judge_ports(snapshot, config::Settings(), {});
         return summary_of(findings);
     }
 
@@ -117,9 +117,9 @@ TEST_F(Survey, ASiteCanVouchForASlowerCable) {
     both_ends(port_info, extended(2, 2));
     port.rate = Rate{100, 4, "EDR"};
     EXPECT_EQ(run(), "fault port.slow a:1");
-    Settings settings;
+    config::Settings settings;
     settings.rate = 100;
-    EXPECT_EQ(summary_of(judge_ports(snapshot, settings, {})), "");
+    EXPECT_EQ(summary_of(judge::judge_ports(snapshot, settings, {})), "");
 }
 
 TEST_F(Survey, WideCountersAreReadWhereAdvertisedWithinTheBudget) {
@@ -176,4 +176,4 @@ TEST_F(Survey, TheNameMapIsReadAsPeopleWriteIt) {
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::mad

@@ -7,7 +7,7 @@
 #include "ibcheck/group/roster.hpp"
 #include "ibcheck/judge/peers.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 namespace {
 
 TEST(Groups, HoldEveryNodeOnceAndNeverMoreThan128) {
@@ -15,7 +15,7 @@ TEST(Groups, HoldEveryNodeOnceAndNeverMoreThan128) {
         std::vector<std::string> nodes;
         for (size_t i = 0; i < size; ++i) nodes.push_back(std::to_string(i));
         std::multiset<std::string> seen;
-        for (const std::vector<std::string>& group : deal_into_groups(nodes)) {
+        for (const std::vector<std::string>& group : group::deal_into_groups(nodes)) {
             EXPECT_TRUE(group.size() <= 128 && group.size() >= std::min<size_t>(size, 64)) << size;
             seen.insert(group.begin(), group.end());
         }
@@ -107,24 +107,25 @@ TEST(Peers, TheOneThatDiffersIsNamed) {
     group.members[4].ports[0].address.mtu = 2048;
     group.members[5].ports[0].rate = Rate{100, 4, "EDR"};
     std::set<std::string> named;
-    for (const Finding& finding : judge_peers(group.members)) named.insert(finding.node + " " + finding.code);
+    for (const Finding& finding : judge::judge_peers(group.members)) named.insert(finding.node + " " + finding.code);
     EXPECT_EQ(named, (std::set<std::string>{"n0 stack.odd", "n1 stack.odd", "n2 stack.odd", "n3 port.odd",
                                             "n4 port.odd", "n5 port.odd"}));
 }
 
 TEST(Wire, FramesArriveInAnyPiecesAndALaterReleaseMayAddFields) {
-    Json::Value message = to_json(Proof{.node = "n1", .credential = "secret", .nonce = ""});
+    Json::Value message = to_json(group::Proof{.node = "n1", .credential = "secret", .nonce = ""});
     message["from_a_later_release"] = 1;
-    FrameReader reader;
+    group::FrameReader reader;
     int whole = 0;
-    for (const char byte : frame(message) + frame(message)) {
+    for (const char byte : group::frame(message) + group::frame(message)) {
         reader.feed({&byte, 1});
-        if (const auto next = *reader.next(max_frame)) whole += from_json<Proof>(*next)->credential == "secret" ? 1 : 0;
+        if (const auto next = *reader.next(group::max_frame))
+            whole += from_json<group::Proof>(*next)->credential == "secret" ? 1 : 0;
     }
     EXPECT_EQ(whole, 2);
     reader.feed("\x7f\xff\xff\xff");
-    EXPECT_FALSE(reader.next(max_frame));
+    EXPECT_FALSE(reader.next(group::max_frame));
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

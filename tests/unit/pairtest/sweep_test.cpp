@@ -6,7 +6,7 @@
 #include "fakes/scripted_group.hpp"
 #include "ibcheck/report/write/sweep.hpp"
 
-namespace ibcheck {
+namespace ibcheck::pairtest {
 namespace {
 
 const Progress quietly = [](size_t, size_t, size_t) {};
@@ -37,16 +37,17 @@ TEST(Sweep, NamesADeadPortASlowPortAndASlowPair) {
     };
     const Sweep sweep = sweep_group(group, quietly);
     EXPECT_EQ(summary_of(sweep.findings), "fault pair.unreachable n1, warn pair.slow n5");
-    EXPECT_TRUE(contains(sweep_text(sweep, Terminal()), "slow pair: n0 n0 with n7 n7: 30 us (median 2)"));
+    EXPECT_TRUE(
+        contains(report::sweep_text(sweep, report::Terminal()), "slow pair: n0 n0 with n7 n7: 30 us (median 2)"));
 }
 
 TEST(Sweep, NamesStayTextInThePage) {
     Scripted group("aa");
     group.members[0].node = "<script>";
     group.fails([](const Pair&) { return true; });
-    const std::string page = sweep_html(sweep_group(group, quietly));
+    const std::string page = report::sweep_html(sweep_group(group, quietly));
     EXPECT_TRUE(contains(page, "&lt;script&gt;") && !contains(page, "<script"));
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::pairtest

@@ -6,7 +6,7 @@
 #include "report/read/record_line.hpp"
 #include "report/write/html.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 using namespace std::chrono_literals;
@@ -65,8 +65,8 @@ std::vector<Record> flaky(const std::vector<std::pair<std::string, std::string>>
     return records;
 }
 
-NodeStatus with_reason(const std::string& node, const std::string& reason) {
-    NodeStatus status;
+slurm::NodeStatus with_reason(const std::string& node, const std::string& reason) {
+    slurm::NodeStatus status;
     status.name = node;
     status.drained = true;
     status.reason = reason;
@@ -74,10 +74,10 @@ NodeStatus with_reason(const std::string& node, const std::string& reason) {
     return status;
 }
 
-NodeStatus drained(const std::string& node, const std::string& leaf, unsigned cap = 0) {
+slurm::NodeStatus drained(const std::string& node, const std::string& leaf, unsigned cap = 0) {
     const Evidence evidence{.time = noon, .job = 7, .finding = seen_on(node, code::link_flap, leaf), .cap = cap};
-    NodeStatus status = with_reason(node, drain_reason(evidence));
-    status.comment = node_comment(evidence);
+    slurm::NodeStatus status = with_reason(node, slurm::drain_reason(evidence));
+    status.comment = slurm::node_comment(evidence);
     return status;
 }
 
@@ -295,4 +295,4 @@ TEST(Html, HeldAndPastDrainsOfOneSwitchAreOneProblem) {
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -4,7 +4,7 @@
 
 #include "ibcheck/report/job/job_report.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 namespace {
 
 using testing::Contains;
@@ -28,13 +28,13 @@ Record epilog(const std::string& node, Counts counts = {}, Findings findings = {
     return record;
 }
 
-JobStatus with_comment(const std::string& comment) {
-    JobStatus status;
+slurm::JobStatus with_comment(const std::string& comment) {
+    slurm::JobStatus status;
     status.admin_comment = comment;
     return status;
 }
 
-JobReport ask(const std::vector<Record>& records, const Result<JobStatus>& status = JobStatus()) {
+JobReport ask(const std::vector<Record>& records, const Result<slurm::JobStatus>& status = slurm::JobStatus()) {
     JobRecords job(42);
     for (const Record& record : records) job.add(record);
     return JobReport::of(job, {}, status);
@@ -90,13 +90,13 @@ TEST(JobReport, SyslogsCopyDoesNotHideTheCounters) {
 }
 
 TEST(JobReport, ACleanAttemptDoesNotAnswerForALaterOne) {
-    JobStatus status;
+    slurm::JobStatus status;
     status.attempt = 1;
     EXPECT_EQ(ask({prolog("n1"), epilog("n1")}, status).answer, Answer::Unknown);
 }
 
 TEST(JobReport, TheAdminCommentAloneCanSayYesButNeverNo) {
-    const auto answer = [](const JobNote& note) { return ask({}, with_comment(note.text())).answer; };
+    const auto answer = [](const slurm::JobNote& note) { return ask({}, with_comment(note.text())).answer; };
     EXPECT_EQ(
         answer({.stops = 1, .attempt = 0, .lines = {"n1 path.broken rxe0:1: cannot reach n2", "job 42 is requeued"}}),
         Answer::Yes);
@@ -122,4 +122,4 @@ TEST(JobReport, AnotherNodesNoteOutweighsThisNodesCleanRecords) {
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace ibcheck {
+namespace ibcheck::slurm {
 namespace {
 
 Finding on(const std::string& node, const Code& kind) {
@@ -39,4 +39,4 @@ TEST(Notes, HostileTextStaysWithinTheLimits) {
 }
 
 }  // namespace
-}  // namespace ibcheck
+}  // namespace ibcheck::slurm

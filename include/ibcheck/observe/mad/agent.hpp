@@ -7,7 +7,7 @@
 #include "ibcheck/base/result.hpp"
 #include "ibcheck/model/port.hpp"
 
-namespace ibcheck {
+namespace ibcheck::mad {
 
 // A Get. Nothing here ever sends a Set, so no counter is cleared.
 struct Query {
@@ -39,4 +39,4 @@ class Agent {
 // Fails without ib_umad or without root.
 Result<std::unique_ptr<Agent>> open_agent(const Port& port);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::mad

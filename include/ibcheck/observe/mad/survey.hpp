@@ -7,7 +7,7 @@
 #include "ibcheck/model/state.hpp"
 #include "ibcheck/observe/mad/agent.hpp"
 
-namespace ibcheck {
+namespace ibcheck::mad {
 
 inline constexpr int max_packets_per_port = 10;
 
@@ -24,4 +24,4 @@ void recall_fabric(std::vector<Port>& ports, const std::map<std::string, FabricC
 // Renames the neighbours that an ib-node-name-map lists: lines of `0x0002c90300f9bfa0 "name"`.
 void apply_name_map(std::vector<Port>& ports, const std::string& map);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::mad

@@ -3,7 +3,7 @@
 #include "ibcheck/model/snapshot.hpp"
 #include "ibcheck/observe/sysfs/tree.hpp"
 
-namespace ibcheck {
+namespace ibcheck::sysfs {
 
 // Where a capture keeps the devices that libibverbs listed, one to a line.
 inline constexpr const char* captured_verbs_devices = "etc/ibcheck/verbs-devices";
@@ -22,4 +22,4 @@ std::optional<Seconds> read_uptime(const Tree& tree);
 // How often a port has had to send again, by the driver's counters. Other programs' traffic raises it too.
 uint64_t retransmissions(const Tree& tree, const Port& port);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::sysfs

@@ -7,7 +7,7 @@
 
 #include "ibcheck/base/result.hpp"
 
-namespace ibcheck {
+namespace ibcheck::sysfs {
 
 // A node's files: the live ones below "/", or a capture. Paths are relative to the root.
 class Tree {
@@ -47,4 +47,4 @@ class Tree {
     mutable bool starved_ = false;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::sysfs

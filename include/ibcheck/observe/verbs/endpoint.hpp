@@ -10,7 +10,7 @@
 #include "ibcheck/model/port.hpp"
 #include "ibcheck/observe/verbs/handle.hpp"
 
-namespace ibcheck {
+namespace ibcheck::verbs {
 
 // The devices for which libibverbs has a provider. Fails rather than give a list from which a shortage may have cut one
 // of these ports.
@@ -29,4 +29,4 @@ struct Endpoint {
 };
 using Endpoints = std::map<std::string, std::shared_ptr<const Endpoint>>;  // by port name
 
-}  // namespace ibcheck
+}  // namespace ibcheck::verbs

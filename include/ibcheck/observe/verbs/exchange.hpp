@@ -7,7 +7,7 @@
 #include "ibcheck/base/time.hpp"
 #include "ibcheck/observe/verbs/endpoint.hpp"
 
-namespace ibcheck {
+namespace ibcheck::verbs {
 
 // One end of a test between two RC queue pairs: each end WRITEs, READs and SENDs, and checks what arrives.
 // Both ends must be connected before either runs, and neither may be destroyed until both have run.
@@ -55,4 +55,4 @@ class Exchange {
 // Two queue pairs of one port against each other.
 ExchangeResult run_loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::verbs

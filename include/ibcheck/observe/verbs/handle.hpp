@@ -4,7 +4,7 @@
 
 #include <memory>
 
-namespace ibcheck {
+namespace ibcheck::verbs {
 
 template <auto release>
 struct Releaser {
@@ -18,4 +18,4 @@ struct Releaser {
 template <class Object, auto release>
 using Handle = std::unique_ptr<Object, Releaser<release>>;
 
-}  // namespace ibcheck
+}  // namespace ibcheck::verbs

@@ -7,7 +7,7 @@
 #include "ibcheck/report/history/suspects.hpp"
 #include "ibcheck/report/history/timeline.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 class HistoryBuilder {
   public:
@@ -46,4 +46,4 @@ class HistoryBuilder {
 // A date, a date and time, or an age such as 90m, 12h, 7d or 2w.
 Result<WallTime> parse_since(std::string_view text, WallTime now);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -6,7 +6,7 @@
 
 #include "ibcheck/model/record.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 // A 64-bit hash of its parts, so that a million of them take little memory.
 using Fingerprint = size_t;
@@ -40,4 +40,4 @@ class Deduplicator {
     bool overflowed_ = false;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

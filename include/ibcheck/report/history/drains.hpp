@@ -6,7 +6,7 @@
 #include "ibcheck/report/write/terminal.hpp"
 #include "ibcheck/slurm/notes.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 struct Drains {
     // By switch, then by node. Those on no known switch come last.
@@ -14,7 +14,7 @@ struct Drains {
     std::map<std::string, std::string> reasons;  // by node
     size_t nodes = 0, cap = 0;
 
-    static Drains of(const std::vector<NodeStatus>& nodes, const DrainCap& configured);
+    static Drains of(const std::vector<slurm::NodeStatus>& nodes, const DrainCap& configured);
     bool cap_reached() const { return !drained.empty() && drained.size() >= cap; }
     std::string headline() const;
     std::string cap_warning() const;
@@ -30,4 +30,4 @@ std::string serial_command(const Finding& finding);
 std::string drains_text(const Drains& drains, const Terminal& terminal, WallTime now);
 Json::Value drains_json(const Drains& drains);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -6,7 +6,7 @@
 #include "ibcheck/report/history/deduplicator.hpp"
 #include "ibcheck/report/history/history.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 class Events {
   public:
@@ -24,4 +24,4 @@ class Events {
     uint64_t count_ = 0;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -9,7 +9,7 @@
 #include "ibcheck/model/record.hpp"
 #include "ibcheck/report/read/sources.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 // How often, and from when to when.
 struct Times {
@@ -243,4 +243,4 @@ bool bears_on_traffic(const Finding& finding);
 // "2026-03-02 10:00", in UTC.
 std::string minute_text(WallTime time);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

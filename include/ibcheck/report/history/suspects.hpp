@@ -5,7 +5,7 @@
 
 #include "ibcheck/report/history/history.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 class Suspects {
   public:
@@ -39,4 +39,4 @@ class Suspects {
     bool overflowed_ = false;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

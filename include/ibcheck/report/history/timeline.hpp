@@ -5,7 +5,7 @@
 
 #include "ibcheck/report/history/history.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 class Timeline {
   public:
@@ -29,4 +29,4 @@ class Timeline {
     bool overflowed_ = false;
 };
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

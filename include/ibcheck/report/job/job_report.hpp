@@ -9,7 +9,7 @@
 #include "ibcheck/report/write/terminal.hpp"
 #include "ibcheck/slurm/notes.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 // In order of rank.
 enum class Answer { No, Unknown, Maybe, Yes };
@@ -58,13 +58,13 @@ struct Attempt {
 struct JobReport {
     JobId job = 0;
     std::vector<Attempt> attempts;
-    std::optional<JobNote> note;  // from the AdminComment, if it says anything
+    std::optional<slurm::JobNote> note;  // from the AdminComment, if it says anything
     Intake intake;
     Answer answer = Answer::Unknown;
     std::string reason;
     std::vector<std::string> not_examined;
 
-    static JobReport of(const JobRecords& records, const Intake& intake, const Result<JobStatus>& status);
+    static JobReport of(const JobRecords& records, const Intake& intake, const Result<slurm::JobStatus>& status);
     bool has_evidence() const { return !attempts.empty() || note; }
 };
 
@@ -72,4 +72,4 @@ struct JobReport {
 std::string job_text(const JobReport& report, const std::string& records_path, const Terminal& terminal);
 Json::Value job_json(const JobReport& report);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

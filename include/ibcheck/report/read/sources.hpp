@@ -8,7 +8,7 @@
 #include "ibcheck/base/result.hpp"
 #include "ibcheck/model/record.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 // What was read, and what could not be.
 struct Intake {
@@ -37,4 +37,4 @@ void fields(Visit& visit, Intake& intake) {
 Result<Intake> read_records(const std::vector<std::string>& paths, const std::function<void(Record)>& take,
                             const std::string& mention = "");
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -7,7 +7,7 @@
 #include "ibcheck/model/snapshot.hpp"
 #include "ibcheck/report/write/terminal.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 struct NodeView {
     std::string node, stack;
@@ -25,4 +25,4 @@ std::string findings_text(const Findings& findings, const Terminal& terminal, bo
 // "symbol_error +12, link_downed +1"
 std::string counts_text(const Counts& counts);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -4,7 +4,7 @@
 #include "ibcheck/report/history/drains.hpp"
 #include "ibcheck/report/history/history.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 struct Report {
     WallTime made;
@@ -20,4 +20,4 @@ Json::Value report_json(const Report& report);
 std::string report_csv(const Report& report);
 std::string report_html(const Report& report);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

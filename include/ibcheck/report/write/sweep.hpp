@@ -5,7 +5,7 @@
 #include "ibcheck/model/sweep.hpp"
 #include "ibcheck/report/write/terminal.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 // Each names the slowest pairs too: a slow link between switches shows in pairs, and in no port's best figure.
 std::string sweep_text(const Sweep& sweep, const Terminal& terminal);
@@ -13,4 +13,4 @@ Json::Value sweep_json(const Sweep& sweep);
 // A page with a heat map of latency, and one of bandwidth, for each rail.
 std::string sweep_html(const Sweep& sweep);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report

@@ -5,7 +5,7 @@
 
 #include "ibcheck/model/finding.hpp"
 
-namespace ibcheck {
+namespace ibcheck::report {
 
 // Where text is going.
 struct Terminal {
@@ -23,4 +23,4 @@ std::string table(const std::vector<std::vector<std::string>>& rows);
 // `label`, then the text folded to the screen, its later lines indented as far. The text is made safe for a terminal.
 std::string paragraph(const std::string& label, const std::string& text, const Terminal& terminal);
 
-}  // namespace ibcheck
+}  // namespace ibcheck::report
