@@ -1,7 +1,6 @@
 #include "ibcheck/judge/stack.hpp"
 #include "ibcheck/observe/sysfs/tree.hpp"
 #include "ibcheck/report/write/node.hpp"
-#include "read_only.hpp"
 #include "setup.hpp"
 
 namespace ibcheck::cli {

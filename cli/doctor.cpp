@@ -17,9 +17,8 @@ constexpr Seconds least_timeout{12};
 Advice advise_on_settings(const config::Settings& settings) {
     const std::string state = fmt::format("Mode={} Level={}", name_of(settings.mode), name_of(settings.level));
     if (settings.level == Level::Off) return warning("configuration", state + ": nothing is checked", "Level=pairs");
-    if (settings.level >= Level::Pairs && settings.timeout < least_timeout) {
+    if (settings.level >= Level::Pairs && settings.timeout < least_timeout)
         return warning("configuration", "Timeout may leave no time to confirm a failed pair", "Timeout=15");
-    }
     return info("configuration", state + (settings.mode == Mode::Observe ? ": nothing is drained or stopped" : ""));
 }
 
@@ -32,12 +31,9 @@ Exit doctor_command(const Options& options) {
         loaded ? advise_on_settings(context.settings)
                : fault("configuration", loaded.error().message, "correct that line; until then jobs run unchecked")};
     const Result<slurm::SlurmConf> slurm = slurm::SlurmConf::load();
-    for (const Advices& more :
-         {slurm ? advise_on_slurm(*slurm, context.settings)
-                : Advices{fault("slurm.conf", slurm.error().message, "export SLURM_CONF=/path/to/slurm.conf")},
-          advise_on_node(context, slurm)}) {
-        advices.insert(advices.end(), more.begin(), more.end());
-    }
+    if (!slurm) advices.push_back(fault("slurm.conf", slurm.error().message, "export SLURM_CONF=/path/to/slurm.conf"));
+    if (slurm) append(advices, advise_on_slurm(*slurm, context.settings));
+    append(advices, advise_on_node(context, slurm));
 
     Severity worst = Severity::Info;
     const report::Terminal terminal = report::Terminal::of_stdout();

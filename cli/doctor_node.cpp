@@ -35,9 +35,8 @@ Advice advise_on_state(const node::CheckContext& context) {
 
 Advice advise_on_tcp_ports(const node::CheckContext& context, const std::vector<slurm::NodeStatus>& nodes) {
     const config::PortRange& ports = context.settings.port_range;
-    if (const Status free = geteuid() == 0 ? group::can_listen(ports) : Status{}; !free) {
+    if (const Status free = geteuid() == 0 ? group::can_listen(ports) : Status{}; !free)
         return warning("PortRange", free.error().message, "set PortRange= to free ports below 1024");
-    }
     std::vector<std::string> called;
     for (const slurm::NodeStatus& node : nodes) {
         if (node.name == context.node || node.down || node.silent || node.powered_down || called.size() == nodes_called)
@@ -109,8 +108,7 @@ Advices advise_on_node(const node::CheckContext& context, const Result<slurm::Sl
     }
     advices.push_back(geteuid() == 0 ? advise_on_state(context)
                                      : info("not root", "StateDir and management packets were not examined"));
-    for (const Advice& advice : advise_on_ports({.node = context.node, .settings = context.settings}))
-        advices.push_back(advice);
+    append(advices, advise_on_ports({.node = context.node, .settings = context.settings}));
     return advices;
 }
 

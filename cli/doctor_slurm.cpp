@@ -123,8 +123,8 @@ Advices advise_on_returns(const slurm::SlurmConf& slurm, const config::Settings&
 Advices advise_on_slurm(const slurm::SlurmConf& slurm, const config::Settings& settings) {
     const std::string release = installed_release();
     Advices advices{advise_on_plugin(slurm, release), advise_on_flags(slurm)};
-    for (const Advice& advice : advise_on_time_outs(slurm, settings)) advices.push_back(advice);
-    for (const Advice& advice : advise_on_returns(slurm, settings, release)) advices.push_back(advice);
+    append(advices, advise_on_time_outs(slurm, settings));
+    append(advices, advise_on_returns(slurm, settings, release));
     return advices;
 }
 

@@ -4,7 +4,6 @@
 
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/base/log.hpp"
-#include "read_only.hpp"
 #include "setup.hpp"
 
 namespace ibcheck::cli {

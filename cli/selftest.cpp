@@ -7,7 +7,6 @@
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/observe/verbs/endpoint.hpp"
 #include "ibcheck/report/write/node.hpp"
-#include "read_only.hpp"
 #include "setup.hpp"
 
 namespace ibcheck::cli {

@@ -22,6 +22,9 @@ Result<node::CheckContext> load_context(const Options& options);
 Result<node::CheckContext> own_context(const Options& options, const config::Config& config);
 Result<node::CheckContext> load_own_context(const Options& options);
 
+// Judges this node, or the capture that --root names, and changes nothing.
+Result<std::pair<node::CheckContext, node::CheckResult>> check_read_only(const Options& options);
+
 // Where this install keeps its libraries, and its scripts for Prolog= and the like.
 std::string module_path(const std::string& name);
 std::string entry_point_path(const std::string& name);

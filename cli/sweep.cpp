@@ -30,9 +30,8 @@ Result<std::vector<std::string>> nodes_to_sweep(const Options& options, const st
     std::vector<std::string> nodes = list->expand();
     std::sort(nodes.begin(), nodes.end(), natural_less);
     nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-    if (nodes.size() < 2 || nodes.size() > max_sweep_nodes) {
+    if (nodes.size() < 2 || nodes.size() > max_sweep_nodes)
         return Error{fmt::format("a sweep takes 2 to {} nodes, not {}", max_sweep_nodes, nodes.size())};
-    }
     if (!list->contains(self))
         return Error{self + " is not among the nodes; start the sweep on each of them, with clush or srun"};
     return nodes;

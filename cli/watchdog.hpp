@@ -1,9 +1,7 @@
 #pragma once
 
-#include <condition_variable>
 #include <functional>
-#include <mutex>
-#include <thread>
+#include <future>
 
 #include "ibcheck/base/time.hpp"
 
@@ -12,27 +10,15 @@ namespace ibcheck::cli {
 // Calls `on_expiry` on a thread of its own if this object still lives at the deadline.
 class Watchdog {
   public:
-    Watchdog(Deadline deadline, std::function<void()> on_expiry)
-        : thread_([this, deadline, on_expiry = std::move(on_expiry)] {
-              std::unique_lock lock(mutex_);
-              if (!changed_.wait_until(lock, deadline.at(), [this] { return released_; })) on_expiry();
-          }) {}
-    Watchdog(const Watchdog&) = delete;
-    Watchdog& operator=(const Watchdog&) = delete;
-    ~Watchdog() {
-        {
-            const std::lock_guard lock(mutex_);
-            released_ = true;
-        }
-        changed_.notify_one();
-        thread_.join();
-    }
+    Watchdog(Deadline deadline, const std::function<void()>& on_expiry)
+        : thread_(std::async(std::launch::async, [deadline, on_expiry, released = released_.get_future()] {
+              if (released.wait_until(deadline.at()) == std::future_status::timeout) on_expiry();
+          })) {}
+    ~Watchdog() { released_.set_value(); }
 
   private:
-    std::mutex mutex_;
-    std::condition_variable changed_;
-    bool released_ = false;
-    std::thread thread_;
+    std::promise<void> released_;
+    std::future<void> thread_;
 };
 
 }  // namespace ibcheck::cli

@@ -13,8 +13,7 @@ namespace {
 constexpr Seconds restart_delay = std::chrono::minutes(5);
 
 HostList list_or_empty(const std::string& text) {
-    const Result<HostList> list = HostList::parse(text);
-    return list ? *list : HostList();
+    return HostList::parse(text).value_or({});
 }
 
 std::set<std::string> nodes_taken_out(const Plan& plan) {

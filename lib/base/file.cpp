@@ -19,9 +19,8 @@ namespace {
 Status replace_through(const std::string& draft, const std::string& path, std::string_view text) {
     const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644));
     if (!file) return system_error(path, errno);
-    if (fchmod(file.get(), 0644) == 0 && write_all(file.get(), text) && rename(draft.c_str(), path.c_str()) == 0) {
+    if (fchmod(file.get(), 0644) == 0 && write_all(file.get(), text) && rename(draft.c_str(), path.c_str()) == 0)
         return {};
-    }
     const int cause = errno;
     unlink(draft.c_str());
     return system_error(path, cause);

@@ -44,9 +44,8 @@ Result<std::vector<HostList::Range>> HostList::parse_ranges(std::string_view tex
         const std::string_view high = dash == std::string::npos ? low : trim(std::string_view(item).substr(dash + 1));
         const auto first = parse_unsigned(low);
         const auto last = parse_unsigned(high);
-        if (!first || !last || std::max(low.size(), high.size()) > max_digits) {
+        if (!first || !last || std::max(low.size(), high.size()) > max_digits)
             return Error{fmt::format("'{}' is not a number or a range such as 01-16", shorten(item, 40))};
-        }
         if (*first > *last) return Error{fmt::format("the range '{}' runs backwards", item)};
         if (*last - *first >= max_names) return too_many();
         ranges.push_back({*first, *last, low.size()});
@@ -105,9 +104,7 @@ bool HostList::matches(const Pattern& pattern, size_t index, std::string_view na
         const auto holds = [&](const Range& range) {
             return number >= range.first && number <= range.last && padded(number, range.width).size() == length;
         };
-        if (any_in(piece.ranges, holds) && matches(pattern, index + 1, name.substr(length))) {
-            return true;
-        }
+        if (any_in(piece.ranges, holds) && matches(pattern, index + 1, name.substr(length))) return true;
     }
     return false;
 }
@@ -125,9 +122,8 @@ std::vector<std::string> HostList::expand() const {
             for (const std::string& stem : stems) {
                 if (piece.ranges.empty()) names.push_back(stem + piece.text);
                 for (const Range& range : piece.ranges) {
-                    for (uint64_t number = range.first; number <= range.last; ++number) {
+                    for (uint64_t number = range.first; number <= range.last; ++number)
                         longer.push_back(stem + piece.text + padded(number, range.width));
-                    }
                 }
             }
             stems = std::move(longer);

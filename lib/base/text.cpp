@@ -1,5 +1,8 @@
 #include "ibcheck/base/text.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -93,12 +96,7 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
 }
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
-    std::string text;
-    for (const std::string& piece : pieces) {
-        if (&piece != pieces.data()) text += separator;
-        text += piece;
-    }
-    return text;
+    return fmt::format("{}", fmt::join(pieces, separator));
 }
 
 std::string list_of(std::vector<std::string> pieces, std::string_view conjunction) {

@@ -27,9 +27,8 @@ Status spell_keys(Config::Statement& statement, const std::string& file) {
         }
         assignment.key = key->name;
         if (assignment.value.empty()) return wrong(fmt::format("{0} has no value; write {0}=VALUE", key->name));
-        if (find_assignment(statement, key->name) != &assignment) {
+        if (find_assignment(statement, key->name) != &assignment)
             return wrong(fmt::format("{} stands twice on one line", key->name));
-        }
     }
     return {};
 }
@@ -53,9 +52,8 @@ Result<Config::Line> Config::check(Statement statement, const std::string& file)
     Settings scratch;
     for (const auto& [name, value, number] : statement) {
         const Key& key = *find_key(name);
-        if (key.needs != nullptr && find_assignment(statement, key.needs) == nullptr) {
+        if (key.needs != nullptr && find_assignment(statement, key.needs) == nullptr)
             return mistake(file, number, fmt::format("{}= needs {}= on the same line", name, key.needs));
-        }
         const Status read = name == "NodeName"        ? read_selector(value, line.nodes)
                             : name == "PartitionName" ? read_selector(value, line.partitions)
                                                       : key.apply(scratch, value, statement);

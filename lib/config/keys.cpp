@@ -55,21 +55,18 @@ Status path(std::string& setting, Text value) {
 Status max_drained(Settings& settings, Text value, Line) {
     const bool percent = ends_with(value, "%");
     const std::optional<double> amount = parse_decimal(value.substr(0, value.size() - (percent ? 1 : 0)));
-    if (!amount || *amount > (percent ? 100 : 1e6) || (!percent && !parse_unsigned(value))) {
+    if (!amount || *amount > (percent ? 100 : 1e6) || (!percent && !parse_unsigned(value)))
         return Error{"expected a number of nodes, or a percentage such as 10%"};
-    }
     settings.max_drained = {*amount, percent};
     return {};
 }
 
 Status link_layers(Settings& settings, Text value, Line) {
     settings.link_layers.clear();
-    for (const std::string& word : split(value, ", ")) {
+    for (const std::string& word : split(value, ", "))
         settings.link_layers.push_back(from_name<LinkLayer>(word).value_or(LinkLayer::Other));
-    }
-    if (settings.link_layers.empty() || settings.counts(LinkLayer::Other)) {
+    if (settings.link_layers.empty() || settings.counts(LinkLayer::Other))
         return Error{"expected InfiniBand, Ethernet, or both with a comma between"};
-    }
     return {};
 }
 
@@ -78,9 +75,8 @@ Status port_range(Settings& settings, Text value, Line) {
     const size_t dash = value.find('-');
     const auto first = parse_unsigned(value.substr(0, dash));
     const auto last = dash == std::string::npos ? first : parse_unsigned(value.substr(dash + 1));
-    if (!first || !last || *first == 0 || *first > *last || *last > 1023) {
+    if (!first || !last || *first == 0 || *first > *last || *last > 1023)
         return Error{"expected TCP ports below 1024, such as 960-991"};
-    }
     settings.port_range = {static_cast<unsigned>(*first), static_cast<unsigned>(*last)};
     return settings.port_range.usable().empty() ? Error{"988 is Lustre's port; choose another"} : Status{};
 }
@@ -138,9 +134,8 @@ Status counter(Settings&, Text value, Line line) {
 Status limit(Settings& settings, Text value, Line line, std::optional<uint64_t> Limits::*which) {
     const std::optional<uint64_t> number = parse_unsigned(value);
     if (number.value_or(0) == 0 && !same_word(value, "never")) return Error{"expected a number from 1 up, or never"};
-    if (const CounterRule* rule = counter_of(line)) {
+    if (const CounterRule* rule = counter_of(line))
         settings.counter_limits.try_emplace(std::string(rule->name), rule->limits).first->second.*which = number;
-    }
     return {};
 }
 

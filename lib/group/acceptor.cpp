@@ -12,14 +12,6 @@ constexpr int max_refusals_logged = 3;
 
 }  // namespace
 
-Result<Descriptor> listen_for(const GroupParams& params) {
-    Result<Descriptor> listener = Error{};
-    for (const unsigned target : params.tcp_ports()) {
-        if ((listener = listen_on(target))) break;
-    }
-    return listener;
-}
-
 void Acceptor::wait(Deadline deadline) {
     std::vector<pollfd> entries{{listener_.get(), POLLIN, 0}};
     for (const Pending& pending : pending_) entries.push_back(pending.channel.poll_entry());

@@ -7,9 +7,6 @@
 
 namespace ibcheck::group {
 
-// Listens on the first of the group's TCP ports that is free.
-Result<Descriptor> listen_for(const GroupParams& params);
-
 // Accepts and authenticates the group's nodes. Any other caller costs one descriptor, and delays nobody.
 class Acceptor {
   public:

@@ -23,6 +23,25 @@ sockaddr* with_port(SocketAddress& address, unsigned port) {
     return reinterpret_cast<sockaddr*>(&address.storage);
 }
 
+Result<Descriptor> listen_on_port(unsigned port) {
+    SocketAddress any{{}, sizeof(sockaddr_in6)};
+    any.storage.ss_family = AF_INET6;
+    Descriptor listener(socket(AF_INET6, SOCK_STREAM | socket_flags, 0));
+    if (listener) {
+        set_option(listener, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+    } else {
+        any = {{}, sizeof(sockaddr_in)};
+        any.storage.ss_family = AF_INET;
+        listener = Descriptor(socket(AF_INET, SOCK_STREAM | socket_flags, 0));
+    }
+    if (!listener) return system_error("socket", errno);
+    set_option(listener, SOL_SOCKET, SO_REUSEADDR, 1);
+    set_option(listener, IPPROTO_TCP, TCP_NODELAY, 1);
+    if (bind(listener.get(), with_port(any, port), any.length) != 0 || listen(listener.get(), SOMAXCONN) != 0)
+        return system_error("cannot listen on TCP port " + std::to_string(port), errno);
+    return listener;
+}
+
 }  // namespace
 
 void Channel::close(const std::string& why, int error) {
@@ -79,23 +98,9 @@ std::vector<SocketAddress> resolve(const std::string& host) {
     return addresses;
 }
 
-Result<Descriptor> listen_on(unsigned port) {
-    SocketAddress any{{}, sizeof(sockaddr_in6)};
-    any.storage.ss_family = AF_INET6;
-    Descriptor listener(socket(AF_INET6, SOCK_STREAM | socket_flags, 0));
-    if (listener) {
-        set_option(listener, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-    } else {
-        any = {{}, sizeof(sockaddr_in)};
-        any.storage.ss_family = AF_INET;
-        listener = Descriptor(socket(AF_INET, SOCK_STREAM | socket_flags, 0));
-    }
-    if (!listener) return system_error("socket", errno);
-    set_option(listener, SOL_SOCKET, SO_REUSEADDR, 1);
-    set_option(listener, IPPROTO_TCP, TCP_NODELAY, 1);
-    if (bind(listener.get(), with_port(any, port), any.length) != 0 || listen(listener.get(), SOMAXCONN) != 0) {
-        return system_error("cannot listen on TCP port " + std::to_string(port), errno);
-    }
+Result<Descriptor> listen_on(const std::vector<unsigned>& ports) {
+    Result<Descriptor> listener = Error{};
+    for (auto port = ports.begin(); !listener && port != ports.end(); ++port) listener = listen_on_port(*port);
     return listener;
 }
 

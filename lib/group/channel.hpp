@@ -75,8 +75,8 @@ struct SocketAddress {
 
 // May block on DNS.
 std::vector<SocketAddress> resolve(const std::string& host);
-// On IPv6 and IPv4 together, where the host has IPv6.
-Result<Descriptor> listen_on(unsigned port);
+// On the first of these ports that is free, and on IPv6 and IPv4 together where the host has IPv6.
+Result<Descriptor> listen_on(const std::vector<unsigned>& ports);
 // Closed if nobody is waiting.
 Channel accept_from(const Descriptor& listener);
 // Starts to connect. A refusal shows later, as the channel closing.

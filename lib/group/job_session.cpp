@@ -33,8 +33,8 @@ JobOutcome await_groups(const GroupParams& params, Groups groups, Deadline last_
     JobOutcome result;
     last_call = params.end.within(last_call.left());
     // With a narrow PortRange, this node's own group may still have the only port.
-    Result<Descriptor> listener = listen_for(params);
-    for (; !listener && !last_call.passed(); listener = listen_for(params)) sleep_until(Deadline::in(20ms));
+    Result<Descriptor> listener = listen_on(params.tcp_ports());
+    for (; !listener && !last_call.passed(); listener = listen_on(params.tcp_ports())) sleep_until(Deadline::in(20ms));
     if (!listener) return {false, {code::check_error("cannot hear the other groups: " + listener.error().message)}};
 
     Acceptor acceptor(params, std::move(*listener));

@@ -56,9 +56,8 @@ bool Leader::wait_until(Seconds time) {
 Findings Leader::absences() const {
     std::map<std::string, std::string> why_absent;
     for (const std::string& node : params_.nodes) why_absent[node] = "did not join in time";
-    for (size_t member = 0; member < infos_.size(); ++member) {
+    for (size_t member = 0; member < infos_.size(); ++member)
         why_absent[infos_[member].node] = present(member) ? "" : "left in mid-round: " + channels_[member].why_closed();
-    }
     std::map<std::string, std::vector<std::string>> by_cause;
     for (const auto& [node, cause] : why_absent) {
         if (!cause.empty()) by_cause[cause].push_back(node);

@@ -37,9 +37,8 @@ class MungeAuthenticator : public Authenticator {
         const Allocated owner(payload, std::free);
         if (result != EMUNGE_SUCCESS) return failure(context, result);
         if (user != 0) return Error{"the credential is not root's"};
-        if (payload == nullptr || std::string_view(static_cast<char*>(payload), static_cast<size_t>(length)) != claim) {
+        if (payload == nullptr || std::string_view(static_cast<char*>(payload), static_cast<size_t>(length)) != claim)
             return Error{"the credential was made for something else"};
-        }
         return {};
     }
 

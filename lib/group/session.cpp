@@ -50,7 +50,7 @@ struct GroupSession::Connection {
     Joining start_leading(const GroupParams& params, const LeaderRole& role) {
         Joining own;
         own.leader = params.self;
-        Result<Descriptor> listener = listen_for(params);
+        Result<Descriptor> listener = listen_on(params.tcp_ports());
         auto ends = listener ? socket_pair() : listener.error();
         if (!ends) {
             own.trouble = ends.error().message;

@@ -7,10 +7,7 @@
 namespace ibcheck::group {
 
 Status can_listen(const config::PortRange& ports) {
-    Result<Descriptor> listener = Error{};
-    for (const unsigned port : ports.usable()) {
-        if ((listener = listen_on(port))) break;
-    }
+    const Result<Descriptor> listener = listen_on(ports.usable());
     return listener ? Status{} : listener.error();
 }
 

@@ -65,9 +65,8 @@ void add_sample(PortLog& log, const Sample& sample, Seconds now) {
         log.series.try_emplace(sample.source, Series{.last = sample, .first_at = now, .last_at = now});
     if (fresh) {
         // The cable has moved to another switch port.
-        for (auto other = log.series.begin(); sample.end == End::Far && other != log.series.end();) {
+        for (auto other = log.series.begin(); sample.end == End::Far && other != log.series.end();)
             other = other != entry && other->second.last.end == End::Far ? log.series.erase(other) : std::next(other);
-        }
         return;
     }
     Series& series = entry->second;
@@ -100,9 +99,8 @@ void add_samples(CounterHistory& history, const Snapshot& snapshot) {
     for (const Port& port : snapshot.ports) {
         if (!port.checked) continue;
         PortLog& log = logs[port.key()] = std::move(history.ports[port.key()]);
-        if (log.adapter_guid != port.adapter.guid || log.generation != port.adapter.generation) {
+        if (log.adapter_guid != port.adapter.guid || log.generation != port.adapter.generation)
             log = {port.adapter.guid, port.adapter.generation, {}};
-        }
         for (const Sample& sample : port.samples) add_sample(log, sample, now);
         for (auto& entry : log.series) prune(entry.second, history);
     }

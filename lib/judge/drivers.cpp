@@ -30,12 +30,10 @@ std::optional<std::string> provider_gap_on_disk(const Adapter& adapter, const St
     for (const Provider& provider : providers) {
         if (provider.driver != adapter.driver) continue;
         const bool installed = contains(stack.providers_installed, provider.library);
-        if (!installed && contains(stack.providers_configured, provider.library)) {
+        if (!installed && contains(stack.providers_configured, provider.library))
             return fmt::format("the provider lib{}-rdmav*.so is not installed", provider.library);
-        }
-        if (provider.newest_abi > 0 && adapter.uverbs_abi.value_or(0) > provider.newest_abi) {
+        if (provider.newest_abi > 0 && adapter.uverbs_abi.value_or(0) > provider.newest_abi)
             return fmt::format("its provider supports kernel ABI {} at most", provider.newest_abi);
-        }
     }
     return std::nullopt;
 }

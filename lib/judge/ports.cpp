@@ -48,9 +48,8 @@ std::optional<Finding> judge_against_far_end(const Port& port, const Expectation
 
 std::optional<Finding> judge_rate(const Port& port, const Expectation& expected) {
     if (!port.rate) return code::check_skipped(port, "its rate cannot be read");
-    if (expected.gbps && port.rate->gbps < *expected.gbps) {
+    if (expected.gbps && port.rate->gbps < *expected.gbps)
         return code::port_slow(port, port.rate->text(), Rate{*expected.gbps, 0, ""}.text());
-    }
     if (auto finding = judge_against_far_end(port, expected)) return finding;
     // A configured Rate= takes precedence over the best rate that the node has seen.
     const bool remembered = !expected.gbps && expected.known != nullptr && expected.known->rate;
@@ -63,9 +62,8 @@ std::optional<Finding> judge_rate(const Port& port, const Expectation& expected)
 }
 
 std::optional<Finding> judge_oddness(const Port& port, const std::vector<Port>& ports, const Expectation& expected) {
-    if (port.link_layer == LinkLayer::InfiniBand && port.rate->lanes == 1) {
+    if (port.link_layer == LinkLayer::InfiniBand && port.rate->lanes == 1)
         return code::port_odd(port, port.rate->text(), "more than one lane");
-    }
     if (expected.gbps) return std::nullopt;
     for (const Port& sibling : ports) {
         const bool alike = sibling.link_layer == port.link_layer && sibling.adapter.model == port.adapter.model &&
@@ -139,9 +137,8 @@ Findings judge_ports(const Snapshot& snapshot, const config::Settings& settings,
         return finding.has_value();
     };
     for (const Port& port : snapshot.ports) {
-        if (port.adapter.role == Role::Iwarp || port.adapter.role == Role::NoRc) {
+        if (port.adapter.role == Role::Iwarp || port.adapter.role == Role::NoRc)
             add(code::check_skipped(port, "not tested: " + port.skipped));
-        }
         if (!port.checked) continue;
         const Expectation expected{settings.set_of(port.name()) != nullptr, settings.rate_of(port.name()),
                                    recall(known_ports, port)};

@@ -68,9 +68,8 @@ Origins origins_of(const Snapshot& snapshot) {
         if (!flagged && module.path.empty() && !origins.compat) continue;
         const bool vendor = flagged ? *module.out_of_tree : !starts_with(module.path, "kernel/");
         (vendor ? origins.vendor : origins.inbox).push_back(module.name);
-        if (vendor && (origins.version.empty() || ends_with(module.name, "_core")) && parse_release(module.version)) {
+        if (vendor && (origins.version.empty() || ends_with(module.name, "_core")) && parse_release(module.version))
             origins.version = module.version;
-        }
     }
     return origins;
 }
@@ -111,14 +110,12 @@ Findings judge_release(const Snapshot& snapshot) {
     const Origins origins = origins_of(snapshot);
     // Other makers replace single modules, and a site may patch one: that is no broken OFED.
     const bool mixed = !origins.vendor.empty() && !origins.inbox.empty();
-    if (mixed && origins.mellanox && (origins.compat || !origins.version.empty())) {
+    if (mixed && origins.mellanox && (origins.compat || !origins.version.empty()))
         return {code::stack_mismatch(describe_stack(snapshot), "modules from one source")};
-    }
     if (stack.ofed_unreadable) return {code::check_skipped("ofed_info names no release that is known here")};
     if (stack.ofed.empty()) return {};
-    if (origins.vendor.empty() && origins.inbox.empty()) {
+    if (origins.vendor.empty() && origins.inbox.empty())
         return {code::check_skipped("nothing says where the RDMA modules came from")};
-    }
     if (origins.vendor.empty()) return {code::stack_mismatch(describe_stack(snapshot), "that release's own modules")};
     const std::optional<Finding> finding = judge_versions(snapshot, origins);
     return finding ? Findings{*finding} : Findings{};

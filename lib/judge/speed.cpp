@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "ibcheck/base/median.hpp"
 #include "ibcheck/judge/blame.hpp"
 
 namespace ibcheck::judge {

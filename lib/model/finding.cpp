@@ -73,10 +73,6 @@ void name_and_sort(Findings& findings, const std::string& node) {
     sort_worst_first(findings);
 }
 
-void append(Findings& findings, const Findings& more) {
-    findings.insert(findings.end(), more.begin(), more.end());
-}
-
 Finding Code::operator()(std::string observed, std::string expected) const {
     Finding finding;
     finding.code = name;

@@ -18,9 +18,8 @@ std::optional<Rate> parse_rate(std::string_view text) {
     const std::optional<double> gbps = words.size() >= 2 ? parse_decimal(words[0]) : std::nullopt;
     if (!gbps || *gbps <= 0 || !starts_with(words[1], "Gb")) return std::nullopt;
     Rate rate{*gbps, 0, words.size() > 3 ? words[3] : "SDR"};  // old kernels leave SDR out
-    if (words.size() > 2 && words[2].size() <= 3 && ends_with(words[2], "X")) {
+    if (words.size() > 2 && words[2].size() <= 3 && ends_with(words[2], "X"))
         rate.lanes = static_cast<int>(parse_unsigned(words[2].substr(0, words[2].size() - 1)).value_or(0));
-    }
     return rate;
 }
 

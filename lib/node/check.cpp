@@ -47,7 +47,7 @@ unsigned CheckResult::counted_ports() const {
 CheckResult check_node(const CheckContext& context, const CheckRequest& request) {
     const CheckRule rule = request.rule();
     Result<State> stored = context.store->read(context.node);
-    State state = with_service_noted(stored ? *stored : State(), request);
+    State state = with_service_noted(stored.value_or({}), request);
 
     // Observe. The counters are read under the lock, so that samples enter the history in the order they were taken.
     Observer observer(context);

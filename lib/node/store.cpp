@@ -40,9 +40,8 @@ constexpr size_t room_to_grow = 2048;
 Status check_owner(const std::string& folder) {
     struct stat status {};
     if (stat(folder.c_str(), &status) != 0) return system_error(folder, errno);
-    if ((status.st_uid != 0 && status.st_uid != geteuid()) || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    if ((status.st_uid != 0 && status.st_uid != geteuid()) || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
         return Error{folder + ": must belong to root, and be writable by nobody else"};
-    }
     return {};
 }
 

@@ -55,7 +55,7 @@ Round LiveGroup::exchange(const Pairs& pairs) {
     }
     const auto task_at = [&](Place place) -> Task& { return tasks[place.member][place.index]; };
     Round round;
-    round.results.assign(pairs.size(), {ExchangeStatus::Passed, ""});
+    round.results.assign(pairs.size(), {ExchangeStatus::Passed});
     // Takes in both ends' answers for the pairs that have got this far, and calls `next` for the ends of those that go
     // on.
     const auto advance = [&](const std::vector<StepAnswer>& answers, auto next) {

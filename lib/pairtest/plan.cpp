@@ -105,9 +105,8 @@ Pairs plan_round_one(const NodeInfos& infos, const Pools& pools, int far_partner
         // The draws may have met the same partner twice, and it takes two to tell a bad port from a bad partner.
         const auto wanted = static_cast<size_t>(far_partners) + 1;
         for (size_t i = 0; i < ports.size(); ++i) {
-            for (size_t step = 0; step < ports.size() && pairing.partners_of(ports[i]) < wanted; ++step) {
+            for (size_t step = 0; step < ports.size() && pairing.partners_of(ports[i]) < wanted; ++step)
                 pairing.add(ports[i], ports[(i + ports.size() / 2 + step) % ports.size()]);
-            }
         }
     }
     return pairs;

@@ -16,10 +16,7 @@ constexpr size_t max_burst_findings = 8;
 
 void burst(Group& group, const Pools& pools, Rng& rng, PairReport& report) {
     Pairs pairs;
-    for (int i = 0; i < burst_connections; ++i) {
-        const Pairs more = plan_matching(pools, TestKind::Burst, rng);
-        pairs.insert(pairs.end(), more.begin(), more.end());
-    }
+    for (int i = 0; i < burst_connections; ++i) append(pairs, plan_matching(pools, TestKind::Burst, rng));
     const Round round = group.exchange(pairs);
     std::set<PortRef> named;
     for (size_t i = 0; i < pairs.size(); ++i) {

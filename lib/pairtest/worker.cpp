@@ -77,7 +77,7 @@ class Worker {
                     [](Batch batch) {
                         for (Work& one : batch) {
                             const auto exchange = verbs::Exchange::create(one.endpoint, one.task.pkey, one.task.kind);
-                            one.result = exchange ? ExchangeResult{ExchangeStatus::Passed, ""}
+                            one.result = exchange ? ExchangeResult{ExchangeStatus::Passed}
                                                   : ExchangeResult{ExchangeStatus::Aborted, exchange.error().message};
                             if (exchange) one.exchange = *exchange;
                         }

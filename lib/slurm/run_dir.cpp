@@ -23,8 +23,7 @@ Status RunDir::write(const std::string& suffix, const std::string& text) const {
 }
 
 Status RunDir::post(const std::vector<std::string>& lines) const {
-    const Result<std::string> earlier = read_file(stem_ + ".message", 1U << 16U);
-    std::string text = earlier ? *earlier : "";
+    std::string text = read_file(stem_ + ".message", 1U << 16U).value_or("");
     for (const std::string& line : lines) text += "ibcheck: " + printable(line) + "\n";
     return write(".message", text);
 }
@@ -51,10 +50,8 @@ void RunDir::leave_start(Seconds uptime) const {
 }
 
 std::optional<Seconds> RunDir::take_start() const {
-    const Result<std::string> text = read_file(stem_ + ".start", 64);
-    const std::optional<double> seconds =
-        text && unlink((stem_ + ".start").c_str()) == 0 ? parse_decimal(*text) : std::nullopt;
-    return seconds ? std::optional(Seconds(*seconds)) : std::nullopt;
+    const std::optional<double> seconds = parse_decimal(read_file(stem_ + ".start", 64).value_or(""));
+    return unlink((stem_ + ".start").c_str()) == 0 && seconds ? std::optional(Seconds(*seconds)) : std::nullopt;
 }
 
 void RunDir::leave_mark(const std::string& hook) const {

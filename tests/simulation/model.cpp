@@ -59,7 +59,7 @@ const ModelPort& Model::port(const std::string& node, const std::string& name) c
 
 bool Model::broken() const {
     for (const auto& ports : ports_) {
-        if (any_in(ports, [](const ModelPort& one) { return one.ailment != Ailment::None; })) return true;
+        if (ibcheck::any_in(ports, [](const ModelPort& one) { return one.ailment != Ailment::None; })) return true;
     }
     return !dead_links_.empty() || !isolated_.empty() || !hung_.empty();
 }

@@ -24,7 +24,7 @@ std::vector<size_t> Model::place_job() {
     for (const size_t node : nodes) names.push_back(std::to_string(node));
     std::vector<size_t> group;
     const bool absences = !plain && chance(0.15);
-    const std::vector<std::vector<std::string>> groups = ibcheck::deal_into_groups(names);
+    const std::vector<std::vector<std::string>> groups = ibcheck::group::deal_into_groups(names);
     for (const std::string& name : groups[below(groups.size())]) {
         const bool leads = group.empty();
         if (!absences || !chance(leads ? 0.4 : 0.1)) group.push_back(std::stoul(name));

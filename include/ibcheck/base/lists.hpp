@@ -1,8 +1,9 @@
-// Standard algorithms on a whole container, as C++20 has them.
+// Standard algorithms on a whole container.
 #pragma once
 
 #include <algorithm>
 #include <iterator>
+#include <vector>
 
 namespace ibcheck {
 inline namespace base {
@@ -32,6 +33,17 @@ List filtered(const List& list, Test test) {
     List kept;
     std::copy_if(list.begin(), list.end(), std::back_inserter(kept), test);
     return kept;
+}
+
+template <class T>
+void append(std::vector<T>& list, const std::vector<T>& more) {
+    list.insert(list.end(), more.begin(), more.end());
+}
+
+// 0 for an empty list.
+inline double median_of(std::vector<double> values) {
+    std::sort(values.begin(), values.end());
+    return values.empty() ? 0 : (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
 }  // namespace base

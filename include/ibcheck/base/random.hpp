@@ -1,12 +1,15 @@
 #pragma once
 
-#include <cstdint>
+#include <random>
 
 namespace ibcheck {
 inline namespace base {
 
-// From the kernel, so fit for a nonce. Throws std::system_error if there is none to be had.
-uint64_t random_number();
+// From the kernel, so fit for a nonce. Throws std::runtime_error if there is none to be had.
+inline uint64_t random_number() {
+    std::random_device kernel("/dev/urandom");
+    return std::uniform_int_distribution<uint64_t>()(kernel);
+}
 
 }  // namespace base
 }  // namespace ibcheck

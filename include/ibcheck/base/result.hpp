@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <system_error>
 #include <utility>
 #include <variant>
 
@@ -13,7 +14,9 @@ struct Error {
 };
 
 // "what: " and the text of `number`, an errno value.
-Error system_error(const std::string& what, int number);
+inline Error system_error(const std::string& what, int number) {
+    return {what + ": " + std::generic_category().message(number)};
+}
 
 template <class T>
 class [[nodiscard]] Result {
@@ -27,6 +30,7 @@ class [[nodiscard]] Result {
     const T& operator*() const { return std::get<0>(outcome_); }
     T* operator->() { return &**this; }
     const T* operator->() const { return &**this; }
+    T value_or(T other) const { return *this ? **this : std::move(other); }
     const Error& error() const { return std::get<1>(outcome_); }
 
   private:

@@ -98,7 +98,6 @@ Findings concerning(const std::string& node, const Findings& findings);
 void sort_worst_first(Findings& findings);
 // Gives those that name no node this one.
 void name_and_sort(Findings& findings, const std::string& node);
-void append(Findings& findings, const Findings& more);
 
 // A kind of finding, with what it says unless its judge knows better.
 struct Code {

@@ -1,8 +1,6 @@
 // Finds the anchors of all formats in one pass.
 #pragma once
 
-#include <cstdint>
-
 #include "format.hpp"
 
 namespace ibcheck::explain {

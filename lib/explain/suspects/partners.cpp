@@ -7,31 +7,22 @@
 namespace ibcheck::explain {
 namespace {
 
-constexpr size_t most_singles = 1U << 16U, most_names = 20'000, most_partners = 10'000, most_pairs = 1'000'000;
+constexpr size_t most_singles = 1U << 16U, most_names = 20'000, most_partners = 10'000, most_pairs = 500'000;
 
 }  // namespace
 
 void Partners::add(const std::string& name, const std::string& partner) {
     if (total_ >= most_pairs) return;
-    const std::hash<std::string> hash_of;
-    const auto hash = static_cast<uint32_t>(hash_of(partner));
-    const auto entry = hashes_.find(name);
-    if (entry == hashes_.end()) {
-        singles_.resize(most_singles);
-        const size_t key = hash_of(name);
-        Single& single = singles_[key % most_singles];
-        if (single.name != key) single = {key, hash};
-        if (single.partner == hash || hashes_.size() == most_names) return;
-        hashes_[name] = {std::min(hash, single.partner), std::max(hash, single.partner)};
-        total_ += 2;
+    const size_t hash = std::hash<std::string>()(partner);
+    if (const auto entry = hashes_.find(name); entry != hashes_.end()) {
+        if (entry->second.size() < most_partners && entry->second.insert(hash).second) ++total_;
         return;
     }
-    std::vector<uint32_t>& hashes = entry->second;
-    if (hashes.size() == most_partners) return;
-    const auto place = std::lower_bound(hashes.begin(), hashes.end(), hash);
-    if (place != hashes.end() && *place == hash) return;
-    hashes.insert(place, hash);
-    ++total_;
+    if (singles_.size() == most_singles) singles_.clear();
+    const size_t first = singles_.try_emplace(name, hash).first->second;
+    if (first == hash || hashes_.size() == most_names) return;
+    hashes_[name] = {first, hash};
+    total_ += 2;
 }
 
 size_t Partners::of(const std::string& name) const {

@@ -1,7 +1,7 @@
 // With how many different others each name has failed, in bounded memory. A count can be too low, never too high.
 #pragma once
 
-#include <cstdint>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -22,15 +22,9 @@ class Partners {
     std::vector<Count> leaders() const;
 
   private:
-    // A name that has failed with only one partner is not a suspect yet. It waits in a table of fixed size, where a
-    // newcomer may displace it.
-    struct Single {
-        size_t name;
-        uint32_t partner;
-    };
-
-    std::vector<Single> singles_;
-    std::unordered_map<std::string, std::vector<uint32_t>> hashes_;  // each sorted
+    // A name that has failed with only one partner is not a suspect yet. These are forgotten when they grow too many.
+    std::unordered_map<std::string, size_t> singles_;
+    std::unordered_map<std::string, std::set<size_t>> hashes_;
     size_t total_ = 0;
 };
 

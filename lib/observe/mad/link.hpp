@@ -1,8 +1,6 @@
 // Widths and speeds, from PortInfo's bit masks.
 #pragma once
 
-#include <optional>
-
 #include "ibcheck/model/port.hpp"
 #include "ibcheck/observe/mad/agent.hpp"
 

@@ -10,9 +10,8 @@ void apply_name_map(std::vector<Port>& ports, const std::string& map) {
         std::string_view name = trim(text.substr(blank));
         name = starts_with(name, "\"") ? name.substr(1, name.find('"', 1) - 1) : trim(name.substr(0, name.find('#')));
         for (Port& port : ports) {
-            if (guid && !name.empty() && port.neighbour && parse_unsigned(port.neighbour->guid, 16) == guid) {
+            if (guid && !name.empty() && port.neighbour && parse_unsigned(port.neighbour->guid, 16) == guid)
                 port.neighbour->name = printable(name);
-            }
         }
     }
 }

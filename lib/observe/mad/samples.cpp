@@ -32,9 +32,8 @@ bool advertises_wide_errors(const Reply& class_port_info) {
 
 Counts read_counts(const Reply& reply, bool wide) {
     Counts counts;
-    for (const Layout& layout : layouts) {
+    for (const Layout& layout : layouts)
         counts[std::string(layout.name)] = wide ? wide_field(reply, layout.wide) : field(reply, layout.narrow);
-    }
     return counts;
 }
 

@@ -37,9 +37,8 @@ std::vector<BareFunction> find_bare_functions(const Tree& tree, const std::vecto
         // A bond, like a card with several ports on one device, takes over the card's other functions.
         const bool shared =
             contains(port.adapter.name, "bond") || (port.number > 1 && port.adapter.driver == "mlx5_core");
-        if (port.adapter.role == Role::NvlinkManagement || (shared && port.adapter.role == Role::Data)) {
+        if (port.adapter.role == Role::NvlinkManagement || (shared && port.adapter.role == Role::Data))
             excused_cards.insert(card_of(port.adapter.pci));
-        }
     }
     std::vector<BareFunction> bare;
     for (const std::string& pci : tree.entries("sys/bus/pci/devices")) {

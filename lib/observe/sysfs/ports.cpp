@@ -41,9 +41,8 @@ Role role_of(const Tree& tree, const std::string& home, const Adapter& adapter) 
     const uint64_t type = numbered(tree.text(home + "/node_type")).first.value_or(1);
     if (type == 4 || adapter.driver == "i40iw") return Role::Iwarp;
     if (type != 1 || adapter.driver == "efa") return Role::NoRc;
-    if (contains(tree.link_name(home + "/device"), ".sf.") || is_virtual_function(tree, home + "/device")) {
+    if (contains(tree.link_name(home + "/device"), ".sf.") || is_virtual_function(tree, home + "/device"))
         return Role::VirtualFunction;
-    }
     return starts_with(adapter.name, "smi") ? Role::Smi : Role::Data;
 }
 
@@ -149,7 +148,7 @@ Snapshot observe_ports(const Tree& tree) {
     snapshot.uptime = read_uptime(tree);
     const Result<std::vector<std::string>> names = tree.list(devices);
     if (!names) snapshot.unreadable.push_back(names.error().message);
-    for (const std::string& name : names ? *names : std::vector<std::string>()) {
+    for (const std::string& name : names.value_or({})) {
         const Adapter adapter = read_adapter(tree, name);
         const size_t before = snapshot.ports.size();
         for (const std::string& entry : tree.entries(devices + name + "/ports")) {

@@ -1,11 +1,8 @@
 #include "ibcheck/observe/sysfs/tree.hpp"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include <array>
 #include <cerrno>
-#include <climits>
 
 #include "ibcheck/base/file.hpp"
 #include "ibcheck/base/text.hpp"
@@ -57,17 +54,10 @@ Result<std::vector<std::string>> Tree::list(const std::string& path) const {
     return names;
 }
 
-std::vector<std::string> Tree::entries(const std::string& path) const {
-    const Result<std::vector<std::string>> names = list(path);
-    return names ? *names : std::vector<std::string>();
-}
-
 std::string Tree::link_name(const std::string& path) const {
-    std::array<char, PATH_MAX> target{};
-    if (readlink(full(path).c_str(), target.data(), target.size() - 1) <= 0)
-        return live_ ? "" : text(path + link_suffix);
-    const std::vector<std::string> parts = split(target.data(), "/");
-    if (parts.empty()) return "";
+    std::error_code error;
+    const std::vector<std::string> parts = split(fs::read_symlink(full(path), error).string(), "/");
+    if (parts.empty()) return live_ ? "" : text(path + link_suffix);
     keep(path + link_suffix, parts.back() + "\n");
     return parts.back();
 }
@@ -78,9 +68,8 @@ bool Tree::exists(const std::string& path) const {
         note_error();
         return false;
     }
-    if (!copy_.empty() && !may_exist(copy_ + "/" + path)) {
+    if (!copy_.empty() && !may_exist(copy_ + "/" + path))
         keep(path, S_ISDIR(status.st_mode) ? std::nullopt : std::optional<std::string>(""));
-    }
     return true;
 }
 

@@ -115,7 +115,7 @@ ExchangeResult Exchange::connect(const Address& address, const QpInfo& peer) {
                                              IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC)) {
         return {ExchangeStatus::Aborted, system_error("ibv_modify_qp to RTS", error_of(result)).message};
     }
-    return {ExchangeStatus::Passed, ""};
+    return {ExchangeStatus::Passed};
 }
 
 }  // namespace ibcheck::verbs

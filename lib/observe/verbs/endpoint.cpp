@@ -36,9 +36,8 @@ Status check_headroom() {
 in6_addr gid_at(const Endpoint& endpoint, int index) {
     ibv_gid gid{};
     in6_addr address{};
-    if (ibv_query_gid(endpoint.context.get(), endpoint.port, index, &gid) == 0) {
+    if (ibv_query_gid(endpoint.context.get(), endpoint.port, index, &gid) == 0)
         std::copy(std::begin(gid.raw), std::end(gid.raw), std::begin(address.s6_addr));
-    }
     return address;
 }
 
@@ -71,9 +70,8 @@ void read_pkeys(Endpoint& endpoint, const ibv_port_attr& attributes) {
         __be16 raw = 0;
         if (ibv_query_pkey(endpoint.context.get(), endpoint.port, index, &raw) != 0) continue;
         const unsigned pkey = ntohs(raw);
-        if (pkey > full_member && endpoint.pkey_indexes.emplace(pkey - full_member, index).second) {
+        if (pkey > full_member && endpoint.pkey_indexes.emplace(pkey - full_member, index).second)
             endpoint.address.pkeys.push_back(pkey - full_member);
-        }
     }
 }
 
@@ -109,9 +107,8 @@ Result<std::shared_ptr<const Endpoint>> Endpoint::open(const Port& port, bool& d
     }
     endpoint->port = static_cast<uint8_t>(port.number);
     ibv_port_attr attributes{};
-    if (const int error = ibv_query_port(endpoint->context.get(), endpoint->port, &attributes)) {
+    if (const int error = ibv_query_port(endpoint->context.get(), endpoint->port, &attributes))
         return system_error("ibv_query_port", error);
-    }
     if (attributes.active_mtu < IBV_MTU_256) return Error{"it has no MTU yet"};
     Address& address = endpoint->address;
     address.roce = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;

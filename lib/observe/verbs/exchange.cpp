@@ -59,7 +59,7 @@ std::optional<ExchangeResult> Exchange::collect() {
     }
     if (due_ > 0) return std::nullopt;
     return flushed_ ? ExchangeResult{ExchangeStatus::Software, "status 5, work request flushed"}
-                    : ExchangeResult{ExchangeStatus::Passed, ""};
+                    : ExchangeResult{ExchangeStatus::Passed};
 }
 
 ExchangeResult Exchange::check_payloads() {
@@ -70,7 +70,7 @@ ExchangeResult Exchange::check_payloads() {
             return {ExchangeStatus::Corrupt, fmt::format("wrong data at byte {} of a {}", i * sizeof(uint32_t), name)};
         }
     }
-    return {ExchangeStatus::Passed, ""};
+    return {ExchangeStatus::Passed};
 }
 
 std::optional<Seconds> Exchange::time(ibv_wr_opcode opcode, uint32_t length, int count, Deadline deadline) {

@@ -10,8 +10,7 @@ bool explains_better(const std::optional<Finding>& offered, const std::optional<
 
 }  // namespace
 
-void Events::add(Fingerprint name, bool fresh, const Entry& entry) {
-    const uint64_t key = name;
+void Events::add(Fingerprint key, bool fresh, const Entry& entry) {
     if (fresh) ++count_;
     if (fresh && entries_.size() == max_events && entry.times.last < by_time_.begin()->first) return;
     if (const auto found = entries_.find(key); found != entries_.end()) {

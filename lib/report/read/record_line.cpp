@@ -28,7 +28,6 @@ Author author_of(std::string_view prefix) {
 }
 
 RecordLine accept(Record record) {
-    if (record.format > format_version) return {Kind::Later};
     if (record.format != format_version || record.node.empty()) return {Kind::Damaged};
     for (Finding& finding : record.findings) {
         if (finding.node.empty()) finding.node = record.node;

@@ -91,24 +91,15 @@ class Reader {
         // A node's own file holds nothing but records.
         const bool stray =
             line.kind == Kind::Unrelated && (ends_with(name, "records.jsonl") || ends_with(name, "records.jsonl.1"));
-        switch (stray ? Kind::Damaged : line.kind) {
-            case Kind::Record:
-                ++intake_.records;
-                take_(std::move(line.record));
-                break;
-            case Kind::Damaged:
-                if (intake_.damaged++ == 0) intake_.first_damaged = fmt::format("line {} of {}", number, name);
-                break;
-            case Kind::Unrelated:
-                ++intake_.unrelated;
-                break;
-            case Kind::Later:
-                ++intake_.later_format;
-                break;
-            case Kind::Withheld:
-                ++intake_.withheld;
-                break;
-        }
+        const Kind kind = stray ? Kind::Damaged : line.kind;
+        if (kind == Kind::Damaged && intake_.damaged++ == 0)
+            intake_.first_damaged = fmt::format("line {} of {}", number, name);
+        if (kind == Kind::Unrelated) ++intake_.unrelated;
+        if (kind == Kind::Later) ++intake_.later_format;
+        if (kind == Kind::Withheld) ++intake_.withheld;
+        if (kind != Kind::Record) return;
+        ++intake_.records;
+        take_(std::move(line.record));
     }
 
     const std::function<void(Record)>& take_;

@@ -84,9 +84,8 @@ std::string node_text(const NodeView& view, const Terminal& terminal) {
     const auto unchecked_roce = [](const Port& port) {
         return port.active() && port.link_layer == LinkLayer::Ethernet && port.skipped == "not in LinkLayers";
     };
-    if (any_in(view.ports, unchecked_roce) && !any_in(view.ports, [](const Port& port) { return port.checked; })) {
+    if (any_in(view.ports, unchecked_roce) && !any_in(view.ports, [](const Port& port) { return port.checked; }))
         text += "No port was checked. To check RoCE ports, set LinkLayers=InfiniBand,Ethernet.\n";
-    }
     return text;
 }
 

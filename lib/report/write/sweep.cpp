@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "ibcheck/base/json.hpp"
-#include "ibcheck/base/median.hpp"
 #include "ibcheck/report/write/node.hpp"
 #include "sweep_figures.hpp"
 

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "html.hpp"
 #include "ibcheck/report/write/sweep.hpp"

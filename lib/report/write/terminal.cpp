@@ -44,9 +44,8 @@ std::string paragraph(const std::string& label, const std::string& text, const T
     size_t column = label.size();
     for (std::string word : split(printable(text), " ")) {
         const size_t room = terminal.width > label.size() + 10 ? terminal.width - label.size() : 10;
-        if (column > label.size() && column + 1 + word.size() > terminal.width) {
+        if (column > label.size() && column + 1 + word.size() > terminal.width)
             folded += "\n" + std::string(column = label.size(), ' ');
-        }
         // A long host list breaks after a comma.
         for (size_t cut = 0; word.size() > room && (cut = word.rfind(',', room - 1)) != std::string::npos;
              word.erase(0, cut + 1)) {

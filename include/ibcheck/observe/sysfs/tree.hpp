@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -22,7 +21,7 @@ class Tree {
     std::optional<uint64_t> number(const std::string& path, int base = 10) const;
     Result<std::vector<std::string>> list(const std::string& path) const;
     // As `list`, where an error can pass for an empty folder.
-    std::vector<std::string> entries(const std::string& path) const;
+    std::vector<std::string> entries(const std::string& path) const { return list(path).value_or({}); }
     // The last part of a link's target, or empty.
     std::string link_name(const std::string& path) const;
     bool exists(const std::string& path) const;

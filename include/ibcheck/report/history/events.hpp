@@ -14,7 +14,7 @@ class Events {
 
     // An action that was noted before is not added, but this account of it may have the better cause: every member
     // of a job records its stop, and few of them the fault.
-    void add(Fingerprint name, bool fresh, const Entry& entry);
+    void add(Fingerprint key, bool fresh, const Entry& entry);
     uint64_t count() const { return count_; }
     std::vector<Entry> newest_first() const;
 
