@@ -15,6 +15,13 @@ target_compile_definitions(unit_tests PRIVATE STORED="${CMAKE_CURRENT_SOURCE_DIR
 target_link_libraries(unit_tests PRIVATE ibcheck_prolog ibcheck_epilog ibcheck_report ibcheck_explain GTest::gmock_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS quick)
 
+# The unit tests of the code that has threads, for a quicker build under ThreadSanitizer.
+file(GLOB threaded_sources CONFIGURE_DEPENDS unit/group/*.cpp unit/node/store_test.cpp unit/base/bounded_test.cpp)
+add_executable(threaded_tests EXCLUDE_FROM_ALL ${threaded_sources} fakes/scratch.cpp)
+target_include_directories(threaded_tests PRIVATE .)
+target_compile_definitions(threaded_tests PRIVATE STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
+target_link_libraries(threaded_tests PRIVATE ibcheck_group ibcheck_node GTest::gmock_main)
+
 file(GLOB simulation_sources CONFIGURE_DEPENDS simulation/*.cpp)
 add_executable(simulate ${simulation_sources})
 target_link_libraries(simulate PRIVATE ibcheck_prolog)
@@ -26,7 +33,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   target_link_libraries(fuzz_wire PRIVATE ibcheck_prolog -fsanitize=fuzzer)
 endif()
 add_test(NAME sanitizers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sanitize ${PROJECT_BINARY_DIR}/sanitized)
-set_tests_properties(sanitizers PROPERTIES TIMEOUT 3000)
+add_test(NAME thread-sanitizer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sanitize-threads ${PROJECT_BINARY_DIR}/threads)
+set_tests_properties(sanitizers thread-sanitizer PROPERTIES TIMEOUT 3000)
 
 # What the labs put on their nodes.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib)
@@ -72,4 +80,4 @@ add_pytest(lab package tests/cluster/package)
 set_tests_properties(lab.package PROPERTIES FIXTURES_REQUIRED packages)
 # The longest chain starts first.
 set_tests_properties(lab.namespaces lab.slurm-24.11 lab.guests PROPERTIES COST 1000)
-set_tests_properties(packages sanitizers PROPERTIES COST 500)
+set_tests_properties(packages sanitizers thread-sanitizer PROPERTIES COST 500)

@@ -23,7 +23,7 @@ struct Scripted : pairtest::Group {
     }
 
     const NodeInfos& infos() const override { return members; }
-    bool present(size_t) const override { return true; }
+    bool present(size_t member) const override { return gone.count(member) == 0; }
     Seconds now() const override { return clock; }
     bool wait_until(Seconds time) override { return (clock = time) <= limit; }
     Round exchange(const Pairs& pairs) override {
@@ -47,6 +47,7 @@ struct Scripted : pairtest::Group {
         return ExchangeResult{ExchangeStatus::Passed, ""};
     };
     std::set<PortRef> resending;
+    std::set<size_t> gone;
     Seconds clock{0}, limit{10};
 };
 

@@ -69,7 +69,10 @@ class Hosts(Cluster):
     def reset(self) -> None:
         """No job, no drain, no memory, and new adapters."""
         self.end_stall()
+        (self.lab.tmp / "gate").touch()
         self.clear_queue()
+        for name in ("gate", "go", "began"):
+            (self.lab.tmp / name).unlink(missing_ok=True)
         self.sh(f"scontrol update nodename=n[1-{len(self.nodes)}] comment=''")
         for path, text in self._slurm_files.items():
             path.write_text(text)

@@ -134,3 +134,4 @@ def install_build(layer: Path, build: Path = BUILD) -> None:
     write(layer, "etc/slurm/plugstack.conf", f"optional /{plugin.relative_to(layer)}\n")
     if (build / "tests/bin").is_dir():
         shutil.copytree(build / "tests/bin", layer / "usr/local/bin")
+        shutil.copytree(build / "tests/lib", layer / "usr/local/lib")

@@ -16,7 +16,7 @@ from pathlib import Path
 import sysfs
 from agent import PATH
 from debian import HOST_SUITE, LabError
-from images import BUILD, HERE, install_build, node_root, write
+from images import HERE, install_build, node_root, write
 from slurm_files import write_slurm_files
 from slurm_release import install_for_release
 
@@ -84,7 +84,6 @@ class Namespaces:
             install_for_release(layer, SUITE)
         (layer / "usr/bin/ibcheck").rename(layer / "usr/bin/ibcheck.real")
         write(layer, "usr/bin/ibcheck", WRAPPER, 0o755)
-        shutil.copytree(BUILD / "tests/lib", layer / "usr/local/lib")
         # With these weights a job gets the free nodes with the lowest numbers, and not the longest row of free nodes.
         lines = [f"NodeName={node} NodeHostname={layout.host(node)} NodeAddr={layout.address(node)} CPUs=64"
                  f" Weight={node[1:]}" for node in self.nodes]

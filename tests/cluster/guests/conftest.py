@@ -20,6 +20,13 @@ class Guests(Cluster):
     def damage(self, node, command, undo):
         self.sh(f"cat >>/tmp/undo; {command}", on=node, stdin=undo + "\n")
 
+    def signal_at(self, node, signal, text):
+        """The node's prolog gets the signal just as it would send a message that holds the text."""
+        wrapper = (f"#!/bin/bash\n[[ $1 == prolog ]] && export LD_PRELOAD=/usr/local/lib/stalls.so"
+                   f" SIGNAL={int(signal)} SIGNAL_AT='{text}'\nexec /usr/bin/ibcheck.real \"$@\"\n")
+        self.damage(node, "mv /usr/bin/ibcheck{,.real}", "mv /usr/bin/ibcheck{.real,}")
+        self.sh("cat >/usr/bin/ibcheck; chmod +x /usr/bin/ibcheck", on=node, stdin=wrapper)
+
     def lose(self, node, share="100%", rail=0):
         self.damage(node, f"tc qdisc add dev eth{rail + 1} root netem loss {share}",
                     f"tc qdisc del dev eth{rail + 1} root; ip neigh flush dev eth{rail + 1}")

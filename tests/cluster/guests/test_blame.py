@@ -50,18 +50,6 @@ def test_five_percent_loss_only_warns(cluster):
     assert cluster.drained() == {}
 
 
-def test_a_driver_that_never_completes(cluster):
-    cluster.drop("n4", "output", "oifname eth1 udp dport 4791")
-    started = cluster.attempt("srun -N4 true")[0] == 0
-    cluster.settle()
-    assert cluster.records("n1", "prolog")[0]["seconds"] < 15
-    # The driver spins on n4's only processor. If n4 still reports, its peers' failures convict it; if not, it is gone.
-    if started:
-        assert cluster.drained() == {} and cluster.records("n1", "prolog")[0]["verdict"] == "unknown"
-    else:
-        assert list(cluster.drained()) == ["n4"] and "pair.unreachable" in cluster.drained()["n4"]
-
-
 def test_our_tcp_ports_firewalled(cluster):
     for node in cluster.nodes:
         cluster.drop(node, "input", "tcp dport 960-991")

@@ -38,10 +38,10 @@ def assert_checked_at_once(cluster, job):
 
 
 def test_a_forged_option(cluster):
-    for value in ("off", "local", "'$(touch /tmp/forged)'"):
+    for value, runs in (("off", True), ("local", True), ("'$(touch /tmp/forged)'", False)):
         forged = f"SLURM_SPANK__SLURM_SPANK_OPTION_ibcheck_ib_check={value} SLURM_SPANK_IBCHECK_CLIENT=salloc"
         status, _ = cluster.attempt(f"{forged} srun -w n[1-2] true", user="alice")
-        assert status != 0 or cluster.records("n2", "prolog")[-1]["level"] == "pairs"
+        assert (status == 0, cluster.records("n2", "prolog")[-1]["level"]) == (runs, "pairs")
     assert len(cluster.records("n2", "prolog")) >= 2 and not (cluster.lab.tmp / "forged").exists()
 
 
@@ -71,5 +71,7 @@ def test_idle_connections_and_oversized_or_forged_messages(cluster):
         cluster.attempt(f"{CALL}; cat message >&3; cat <&3", on="n4", user="alice")
     cluster.sh("for i in {1..900}; do exec {idle}<>/dev/tcp/n1/960; done;"
                " (until [[ -e /tmp/done ]]; do sleep 0.1; done) >/dev/null 2>&1 &", on="n4", user="alice")
-    assert_checked_at_once(cluster, job)
-    (cluster.lab.tmp / "done").touch()
+    try:
+        assert_checked_at_once(cluster, job)
+    finally:
+        (cluster.lab.tmp / "done").touch()

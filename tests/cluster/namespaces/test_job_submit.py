@@ -1,4 +1,6 @@
 """A site with a job_submit plugin, and with DeferBatch, which ibcheck does not ask for and must still work under."""
+import os
+import time
 from pathlib import Path
 
 from cluster import wait_for
@@ -24,7 +26,9 @@ def test_the_rule_refuses_the_spank_variable_with_which_slurm_would_drain_a_node
     cluster.await_state(cluster.last_job(), "COMPLETED")
     assert cluster.drained() == {}
 
-    # slurmctld reads the script again when it has changed.
-    (cluster.lab.etc / "slurm/job_submit.lua").write_text(RULE.replace("65536", "1e9"))
-    wait_for("the new rule", lambda: cluster.attempt("submit_spank_variable 140000", user="alice")[0] == 0)
+    # slurmctld reads the script again only if its time, in whole seconds, is later than before.
+    script = cluster.lab.etc / "slurm/job_submit.lua"
+    script.write_text(RULE.replace("65536", "1e9"))
+    os.utime(script, (time.time() + 2,) * 2)
+    cluster.sh("submit_spank_variable 140000", user="alice")
     assert list(wait_for("the drain", cluster.drained).values()) == ["Prolog error"]

@@ -71,7 +71,7 @@ def test_a_drain_for_state_ends_by_itself_after_a_quiet_time_but_not_the_third(c
         cluster.set_port("n2", SLOW)
         assert health(cluster)["actions"][0]["outcome"] == "done"
         cluster.set_port("n2", FAST)
-        assert "has not been quiet" in cluster.sh("ibcheck health", on="n2") or drain == 3
+        assert ("has not been quiet" if drain < 3 else "drained 3 times") in cluster.sh("ibcheck health", on="n2")
         cluster.configure("QuietTime=1")
         if drain < 3:
             wait_for("the return", lambda: health(cluster).get("actions"))

@@ -60,6 +60,13 @@ def test_a_call_that_never_returns_only_costs_time(cluster):
     assert cluster.drained() == {} and "killed" not in cluster.log("n3")
 
 
+def test_a_driver_that_never_completes_is_convicted_by_the_peers_that_it_does_not_answer(cluster):
+    cluster.configure("Timeout=20")
+    cluster.set_port("n4", {"fault": "mute"})
+    assert cluster.attempt("srun -N4 true")[0] != 0
+    assert [(node, reason.split()[1]) for node, reason in cluster.drained().items()] == [("n4", "pair.unreachable")]
+
+
 def test_with_no_word_on_the_fabric_a_failed_pair_only_warns(cluster):
     cluster.configure("Ports=mlx5_0")
     cluster.set_port("n2", {"fault": "dead"})

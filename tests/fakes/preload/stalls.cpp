@@ -2,6 +2,7 @@
 //
 // STALL_RPC=N: the Nth connection to slurmctld makes /tmp/stalled, and waits until that file is removed.
 // STALL_DNS: looking up a name, unlike an address, never ends.
+// SIGNAL=N and SIGNAL_AT=TEXT: the process gives itself that signal instead of sending a message that holds the text.
 #include <arpa/inet.h>
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -9,7 +10,9 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
+#include <string_view>
 
 extern "C" int connect(int fd, const sockaddr* addr, socklen_t len) {
     static const auto real = reinterpret_cast<decltype(&connect)>(dlsym(RTLD_NEXT, "connect"));
@@ -29,4 +32,14 @@ extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo
     in_addr address{};
     while (std::getenv("STALL_DNS") != nullptr && name != nullptr && inet_aton(name, &address) == 0) pause();
     return real(name, service, req, pai);
+}
+
+extern "C" ssize_t send(int fd, const void* buf, size_t n, int flags) {
+    static const auto real = reinterpret_cast<decltype(&send)>(dlsym(RTLD_NEXT, "send"));
+    const char* text = std::getenv("SIGNAL_AT");
+    const char* number = std::getenv("SIGNAL");
+    const std::string_view message(static_cast<const char*>(buf), n);
+    if (text != nullptr && number != nullptr && message.find(text) != std::string_view::npos)
+        raise(static_cast<int>(std::strtol(number, nullptr, 10)));
+    return real(fd, buf, n, flags);
 }

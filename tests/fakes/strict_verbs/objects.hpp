@@ -5,8 +5,8 @@
 // limited members, a missing GRH or an oversized MTU. Like an adapter, it reaches a peer's memory without that
 // peer's help.
 //
-// Two more files may stand in a port's folder: `grh_required`, and `fault`, which holds one of dead, corrupt, rnr,
-// local_qp, loopback, enomem and hang.
+// Two more files may stand in a port's folder: `grh_required`, and `fault`, which holds one of dead, mute, corrupt,
+// rnr, local_qp, loopback, enomem and hang.
 #pragma once
 
 #include <infiniband/verbs.h>

@@ -48,7 +48,8 @@ bool arrives(const Shared& from, uint32_t from_qpn, const Shared& to) {
     return wanted.qp_state >= IBV_QPS_RTR && wanted.ah_attr.dlid == from.lid && wanted.dest_qp_num == from_qpn &&
            wanted.rq_psn == sent.sq_psn && wanted.path_mtu == sent.path_mtu && right_gid &&
            ((from.pkey ^ to.pkey) & 0x7fffU) == 0 && ((from.pkey | to.pkey) & 0x8000U) != 0 &&
-           !(by_cable ? has_fault(from, "dead") || has_fault(to, "dead") : has_fault(from, "loopback"));
+           !(by_cable ? has_fault(from, "dead") || has_fault(to, "dead") || has_fault(to, "mute")
+                      : has_fault(from, "loopback"));
 }
 
 ibv_wc_status carry_out(QueuePair& pair, const ibv_send_wr& request) {
@@ -96,6 +97,7 @@ int post_send(ibv_qp* qp, ibv_send_wr* request, ibv_send_wr**) {
     QueuePair& pair = *reinterpret_cast<QueuePair*>(qp);
     ibv_qp_state& state = pair.shared.attributes.qp_state;
     require(state >= IBV_QPS_RTS && request->num_sge == 1 && request->next == nullptr, "a send before RTS");
+    if (pair.shared.lid != pair.shared.attributes.ah_attr.dlid && has_fault(pair.shared, "mute")) return 0;
     const ibv_wc_status status = state == IBV_QPS_ERR ? IBV_WC_WR_FLUSH_ERR : carry_out(pair, *request);
     // A queue pair in error answers nobody.
     if (status != IBV_WC_SUCCESS) {

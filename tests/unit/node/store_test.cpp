@@ -63,6 +63,13 @@ TEST_F(Stored, AWriterKilledAtAnyByteLosesNothingEarlier) {
     EXPECT_EQ(jobs(), wanted);
 }
 
+TEST_F(Stored, AStateThatAnotherCheckHasWrittenIsReadAgain) {
+    ASSERT_TRUE(store.write(state("n1")));
+    ASSERT_TRUE(Store(scratch.path(), Seconds(60)).write(state("n2")));
+    EXPECT_EQ(store.read()->node, "n2");
+    EXPECT_EQ(store.read("n1")->node, "") << "as on a disk that was cloned from n2";
+}
+
 TEST_F(Stored, ADamagedStateIsSetAside) {
     for (const char* text : {"", "{\"format\":1,\"no", "[]", "{\"format\":1,\"memory\":7}"}) {
         scratch.put("state.json", text);

@@ -1,0 +1,112 @@
+#include "ibcheck/judge/blame.hpp"
+
+#include <gtest/gtest.h>
+
+#include "fakes/scripted_group.hpp"
+
+namespace ibcheck::judge {
+namespace {
+
+using Status = ExchangeStatus;
+
+// Results that are written out, with no plan and no rounds. n0 and n1 are on one switch, n2 and n3 on another.
+class Blame : public testing::Test {
+  protected:
+    void round(Score PairResult::*which, size_t a, size_t b, Status status, unsigned times) {
+        const Pairs pairs(times, {.a = {a, 0}, .b = {b, 0}});
+        results.add(pairs, {std::vector<ExchangeResult>(times, {status, "why"})}, which);
+    }
+    void first(size_t a, size_t b, Status status) { round(&PairResult::first, a, b, status, 1); }
+    void second(size_t a, size_t b, Status status, unsigned times = repeats) {
+        round(&PairResult::second, a, b, status, times);
+    }
+    // n0 fails against both witnesses, in both rounds.
+    void fails_against(size_t near, size_t far, Status status = Status::Unreachable) {
+        for (const size_t witness : {near, far}) {
+            first(0, witness, status);
+            second(0, witness, status);
+        }
+    }
+    std::string verdict() const { return summary_of(judge_pairs(group.members, results)); }
+    bool convicts() const {
+        return any_in(judge_pairs(group.members, results), [](const Finding& finding) { return finding.drains(); });
+    }
+
+    Scripted group{"aabb"};
+    PairResults results;
+};
+
+TEST_F(Blame, TwoWitnessesThatReachEachOtherConvict) {
+    fails_against(1, 2);
+    second(1, 2, Status::Passed);
+    EXPECT_EQ(verdict(), "fault pair.unreachable n0");
+}
+
+TEST_F(Blame, WrongPayloadsAreCorruption) {
+    fails_against(1, 2, Status::Corrupt);
+    second(1, 2, Status::Passed);
+    EXPECT_EQ(verdict(), "fault pair.corrupt n0");
+}
+
+TEST_F(Blame, WitnessesMustPassEveryRepeat) {
+    fails_against(1, 2);
+    EXPECT_FALSE(convicts());
+    second(1, 2, Status::Passed, repeats - 1);
+    EXPECT_FALSE(convicts());
+    second(1, 2, Status::Passed, 1);
+    EXPECT_TRUE(convicts());
+    second(1, 2, Status::Stalled, 1);
+    EXPECT_FALSE(convicts());
+}
+
+TEST_F(Blame, WitnessesOnAnotherSwitchShowOnlyABrokenPath) {
+    fails_against(2, 3);
+    second(2, 3, Status::Passed);
+    EXPECT_EQ(verdict(), "fault path.broken n0, fault path.broken n0");
+}
+
+TEST_F(Blame, AnUnknownSwitchOrFabricConvictsNobody) {
+    fails_against(1, 2);
+    second(1, 2, Status::Passed);
+    group.members[0].ports[0].certain = false;
+    EXPECT_EQ(verdict(), "warn path.broken n0, warn path.broken n0");
+    group.members[0].ports[0].certain = true;
+    group.members[0].ports[0].leaf = group.members[1].ports[0].leaf = "";
+    EXPECT_FALSE(convicts());
+}
+
+TEST_F(Blame, OnePassWithAnybodyClearsThePort) {
+    fails_against(1, 2);
+    second(1, 2, Status::Passed);
+    second(0, 3, Status::Passed, 1);
+    EXPECT_FALSE(convicts());
+}
+
+TEST_F(Blame, AWitnessThatLosesPacketsItselfDoesNotCount) {
+    fails_against(1, 2);
+    second(1, 2, Status::Passed);
+    second(1, 3, Status::Passed, 2);
+    second(1, 3, Status::Unreachable, 1);
+    EXPECT_FALSE(convicts());
+}
+
+TEST_F(Blame, TooFewRepeatsConfirmNothing) {
+    first(0, 1, Status::Unreachable);
+    second(0, 1, Status::Unreachable, repeats - 1);
+    EXPECT_EQ(verdict(), "unknown check.timeout n0");
+    second(0, 1, Status::Passed, 1);
+    EXPECT_EQ(verdict(), "warn pair.flaky n0");
+}
+
+TEST_F(Blame, SilenceSoftwareAndShortageNeverConvict) {
+    for (const Status status : {Status::Stalled, Status::Software, Status::Aborted}) {
+        results = PairResults();
+        fails_against(1, 2, status);
+        second(1, 2, Status::Passed);
+        EXPECT_LT(verdict_of(judge_pairs(group.members, results)), Verdict::Fault) << name_of(status);
+        EXPECT_NE(verdict(), "") << name_of(status);
+    }
+}
+
+}  // namespace
+}  // namespace ibcheck::judge
