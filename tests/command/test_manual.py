@@ -57,19 +57,39 @@ def test_install_honours_prefix_and_destdir(tmp_path):
     assert done.returncode == 0 and "slurmd runs this command" in done.stdout
 
 
-def test_each_folder_includes_only_what_the_architecture_allows():
-    rows = found(r"^\| `([a-z/]+)` \|.*\| (.*) \|$", "docs/architecture.md")
+def sources_of(folder):
+    return [*(ROOT / folder).rglob("*pp"), *(ROOT / "include/ibcheck" / Path(folder).name).rglob("*pp")]
+
+
+def folders():
+    rows = re.findall(r"^\| `([a-z/]+)` \|.*\| (.*) \|$", (ROOT / "docs/architecture.md").read_text(), re.M)
     assert {folder for folder, _ in rows} >= {f"lib/{path.name}" for path in (ROOT / "lib").iterdir()}
-    for folder, uses in rows:
-        name = Path(folder).name
-        files = [*(ROOT / folder).iterdir(), *ROOT.glob(f"include/ibcheck/{name}/*")]
-        included = set().union(*(found(r'#include "ibcheck/(\w+)/', file) for file in files))
-        assert included <= {name, *uses.split(", ")}, folder
+    return rows
 
 
-def test_no_two_headers_define_a_type_of_one_name():
-    """The linker would silently mix the templates made for the two."""
-    headers = [path for folder in ("include", "lib", "prolog", "cli") for path in (ROOT / folder).rglob("*.hpp")
-               if "explain" not in path.parts]
-    names = [name for header in headers for name in found(r"^(?:struct|class|enum class) (\w+) (?::.*)?\{", header)]
-    assert len(names) > 100 and [name for name in names if names.count(name) > 1] == []
+def test_each_folder_includes_only_what_the_architecture_allows():
+    above = set()
+    for folder, uses in folders():
+        above.add(Path(folder).name)
+        allowed = above if folder == "cli" else {Path(folder).name, "base", "model", *uses.split(", ")} & above
+        included = {name for file in sources_of(folder) for name in found(r'#include "ibcheck/(\w+)/', file)}
+        assert included <= allowed, folder
+
+
+def test_the_group_knows_no_verbs_and_the_pair_test_no_sockets():
+    assert not any(found(r"infiniband/|ibv_|observe/", file) for file in sources_of("lib/group"))
+    from_group = {name for file in sources_of("lib/pairtest") for name in found(r'group/(\w+)\.hpp', file)}
+    assert from_group == {"members"}
+
+
+def test_each_folder_has_its_own_namespace():
+    for folder, _ in folders():
+        for file in sources_of(folder):
+            name = file.parent.name if folder == "lib/observe" else Path(folder).name
+            assert found(rf"^(inline namespace {name} |namespace ibcheck::{name}\b)", file), file
+
+
+def test_the_files_that_the_manual_names_exist():
+    pattern = r"`((?:lib|include|prolog|epilog|cli|spank|tests|scripts)/[\w/.-]+)`"
+    paths = {path for page in ROOT.glob("docs/*.md") for path in found(pattern, page)}
+    assert len(paths) > 30 and [path for path in paths if not (ROOT / path).exists()] == []

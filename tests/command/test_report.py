@@ -1,7 +1,9 @@
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 from datetime import datetime, timedelta, timezone
 from html.parser import HTMLParser
 
@@ -158,7 +160,8 @@ def test_bad_input_names_its_cause(ibcheck, arguments, cause):
     assert cause in ibcheck("report", *arguments, stdin="", status=3).stderr
 
 
-def test_a_compressed_file_is_not_taken_for_an_empty_one(ibcheck, history, tmp_path):
-    (tmp_path / "syslog.2.gz").write_bytes(gzip.compress(drain().encode()))
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+def test_a_compressed_file_is_not_taken_for_an_empty_one(ibcheck, history, tmp_path, compress):
+    (tmp_path / "syslog.2.gz").write_bytes(compress(drain().encode()))
     assert "zcat" in ibcheck("report", "--records", tmp_path / "syslog.2.gz", status=3).stderr
     assert "zcat" in history(tmp_path)["notes"][0]

@@ -7,7 +7,7 @@
 namespace ibcheck::explain {
 namespace {
 
-constexpr size_t most_singles = 1U << 16U, most_names = 20'000, most_partners = 10'000, most_pairs = 500'000;
+constexpr size_t most_singles = 1U << 16U, most_names = 20'000, most_partners = 10'000, most_pairs = 1'000'000;
 
 }  // namespace
 

@@ -76,9 +76,9 @@ class Reader {
         // Otherwise it would look like a cluster where nothing happened.
         if (binary && intake_.records == before.records) {
             intake_ = before;
-            return Error{
-                name +
-                " holds no record, and is not plain text; if it is compressed, pipe it through zcat to --records -"};
+            return Error{name +
+                         " holds no record, and is not plain text; pipe a compressed file through zcat, or UTF-16 "
+                         "through iconv, to --records -"};
         }
         ++intake_.files;
         return {};
