@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/base/log.hpp"
 #include "setup.hpp"

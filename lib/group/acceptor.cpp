@@ -1,5 +1,6 @@
 #include "acceptor.hpp"
 
+#include <utility>
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/base/random.hpp"
 

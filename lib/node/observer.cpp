@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <utility>
 #include "ibcheck/base/bounded.hpp"
 #include "ibcheck/judge/node.hpp"
 #include "ibcheck/judge/ports.hpp"

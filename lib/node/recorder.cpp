@@ -2,6 +2,7 @@
 
 #include <syslog.h>
 
+#include <utility>
 #include "ibcheck/base/bounded.hpp"
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/base/log.hpp"

@@ -16,6 +16,7 @@
 #include <thread>
 #include <tuple>
 
+#include <utility>
 #include "ibcheck/base/file.hpp"
 #include "ibcheck/base/json.hpp"
 

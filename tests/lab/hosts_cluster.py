@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 from contextlib import contextmanager
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterator, Mapping
 
 import sysfs
 from cluster import Cluster, wait_for
@@ -45,7 +45,7 @@ class Hosts(Cluster):
     def end_stall(self) -> None:
         (self.lab.tmp / "stalled").unlink(missing_ok=True)
 
-    def set_port(self, node: str, values: dict[str, object], device: str = "mlx5_0") -> None:
+    def set_port(self, node: str, values: Mapping[str, object], device: str = "mlx5_0") -> None:
         sysfs.set_port(self.lab.path(node, "sys"), device, values)
 
     def set_counter(self, node: str, name: str, value: int) -> None:

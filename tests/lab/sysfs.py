@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Mapping
 
 from images import write
 
@@ -23,7 +24,7 @@ def add_host(sys: Path) -> None:
         (sys / folder).mkdir(parents=True, exist_ok=True)
 
 
-def set_port(sys: Path, device: str, values: dict[str, object]) -> None:
+def set_port(sys: Path, device: str, values: Mapping[str, object]) -> None:
     """Each file is replaced in one step, as a reader of sysfs never sees half a value."""
     port = sys / "class/infiniband" / device / "ports/1"
     for name, value in values.items():
