@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "ibcheck/judge/blame.hpp"
-#include "ibcheck/judge/speed.hpp"
+#include "ibcheck/judge/slow_pairs.hpp"
 
 namespace ibcheck::pairtest {
 namespace {

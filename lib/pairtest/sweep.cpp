@@ -4,7 +4,7 @@
 
 #include "ibcheck/base/hostlist.hpp"
 #include "ibcheck/judge/blame.hpp"
-#include "ibcheck/judge/speed.hpp"
+#include "ibcheck/judge/slow_pairs.hpp"
 #include "witnesses.hpp"
 
 namespace ibcheck::pairtest {

@@ -1,4 +1,4 @@
-#include "ibcheck/judge/speed.hpp"
+#include "ibcheck/judge/slow_pairs.hpp"
 
 #include <fmt/core.h>
 
