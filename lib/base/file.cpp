@@ -72,7 +72,9 @@ Status replace_shared_file(const std::string& path, std::string_view text) {
 
 Status make_folders(const std::string& path) {
     std::error_code error;
-    fs::create_directories(path, error);
+    if (fs::is_directory(path, error)) return {};
+    // A default ACL on the parent overrides the umask, and a StateDir that its group can write is refused.
+    if (fs::create_directories(path, error)) fs::permissions(path, fs::perms(0755), error);
     return error ? system_error(path, error.value()) : Status{};
 }
 

@@ -18,7 +18,7 @@
 
 namespace ibcheck::group {
 
-inline constexpr int protocol = 2;
+inline constexpr int protocol = 3;
 inline const std::string can_store = "store";
 inline const std::vector<std::string> capabilities{can_store};
 
@@ -54,7 +54,7 @@ void fields(Visit& visit, Proof& proof) {
 }
 
 struct Order {
-    enum class Kind { Work, Store, Release } kind = Kind::Release;
+    enum class Kind { Work, Store, Release } kind = Kind::Work;
     Seconds limit{0};  // for the work
     Json::Value work;
     MemberResult result;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <ctime>
+#include <mutex>
 
 #include "ibcheck/base/file.hpp"
 
@@ -23,6 +24,9 @@ Status RunDir::write(const std::string& suffix, const std::string& text) const {
 }
 
 Status RunDir::post(const std::vector<std::string>& lines) const {
+    // A leader's thread may post while its own node, which has given up waiting for it, does too.
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
     std::string text = read_file(stem_ + ".message", 1U << 16U).value_or("");
     for (const std::string& line : lines) text += "ibcheck: " + printable(line) + "\n";
     return write(".message", text);

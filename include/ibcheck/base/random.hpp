@@ -1,14 +1,20 @@
 #pragma once
 
-#include <random>
+#include <sys/random.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <system_error>
 
 namespace ibcheck {
 inline namespace base {
 
-// From the kernel, so fit for a nonce. Throws std::runtime_error if there is none to be had.
+// Fit for a nonce. Unlike std::random_device, it works when the process has no descriptor left.
 inline uint64_t random_number() {
-    std::random_device kernel("/dev/urandom");
-    return std::uniform_int_distribution<uint64_t>()(kernel);
+    uint64_t number = 0;
+    if (getrandom(&number, sizeof number, 0) != sizeof number)
+        throw std::system_error(errno, std::generic_category(), "getrandom");
+    return number;
 }
 
 }  // namespace base

@@ -41,6 +41,6 @@ def test_a_member_of_another_protocol_gives_unknown(cluster):
     """Its program is this one, with the protocol number in its leader's greeting changed on the way in."""
     before(cluster, "n3", "LD_PRELOAD+=:/usr/local/lib/other_protocol.so")
     assert cluster.sh("srun -N4 true") == ""
-    assert "it speaks protocol 3, and this node 2" in cluster.log("n3")
+    assert "it speaks protocol 4, and this node 3" in cluster.log("n3")
     assert cluster.codes("n3") == cluster.codes("n1") == {"peer.absent"}
     assert cluster.records("n2", "prolog")[0]["exchanges"] == 2 and cluster.drained() == {}

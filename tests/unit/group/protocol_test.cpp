@@ -5,6 +5,10 @@
 namespace ibcheck::group {
 namespace {
 
+TEST(Wire, AnOrderOfNoKindIsNotTakenForAVerdict) {
+    EXPECT_NE(from_json_text<Order>("{}")->kind, Order::Kind::Release);
+}
+
 TEST(Wire, FramesArriveInAnyPiecesAndALaterReleaseMayAddFields) {
     Json::Value message = to_json(Proof{.node = "n1", .credential = "secret", .nonce = ""});
     message["from_a_later_release"] = 1;

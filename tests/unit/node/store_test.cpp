@@ -70,6 +70,12 @@ TEST_F(Stored, AStateThatAnotherCheckHasWrittenIsReadAgain) {
     EXPECT_EQ(store.read("n1")->node, "") << "as on a disk that was cloned from n2";
 }
 
+TEST_F(Stored, AFolderThatItMakesIsPrivateWhateverTheUmask) {
+    const mode_t before = umask(0);
+    EXPECT_TRUE(Store(scratch / "new", Seconds(60)).check_folder());
+    umask(before);
+}
+
 TEST_F(Stored, ADamagedStateIsSetAside) {
     for (const char* text : {"", "{\"format\":1,\"no", "[]", "{\"format\":1,\"memory\":7}"}) {
         scratch.put("state.json", text);
