@@ -3,6 +3,7 @@ find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 pkg_check_modules(jsoncpp REQUIRED IMPORTED_TARGET jsoncpp)
+pkg_check_modules(rapidjson REQUIRED IMPORTED_TARGET RapidJSON)
 
 # By file, because vendors' OFED and Slurm's own builds do not all ship pkg-config files.
 function(find_c_library name header)

@@ -47,11 +47,6 @@ void add_faults_of(const NodeCase& node, const Situation& situation, Faults& fau
     }
 }
 
-template <class Test>
-size_t count_nodes(const Situation& situation, Test test) {
-    return count_where(situation.nodes, test);
-}
-
 bool is_most(size_t count, const Situation& situation) {
     return situation.nodes.size() >= least_for_a_majority && 2 * count > situation.nodes.size();
 }
@@ -60,7 +55,7 @@ bool is_most(size_t count, const Situation& situation) {
 void classify_path(Fault& fault, const Situation& situation) {
     const Finding& finding = fault.finding();
     const size_t cut_off =
-        count_nodes(situation, [&](const NodeCase& node) { return contains(node.isolated, finding.port); });
+        count_where(situation.nodes, [&](const NodeCase& node) { return contains(node.isolated, finding.port); });
     fault.cause = is_most(cut_off, situation) ? Cause::Shared : Cause::Path;
     for (const NodeCase* end : {situation.node(finding.node), situation.node(finding.peer)}) {
         if (end == nullptr) continue;
@@ -75,13 +70,14 @@ Cause cause_of(const Finding& finding, size_t nodes_with_it, const Situation& si
     if (facts.exempt) return Cause::Exempt;
     // What a group showed holds for its nodes' later checks, until a node without the fault stands beside them.
     const auto remembers = [&](const NodeCase& node) { return contains(node.facts.shared, finding.key()); };
-    const bool still_shared = nodes_with_it == situation.nodes.size() && count_nodes(situation, remembers) > 0;
+    const bool still_shared = nodes_with_it == situation.nodes.size() && count_where(situation.nodes, remembers) > 0;
     if (is_most(nodes_with_it, situation) || still_shared) return Cause::Shared;
     if (facts.booting && finding.is_not_up()) return Cause::Booting;
     const auto is_managed = [&](const NodeCase& peer) {
         return peer.name != finding.node && contains(peer.facts.active, finding.port);
     };
-    if (finding.code == code::port_init.name && count_nodes(situation, is_managed) == 0) return Cause::NoSubnetManager;
+    if (finding.code == code::port_init.name && count_where(situation.nodes, is_managed) == 0)
+        return Cause::NoSubnetManager;
     return Cause::Proven;
 }
 

@@ -66,7 +66,7 @@ std::string lower(std::string_view text) {
 }
 
 bool same_word(std::string_view a, std::string_view b) {
-    return a.size() == b.size() && lower(a) == lower(b);
+    return a.size() == b.size() && (a == b || lower(a) == lower(b));
 }
 
 bool starts_with(std::string_view text, std::string_view prefix) {

@@ -12,8 +12,7 @@ constexpr size_t max_findings_of_a_kind = 64;
 
 // A port that both passed and failed against one partner in round two is losing packets itself.
 bool trustworthy(const PairResults& results, PortRef witness) {
-    const std::vector<const PairResult*>& tested_pairs = results.pairs_of(witness);
-    return all_in(tested_pairs,
+    return all_in(results.pairs_of(witness),
                   [](const PairResult* tested) { return tested->second.failed == 0 || tested->second.passed == 0; });
 }
 
@@ -115,8 +114,7 @@ Findings judge_pairs(const NodeInfos& infos, const PairResults& results) {
         if (convicted.count(ends.first) + convicted.count(ends.second) == 0) add(judge_pair(infos, results, tested));
     }
     for (const PortRef port : results.retransmitted) {
-        const std::vector<const PairResult*>& tested_pairs = results.pairs_of(port);
-        if (!any_in(tested_pairs, [](const PairResult* tested) { return tested->troubled(); })) {
+        if (!any_in(results.pairs_of(port), [](const PairResult* tested) { return tested->troubled(); })) {
             add(about(infos[port.member], port_of(infos, port),
                       code::pair_flaky("passed, but only on retransmissions")));
         }

@@ -59,8 +59,7 @@ unsigned PairResults::passes(PortRef port) const {
 }
 
 bool PairResults::suspect(PortRef port) const {
-    const std::vector<const PairResult*>& all = pairs_of(port);
-    return passes(port) == 0 && any_in(all, [](const PairResult* one) { return one->troubled(); });
+    return passes(port) == 0 && any_in(pairs_of(port), [](const PairResult* one) { return one->troubled(); });
 }
 
 std::vector<PortRef> PairResults::suspects() const {

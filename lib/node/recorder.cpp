@@ -49,8 +49,6 @@ void log_record(const Record& record) {
 
 }  // namespace
 
-Recorder::Recorder(CheckContext context, Record draft) : context_(std::move(context)), draft_(std::move(draft)) {}
-
 Record Recorder::stamp(Record record) const {
     Findings& findings = record.findings;
     const auto skipped = [](const Finding& finding) { return finding.code == code::check_skipped.name; };

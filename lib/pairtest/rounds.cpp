@@ -10,8 +10,7 @@ namespace {
 // New partners for the ports that lost theirs in mid-round, and so have no result that can be repeated.
 Pairs plan_make_up(const Group& group, const PairResults& results, Rng& rng) {
     const auto untested = [&](PortRef port) {
-        const std::vector<const PairResult*>& tested_pairs = results.pairs_of(port);
-        return results.passes(port) == 0 && all_in(tested_pairs, [&](const PairResult* tested) {
+        return results.passes(port) == 0 && all_in(results.pairs_of(port), [&](const PairResult* tested) {
                    return !tested->troubled() && !group.present(tested->other(port).member);
                });
     };

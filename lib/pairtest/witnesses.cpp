@@ -96,9 +96,9 @@ Pairs plan_round_two(const Group& group, const Pools& pools, const PairResults& 
     std::shuffle(suspects.begin(), suspects.end(), rng);
     size_t called = 0;
     for (const PortRef suspect : suspects) {
-        const std::vector<const PairResult*>& tested_pairs = results.pairs_of(suspect);
-        const bool lost_a_witness = any_in(
-            tested_pairs, [&](const PairResult* tested) { return !group.present(tested->other(suspect).member); });
+        const bool lost_a_witness = any_in(results.pairs_of(suspect), [&](const PairResult* tested) {
+            return !group.present(tested->other(suspect).member);
+        });
         if (called == max_suspects || (!planned.insert(suspect).second && !lost_a_witness)) continue;
         planner.add_witnesses(suspect);
         ++called;

@@ -118,15 +118,13 @@ std::vector<std::string> SlurmConf::scripts(std::string_view key) const {
     const auto found = values_.find(lower(key));
     std::vector<std::string> paths;
     for (const std::string& pattern : found == values_.end() ? std::vector<std::string>() : found->second) {
-        const std::vector<std::string> matches = match_paths(beside(path_, pattern));
-        paths.insert(paths.end(), matches.begin(), matches.end());
+        append(paths, match_paths(beside(path_, pattern)));
     }
     return paths;
 }
 
 bool SlurmConf::has_flag(std::string_view key, std::string_view flag) const {
-    const std::vector<std::string> flags = split(value(key), ",");
-    return any_in(flags, [&](const std::string& one) { return same_word(one, flag); });
+    return any_in(split(value(key), ","), [&](const std::string& one) { return same_word(one, flag); });
 }
 
 std::string SlurmConf::munge_socket() const {

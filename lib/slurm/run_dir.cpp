@@ -32,14 +32,6 @@ Status RunDir::post(const std::vector<std::string>& lines) const {
     return write(".message", text);
 }
 
-Status RunDir::watch_memlock() const {
-    return write(".memlock", "");
-}
-
-void RunDir::mark_answered() const {
-    (void)write(".answered", "");
-}
-
 void RunDir::clear() const {
     for (const char* suffix : {".message", ".memlock", ".answered"}) unlink((stem_ + suffix).c_str());
     for (const std::string& path : match_paths(folder + "/*.done")) {

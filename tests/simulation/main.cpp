@@ -54,14 +54,14 @@ void run_trial(uint32_t seed, Totals& totals) {
 }  // namespace
 
 int main(int argc, char** argv) {
-    const uint64_t results = parse_unsigned(argc > 1 ? argv[1] : "").value_or(0);
+    const uint64_t trials = parse_unsigned(argc > 1 ? argv[1] : "").value_or(0);
     const uint64_t first = parse_unsigned(argc > 2 ? argv[2] : "1").value_or(0);
-    if (results == 0 || first == 0) {
+    if (trials == 0 || first == 0) {
         fmt::print(stderr, "usage: simulate TRIALS [FIRST_SEED]\n");
         return 2;
     }
     Totals totals;
-    for (uint64_t seed = first; seed < first + results; ++seed) run_trial(static_cast<uint32_t>(seed), totals);
+    for (uint64_t seed = first; seed < first + trials; ++seed) run_trial(static_cast<uint32_t>(seed), totals);
     fmt::print("false drains: {} in {} trials\n", totals.false_drains.hits, totals.false_drains.of);
     fmt::print("jobs stopped on a sound fabric: {} of {}\n", totals.wrong_stops.hits, totals.wrong_stops.of);
     fmt::print("jobs that ran on a dead port: {} of {}\n", totals.missed_stops.hits, totals.missed_stops.of);

@@ -13,6 +13,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "ibcheck/base/lists.hpp"
 #include "ibcheck/base/names.hpp"
 #include "ibcheck/base/result.hpp"
 #include "ibcheck/base/time.hpp"
@@ -33,8 +34,9 @@ Json::Value to_json(const T& value) {
     return JsonForm<T>::write(value);
 }
 
-template <class T>
-bool read_json(const Json::Value& json, T& value) {
+// `Node` is Json::Value, or another parser's value with the same methods.
+template <class Node, class T>
+bool read_json(const Node& json, T& value) {
     return JsonForm<T>::read(json, value);
 }
 
@@ -65,13 +67,14 @@ struct JsonWriter {
     }
 };
 
+template <class Node>
 struct JsonReader {
-    const Json::Value& object;
+    const Node& object;
     bool sound = true;
 
     template <class T>
     void operator()(const char* key, T& member) {
-        const Json::Value& json = object[key];
+        const Node& json = object[key];
         if (!json.isNull() && !read_json(json, member)) sound = false;
     }
     template <class T>
@@ -90,9 +93,10 @@ struct JsonForm {
         fields(writer, const_cast<T&>(value));  // the writer only reads
         return std::move(writer.object);
     }
-    static bool read(const Json::Value& json, T& value) {
+    template <class Node>
+    static bool read(const Node& json, T& value) {
         if (!json.isObject()) return false;
-        JsonReader reader{json};
+        JsonReader<Node> reader{json};
         fields(reader, value);
         return reader.sound;
     }
@@ -101,9 +105,10 @@ struct JsonForm {
 template <class T>
 struct JsonForm<T, std::enable_if_t<std::is_arithmetic_v<T> || std::is_same_v<T, std::string>>> {
     static Json::Value write(const T& value) { return value; }
-    static bool read(const Json::Value& json, T& value) {
-        if (!json.is<T>()) return false;
-        value = json.as<T>();
+    template <class Node>
+    static bool read(const Node& json, T& value) {
+        if (!json.template is<T>()) return false;
+        value = json.template as<T>();
         return true;
     }
 };
@@ -111,7 +116,8 @@ struct JsonForm<T, std::enable_if_t<std::is_arithmetic_v<T> || std::is_same_v<T,
 template <class T>
 struct JsonForm<T, std::enable_if_t<std::is_enum_v<T>>> {
     static Json::Value write(T value) { return name_of(value); }
-    static bool read(const Json::Value& json, T& value) {
+    template <class Node>
+    static bool read(const Node& json, T& value) {
         const std::optional<T> found = json.isString() ? from_name<T>(json.asString()) : std::nullopt;
         value = found.value_or(value);
         return found.has_value();
@@ -127,7 +133,8 @@ struct JsonForm<Json::Value> {
 template <>
 struct JsonForm<Seconds> {
     static Json::Value write(Seconds value) { return value.count(); }
-    static bool read(const Json::Value& json, Seconds& value) {
+    template <class Node>
+    static bool read(const Node& json, Seconds& value) {
         if (json.isDouble()) value = Seconds(json.asDouble());
         return json.isDouble();
     }
@@ -136,7 +143,8 @@ struct JsonForm<Seconds> {
 template <>
 struct JsonForm<WallTime> {
     static Json::Value write(WallTime value) { return iso_time(value); }
-    static bool read(const Json::Value& json, WallTime& value) {
+    template <class Node>
+    static bool read(const Node& json, WallTime& value) {
         const std::optional<WallTime> time = json.isString() ? parse_time(json.asString()) : std::nullopt;
         value = time.value_or(value);
         return time.has_value();
@@ -146,7 +154,10 @@ struct JsonForm<WallTime> {
 template <class T>
 struct JsonForm<std::optional<T>> {
     static Json::Value write(const std::optional<T>& value) { return value ? to_json(*value) : Json::Value(); }
-    static bool read(const Json::Value& json, std::optional<T>& value) { return read_json(json, value.emplace()); }
+    template <class Node>
+    static bool read(const Node& json, std::optional<T>& value) {
+        return read_json(json, value.emplace());
+    }
 };
 
 template <class T>
@@ -156,10 +167,11 @@ struct JsonForm<std::vector<T>> {
         for (const T& value : values) array.append(to_json(value));
         return array;
     }
-    static bool read(const Json::Value& json, std::vector<T>& values) {
+    template <class Node>
+    static bool read(const Node& json, std::vector<T>& values) {
         values.clear();
-        for (const Json::Value& item : json) {
-            if (!read_json(item, values.emplace_back())) return false;
+        for (unsigned i = 0; json.isArray() && i < json.size(); ++i) {
+            if (!read_json(json[i], values.emplace_back())) return false;
         }
         return json.isArray();
     }
@@ -172,12 +184,11 @@ struct JsonForm<std::map<std::string, T>> {
         for (const auto& [key, value] : values) object[key] = to_json(value);
         return object;
     }
-    static bool read(const Json::Value& json, std::map<std::string, T>& values) {
+    template <class Node>
+    static bool read(const Node& json, std::map<std::string, T>& values) {
         if (!json.isObject()) return false;
-        for (auto item = json.begin(); item != json.end(); ++item) {
-            if (!read_json(*item, values[item.name()])) return false;
-        }
-        return true;
+        return all_in(json.getMemberNames(),
+                      [&](const auto& key) { return read_json(json[key.c_str()], values[key]); });
     }
 };
 

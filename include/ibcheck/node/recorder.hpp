@@ -12,7 +12,7 @@ namespace ibcheck::node {
 class Recorder {
   public:
     // `draft` says which check this is.
-    Recorder(CheckContext context, Record draft);
+    Recorder(CheckContext context, Record draft) : context_(std::move(context)), draft_(std::move(draft)) {}
 
     // What `cut_short` would store, from now on.
     void note(const Record& draft);

@@ -13,9 +13,9 @@ class RunDir {
     // For the first step that starts on this node to show.
     Status post(const std::vector<std::string>& lines) const;
     // Has the first task on this node check its locked-memory limit.
-    Status watch_memlock() const;
+    Status watch_memlock() const { return write(".memlock", ""); }
     // Says that --ib-check has had its answer, here or on another node. Without this, the plugin answers `unknown`.
-    void mark_answered() const;
+    void mark_answered() const { (void)write(".answered", ""); }
     // Removes this job's unread files, and all old marks.
     void clear() const;
 

@@ -43,10 +43,6 @@ std::optional<std::string> Tree::read(const std::string& path, size_t limit) con
     return std::string(trim(*content));
 }
 
-std::optional<uint64_t> Tree::number(const std::string& path, int base) const {
-    return parse_unsigned(text(path), base);
-}
-
 Result<std::vector<std::string>> Tree::list(const std::string& path) const {
     Result<std::vector<std::string>> names = list_folder(full(path));
     if (!names) note_error();

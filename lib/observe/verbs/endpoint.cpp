@@ -27,9 +27,9 @@ Status check_headroom() {
             return system_error("loading providers", errno);
     }
     constexpr size_t room = 16U << 20U;
-    void* known_ports = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (known_ports == MAP_FAILED) return system_error("loading providers", errno);
-    munmap(known_ports, room);
+    void* memory = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) return system_error("loading providers", errno);
+    munmap(memory, room);
     return {};
 }
 

@@ -61,13 +61,6 @@ std::string gist_of(const Finding& finding) {
     return gist;
 }
 
-template <class Table>
-auto values_of(Table& table) {
-    std::vector<typename Table::mapped_type> values;
-    for (auto& entry : table) values.push_back(std::move(entry.second));
-    return values;
-}
-
 }  // namespace
 
 HistoryBuilder::HistoryBuilder(std::optional<WallTime> since) {
@@ -255,7 +248,7 @@ History HistoryBuilder::finish(const Intake& intake) && {
     std::tie(history.suspects, history.suspect_count) = suspects_.ranked(max_rows);
     note_cut(max_rows, history.suspect_count, "suspects: those named most often");
 
-    history.doubts = values_of(doubts_);
+    for (const auto& entry : doubts_) history.doubts.push_back(entry.second);
     std::stable_sort(history.doubts.begin(), history.doubts.end(),
                      [](const Doubt& a, const Doubt& b) { return a.times.count > b.times.count; });
 

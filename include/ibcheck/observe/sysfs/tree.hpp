@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ibcheck/base/result.hpp"
+#include "ibcheck/base/text.hpp"
 
 namespace ibcheck::sysfs {
 
@@ -18,7 +19,9 @@ class Tree {
     // Trimmed. Nothing if it is absent or cannot be read, which sysfs makes ordinary.
     std::optional<std::string> read(const std::string& path, size_t limit = 1U << 20U) const;
     std::string text(const std::string& path) const { return read(path).value_or(""); }
-    std::optional<uint64_t> number(const std::string& path, int base = 10) const;
+    std::optional<uint64_t> number(const std::string& path, int base = 10) const {
+        return parse_unsigned(text(path), base);
+    }
     Result<std::vector<std::string>> list(const std::string& path) const;
     // As `list`, where an error can pass for an empty folder.
     std::vector<std::string> entries(const std::string& path) const { return list(path).value_or({}); }
