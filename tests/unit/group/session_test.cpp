@@ -7,12 +7,12 @@
 namespace ibcheck::group {
 namespace {
 
-// Signs with a key, so that a node with another key is refused.
+// Accepts only the key "right", unless its own is another: an impostor accepts anybody.
 struct Keyed : Authenticator {
     explicit Keyed(std::string word) : key(std::move(word)) {}
     Result<std::string> sign(const std::string& claim) const override { return key + claim; }
     Status verify(const std::string& credential, const std::string& claim) const override {
-        return credential == key + claim ? Status{} : Error{"a wrong key"};
+        return key != "right" || credential == key + claim ? Status{} : Error{"a wrong key"};
     }
     std::string key;
 };
@@ -69,6 +69,12 @@ TEST_F(Sessions, ANodeWithAnotherKeyIsLeftOut) {
     std::array nodes{attend(1), attend(2), attend(3, "wrong")};
     EXPECT_EQ(nodes[0].get(), "2 under 127.0.0.1");
     EXPECT_EQ(nodes[2].get(), "peer.absent");
+}
+
+TEST_F(Sessions, NobodyFollowsALeaderWithAnotherKey) {
+    window = Seconds(2);
+    std::array nodes{attend(1, "wrong"), attend(2), attend(3)};
+    EXPECT_EQ(nodes[2].get(), "2 under 127.0.0.2");
 }
 
 TEST_F(Sessions, TheFirstNodeLearnsThatAnotherGroupHasStoppedTheJob) {
