@@ -22,6 +22,9 @@ struct Options {
     bool csv = false;
     unsigned job = 0;
 
+    std::string failure;  // as JSON
+    uint32_t number = 0;
+
     // From the plugin.
     bool plugin = false;
     std::vector<std::string> arguments;
@@ -42,5 +45,7 @@ Exit resume_command(const Options& options);
 Exit explain_command(const Options& options);
 Exit prolog_command(const Options& options);
 Exit epilog_command(const Options& options);
+Exit follow_up_command(const Options& options);
+Exit witness_command(const Options& options);
 
 }  // namespace ibcheck::cli

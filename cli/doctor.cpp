@@ -11,8 +11,8 @@
 namespace ibcheck::cli {
 namespace {
 
-// Gathering, five seconds for a re-route to settle, and two rounds.
-constexpr Seconds least_timeout{12};
+// Two rounds of up to 4.3 s each, the pings between them, and the recheck.
+constexpr Seconds least_timeout{15};
 
 Advice advise_on_settings(const config::Settings& settings) {
     const std::string state = fmt::format("Mode={} Level={}", name_of(settings.mode), name_of(settings.level));

@@ -52,16 +52,16 @@ Advice advise_on_tcp_ports(const node::CheckContext& context, const std::vector<
     return info("PortRange", called.empty() ? "there is no other node to call" : "open on " + list_of(called, "and"));
 }
 
-Advices advise_on_ports(const node::CheckContext& context) {
+Advices advise_on_ports(const node::CheckContext& context, const Result<slurm::SlurmConf>& slurm) {
     const node::CheckResult checked = node::check_node(context, {});
+    const bool on_topology = slurm && checked.counted_ports() == 1 && !slurm->leaf_of(context.node).empty();
     std::vector<std::string> roce;
     std::vector<std::string> blind;
     for (const Port& port : checked.ports()) {
         if (!port.active() || port.adapter.role != Role::Data) continue;
         if (!port.checked && port.link_layer == LinkLayer::Ethernet) roce.push_back(port.name());
-        const config::PortSet* set = context.settings.set_of(port.name());
-        const bool placed = !port.subnet_manager.empty() || (set != nullptr && !set->fabric.empty());
-        if (port.checked && port.link_layer == LinkLayer::InfiniBand && !placed) blind.push_back(port.name());
+        const bool placed = port.neighbour || context.settings.switches.count(port.name()) > 0 || on_topology;
+        if (port.checked && !placed) blind.push_back(port.name());
     }
     const Verdict verdict = verdict_of(checked.findings);
     Advices advices{{.topic = "ports",
@@ -78,12 +78,12 @@ Advices advise_on_ports(const node::CheckContext& context) {
     }
     if (!blind.empty() && geteuid() == 0) {
         std::string why =
-            context.settings.management_packets ? "management packets go unanswered" : "ManagementPackets=no";
+            context.settings.management_packets ? "no management packet is answered" : "ManagementPackets=no";
         if (!checked.seen.refusals.empty()) why = checked.seen.refusals.back().observed;
-        advices.push_back(
-            warning("far ends", why + "; switch ports are not read, and a failed pair only warns",
-                    fmt::format("modprobe ib_umad; if the fabric refuses them: NodeName={} Ports={} Fabric=NAME",
-                                context.node, join(blind, ","))));
+        advices.push_back(warning(
+            "far ends", why + "; the switch is not known, so a dead cable stops jobs and is never convicted",
+            fmt::format("modprobe ib_umad; on RoCE, or if the fabric refuses them: NodeName={} Ports={} Switch=NAME",
+                        context.node, blind.front())));
     }
     return advices;
 }
@@ -108,7 +108,7 @@ Advices advise_on_node(const node::CheckContext& context, const Result<slurm::Sl
     }
     advices.push_back(geteuid() == 0 ? advise_on_state(context)
                                      : info("not root", "StateDir and management packets were not examined"));
-    append(advices, advise_on_ports({.node = context.node, .settings = context.settings}));
+    append(advices, advise_on_ports({.node = context.node, .settings = context.settings}, slurm));
     return advices;
 }
 

@@ -11,6 +11,7 @@
 #include "ibcheck/base/file.hpp"
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/base/log.hpp"
+#include "ibcheck/base/process.hpp"
 #include "ibcheck/epilog/epilog.hpp"
 #include "ibcheck/prolog/prolog.hpp"
 #include "ibcheck/slurm/run_dir.hpp"
@@ -62,6 +63,20 @@ void give_up(const slurm::Job& job, Event event, Deadline start, const Error& wh
     _exit(0);
 }
 
+// It asks through a child of its own, so that a slow answer neither outlasts the group's window nor keeps the prolog
+// from acting later. A node that is in several components takes part once, for the first of them.
+slurm::Job with_components(slurm::Job job, const node::CheckContext& context) {
+    if (job.heterogeneous == 0 || (job.level(context.settings) < Level::Pairs && job.id != job.heterogeneous))
+        return job;
+    const auto components = open_slurm(context.start + context.budget.join_window * 1.6)->components(job.heterogeneous);
+    if (!components) log_line("checking this component alone: " + components.error().message);
+    job.components = components.value_or({});
+    if (job.component_of(job.node).id == job.id) return job;
+    job.components.clear();
+    job.nodes = job.node;
+    return job;
+}
+
 prolog::PrologResult check_job(const Options& options, const node::CheckContext& context, const slurm::Job& job,
                                const config::Config& config, Event event) {
     const std::unique_ptr<slurm::Scheduler> scheduler = open_slurm((context.start + context.budget.last_rpc));
@@ -72,10 +87,19 @@ prolog::PrologResult check_job(const Options& options, const node::CheckContext&
                                                    [] { return slurm::SlurmConf::load(); });
     if (options.plugin && slurm && !slurm->value(name_of(event)).empty())
         slurm::RunDir(job.id).leave_mark(name_of(event));
-    if (event == Event::Prolog) return prolog::run_prolog(context, job, config, slurm, *scheduler, recorder);
+    if (event == Event::Prolog)
+        return prolog::run_prolog(context, with_components(job, context), config, slurm, *scheduler, recorder);
     // The epilog guards the node, so a user can turn it neither off nor on.
     if (context.settings.level == Level::Off) return {};
     return {epilog::run_epilog(context, job, *scheduler, recorder), false};
+}
+
+void start_follow_up(const Options& options, const slurm::Job& job, FollowUp failure) {
+    failure.job = job.id;
+    std::vector<std::string> command = own_command("follow-up", options);
+    append(command, {"--failure", json_line(to_json(failure))});
+    if (const Result<pid_t> started = start_detached(command, own_environment()); !started)
+        log_line(started.error().message);
 }
 
 Exit run_hook(const Options& options, Event event) {
@@ -83,6 +107,7 @@ Exit run_hook(const Options& options, Event event) {
     (void)std::signal(SIGPIPE, SIG_IGN);
     const Result<slurm::Job> job = slurm::Job::from_environment();
     if (!job) return job.error();
+    if (job->is_made_up()) return 0;
     const slurm::RunDir run_dir(job->id);
     if (!options.plugin && run_dir.take_mark(name_of(event))) return 0;
     run_dir.clear();
@@ -103,6 +128,7 @@ Exit run_hook(const Options& options, Event event) {
 
     const prolog::PrologResult result = check_job(options, context, *job, *config, event);
     if (result.record) show(options, *result.record);
+    if (result.follow_up) start_follow_up(options, *job, *result.follow_up);
     if (result.job_stopped) sleep_until(Deadline::in(hold_after_stop));
     if (tasks_abandoned()) release_caller(options);
     return 0;

@@ -55,7 +55,16 @@ class CommandLine {
         sweep->add_option("--html", options_.html, "Write a heat map, on the first node")->type_name("FILE");
         add("explain", "Read the RDMA errors in a job's output, and name the suspect", explain_command)
             ->add_option("FILE", options_.files, "Logs to read; with none, or -, standard input");
-        for (CLI::App* hook : {add("prolog", "What the plugin runs before a job", prolog_command),
+        CLI::App* follow_up =
+            add("follow-up", "What a prolog starts after a failure that convicted nobody", follow_up_command);
+        follow_up->add_option("--failure", options_.failure, "The pair that failed")->type_name("JSON")->required();
+        CLI::App* witness = add("witness", "What a follow-up starts on the nodes that it borrows", witness_command);
+        witness->add_option("--number", options_.number, "The follow-up's number")->required();
+        witness->add_option("--nodes", options_.nodes, "The suspect, then the witnesses")
+            ->type_name("LIST")
+            ->required();
+
+        for (CLI::App* hook : {add("prolog", "What the plugin runs before a job", prolog_command), follow_up, witness,
                                add("epilog", "What the plugin runs after a job", epilog_command)}) {
             hook->add_flag("--plugin", options_.plugin, "The caller is the plugin, and passes its arguments");
             hook->add_option("--set", options_.arguments, "An argument from plugstack.conf")->type_name("KEY=VALUE");

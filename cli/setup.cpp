@@ -115,6 +115,14 @@ Result<node::CheckContext> load_own_context(const Options& options) {
     return config ? own_context(options, *config) : config.error();
 }
 
+std::vector<std::string> own_command(const std::string& subcommand, const Options& options) {
+    std::vector<std::string> words{from_program("ibcheck"), subcommand};
+    if (options.plugin) words.emplace_back("--plugin");
+    if (!options.config.empty()) append(words, {"--config", options.config});
+    for (const std::string& argument : options.arguments) append(words, {"--set", argument});
+    return words;
+}
+
 // Beside the program in a build folder, and at a known step from it once installed.
 std::string module_path(const std::string& name) {
     const std::string built = from_program("../lib/" + name);

@@ -25,6 +25,9 @@ Result<node::CheckContext> load_own_context(const Options& options);
 // Judges this node, or the capture that --root names, and changes nothing.
 Result<std::pair<node::CheckContext, node::CheckResult>> check_read_only(const Options& options);
 
+// This install's command with this subcommand, and the options that give it the same settings.
+std::vector<std::string> own_command(const std::string& subcommand, const Options& options);
+
 // Where this install keeps its libraries, and its scripts for Prolog= and the like.
 std::string module_path(const std::string& name);
 std::string entry_point_path(const std::string& name);

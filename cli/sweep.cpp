@@ -85,7 +85,10 @@ Findings take_part(const node::CheckContext& context, const group::GroupParams& 
     group::GroupSession session(
         params, [&](group::Members& members) { return lead_sweep(members, context.settings, whole.emplace()); });
     node::CheckResult checked = node::check_node(context, {});
-    const NodeInfo info = node::node_info_of(context, checked);
+    append(checked.findings, node::unpaired_ports(checked, std::nullopt));
+    name_and_sort(checked.findings, context.node);
+    NodeInfo info = node::node_info_of(context, checked);
+    if (const Result<slurm::SlurmConf> conf = slurm::SlurmConf::load()) node::add_topology(info, checked, *conf);
     const std::optional<group::MemberResult> result =
         session.attend(info, pairtest::worker_for(info, checked.endpoints, checked.ports()));
     append(checked.findings, result ? result->findings : Findings{session.failure()});

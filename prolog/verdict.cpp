@@ -13,9 +13,14 @@
 namespace ibcheck::prolog {
 namespace {
 
-act::JobCase case_of(const slurm::Job& job) {
-    return {
-        .id = job.id, .attempt = job.attempt, .nodes = job.nodes, .partition = job.partition, .spared = job.is_lone()};
+// An exclusion is made on one component of a heterogeneous job, so this is the one that has the node.
+act::JobCase case_of(const slurm::Job& job, const std::string& node) {
+    const slurm::Component part = job.component_of(node);
+    return {.id = part.id,
+            .attempt = job.attempt,
+            .nodes = part.nodes,
+            .partition = part.partition,
+            .spared = job.is_lone()};
 }
 
 std::vector<act::NodeCase> cases_of(const NodeInfos& infos, const pairtest::PairReport& report) {
@@ -96,13 +101,14 @@ std::vector<group::MemberResult> lead_group(const JobCheck& check, group::Member
     const NodeInfos& infos = members.infos();
     pairtest::LiveGroup live(members);
     const pairtest::PairReport report =
-        pairtest::test_pairs(live, job.level(check.context.settings), job.id * 31 + job.attempt);
-    act::Situation situation{
-        .nodes = cases_of(infos, report), .job = case_of(job), .time = wall_now(), .found_in = job.id};
+        pairtest::test_pairs(live, job.level(check.context.settings), job.whole() * 31 + job.attempt);
+    act::Situation situation{.nodes = cases_of(infos, report), .time = wall_now(), .found_in = job.id};
     Findings tested = report.findings;
     append(tested, members.absences());
     situation.between = act::grade_for_group(situation.nodes, tested, judge::judge_peers(infos));
 
+    const Findings known = act::faults_to_tell(act::classify(situation), true);
+    situation.job = case_of(job, known.empty() ? job.node : known.front().node);
     const Findings suspicious = suspicious_pairs(situation);
     store_before_acting(members, situation, !act::classify(situation).empty() || !suspicious.empty());
     const act::Plan plan = act::act(check.scheduler, situation);
@@ -123,13 +129,14 @@ std::vector<group::MemberResult> lead_group(const JobCheck& check, group::Member
 
     std::vector<group::MemberResult> results = share_out(situation, plan.faults, actions);
     for (size_t member = 0; member < results.size(); ++member) results[member].exchanges = report.passed[member];
+    for (const auto& [member, follow_up] : report.follow_ups) results[member].follow_up = follow_up;
     if (check.speaks) choose_memlock_watcher(infos, results);
     return results;
 }
 
 void act_without_leader(const JobCheck& check, const NodeInfo& node, Record& record, node::Recorder& recorder) {
     const slurm::Job& job = check.job;
-    const act::Plan plan = act::act_alone(check.scheduler, node, case_of(job), record, recorder);
+    const act::Plan plan = act::act_alone(check.scheduler, node, case_of(job, job.node), record, recorder);
     if (act::is_stopped(record.actions)) return;
 
     const Findings faults = act::faults_to_tell(plan.faults, job.asked());

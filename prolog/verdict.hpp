@@ -11,9 +11,12 @@ struct JobCheck {
     const node::CheckContext& context;
     const slurm::Job& job;
     slurm::Scheduler& scheduler;
+    const Result<slurm::SlurmConf>& conf;
     size_t job_size = 1;
     // This node's group, or this node if it has none, gives the result when all is well.
     bool speaks = false;
+    // Why this node cannot meet the others, though its level says that it should.
+    std::optional<std::string> obstacle;
 };
 
 // The leader's part: tests the group, has the members store what was found, acts for them all, and gives each its

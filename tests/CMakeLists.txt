@@ -70,8 +70,10 @@ add_pytest(quick command tests/command)
 add_pytest(lab guests tests/cluster/guests)
 add_pytest(lab namespaces tests/cluster/namespaces)
 # Debian 13's Slurm. The files left out do not depend on its release, or need a program that is linked with 22.05.
-add_pytest(lab slurm-24.11 tests/cluster/namespaces IBCHECK_LAB_SUITE=trixie
-           "PYTEST_ADDOPTS=--ignore-glob=*/test_scale.py --ignore-glob=*/test_metrics.py --ignore-glob=*/test_job_submit.py")
+set(left_out scale metrics job_submit cables far_end verbs guards group)
+list(TRANSFORM left_out REPLACE ".+" "--ignore-glob=*/test_\\0.py")
+list(JOIN left_out " " left_out)
+add_pytest(lab slurm-24.11 tests/cluster/namespaces IBCHECK_LAB_SUITE=trixie "PYTEST_ADDOPTS=${left_out}")
 add_pytest(lab run-in-job tests/cluster/run_in_job IBCHECK_LAB_SUITE=trixie)
 
 add_test(NAME packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cluster/package/build ${PROJECT_BINARY_DIR}/packages)

@@ -81,6 +81,21 @@ Status port_range(Settings& settings, Text value, Line) {
     return settings.port_range.usable().empty() ? Error{"988 is Lustre's port; choose another"} : Status{};
 }
 
+// Each rail may hang on another switch, so these lines add up, and a later line for the ports keeps their switches.
+void declare_switch(Settings& settings, const PortSet& set, Text name) {
+    for (const std::string& port : set.ports) {
+        settings.switches[port] = name;
+        if (set.fabric.empty() && settings.set_of(port) != nullptr) continue;
+        for (PortSet& old : settings.port_sets) erase_where(old.ports, [&](Text one) { return one == port; });
+        auto& sets = settings.port_sets;
+        const auto same =
+            std::find_if(sets.begin(), sets.end(), [&](const auto& old) { return old.fabric == set.fabric; });
+        PortSet& home = same != sets.end() ? *same : sets.emplace_back(PortSet{.fabric = set.fabric});
+        home.ports.push_back(port);
+        if (set.rate) home.rate = set.rate;
+    }
+}
+
 // A line with Fabric= replaces the earlier one for that fabric. A line without replaces them all.
 Status ports(Settings& settings, Text value, Line line) {
     const Result<HostList> list = HostList::parse(value);
@@ -98,6 +113,10 @@ Status ports(Settings& settings, Text value, Line line) {
     if (const auto* fabric = find_assignment(line, "Fabric")) set.fabric = fabric->value;
     const auto* rate = find_assignment(line, "Rate");
     if (rate != nullptr && !set.fabric.empty()) set.rate = parse_decimal(rate->value);
+    if (const auto* leaf = find_assignment(line, "Switch")) {
+        declare_switch(settings, set, leaf->value);
+        return {};
+    }
     const auto replaced = [&](const PortSet& old) {
         return set.fabric.empty() || old.fabric.empty() || old.fabric == set.fabric;
     };
@@ -164,7 +183,7 @@ Status nothing(Settings&, Text, Line) {
     return {};
 }
 
-constexpr std::array<Key, 25> keys{{
+constexpr std::array<Key, 27> keys{{
     {"Mode", nullptr, [](Settings& s, Text v, Line) { return choose(s.mode, v); }},
     {"Level", nullptr, [](Settings& s, Text v, Line) { return choose(s.level, v); }},
     {"Timeout", nullptr, [](Settings& s, Text v, Line) { return seconds(s.timeout, v, 600); }},
@@ -179,10 +198,12 @@ constexpr std::array<Key, 25> keys{{
     {"ManagementPackets", nullptr, [](Settings& s, Text v, Line) { return yes_or_no(s.management_packets, v); }},
     {"NodeNameMap", nullptr, [](Settings& s, Text v, Line) { return path(s.node_name_map, v); }},
     {"MetricsFile", nullptr, [](Settings& s, Text v, Line) { return path(s.metrics_file, v); }},
+    {"Launcher", nullptr, [](Settings& s, Text v, Line) { return choose(s.launcher.emplace(), v); }},
     {"NodeName", nullptr, nothing},
     {"PartitionName", nullptr, nothing},
     {"Ports", nullptr, ports},
     {"Fabric", "Ports", nothing},
+    {"Switch", "Ports", nothing},
     {"MinPorts", nullptr, [](Settings& s, Text v, Line) { return whole(s.min_ports, v, max_ports); }},
     {"Rate", nullptr, rate},
     {"Counter", nullptr, counter},

@@ -36,6 +36,8 @@ Result<Descriptor> listen_on_port(unsigned port) {
     }
     if (!listener) return system_error("socket", errno);
     set_option(listener, SOL_SOCKET, SO_REUSEADDR, 1);
+    // The leaders of any number of jobs may share a port. A caller that reaches the wrong one calls again.
+    set_option(listener, SOL_SOCKET, SO_REUSEPORT, 1);
     set_option(listener, IPPROTO_TCP, TCP_NODELAY, 1);
     if (bind(listener.get(), with_port(any, port), any.length) != 0 || listen(listener.get(), SOMAXCONN) != 0)
         return system_error("cannot listen on TCP port " + std::to_string(port), errno);

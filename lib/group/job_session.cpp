@@ -32,9 +32,7 @@ GroupParams first_node_params(GroupParams params, const std::string& first_node,
 JobOutcome await_groups(const GroupParams& params, Groups groups, Deadline last_call) {
     JobOutcome result;
     last_call = params.end.within(last_call.left());
-    // With a narrow PortRange, this node's own group may still have the only port.
     Result<Descriptor> listener = listen_on(params.tcp_ports());
-    for (; !listener && !last_call.passed(); listener = listen_on(params.tcp_ports())) sleep_until(Deadline::in(20ms));
     if (!listener) return {false, {code::check_error("cannot hear the other groups: " + listener.error().message)}};
 
     Acceptor acceptor(params, std::move(*listener));

@@ -22,6 +22,7 @@ struct Target {
     Channel channel;
     std::string nonce;  // ours, once we have answered its hello
     std::vector<std::string> capabilities;
+    bool met_another = false;  // the last hello was from the leader of another job
 };
 
 class Caller {
@@ -87,13 +88,16 @@ class Caller {
         if (target.port == params_.tcp_ports().front() || !target.nonce.empty())
             troubles_[target.node] = target.channel.why_closed();
         target.next_try = Deadline::in(target.pause);
-        target.pause = std::min<Seconds>(target.pause * 2, 100ms);
+        // Where a leader answered, the right one may be behind the same port, and the kernel picks one at random.
+        target.pause = target.met_another ? std::min<Seconds>(target.pause * 1.2, 40ms)
+                                          : std::min<Seconds>(target.pause * 2, 100ms);
     }
 
     void answer_hello(Target& target) {
         const std::optional<Hello> hello = target.channel.receive<Hello>();
         if (!hello) return;
-        if (hello->session != params_.name) return target.channel.close("it is busy with another job");
+        target.met_another = hello->session != params_.name;
+        if (target.met_another) return target.channel.close("it is busy with another job");
         if (hello->protocol != protocol) {
             joining.hopeless = true;
             target.nonce = "unused";

@@ -11,7 +11,7 @@ namespace {
 
 // A member works to the limit that it was given, and then needs time to say so.
 constexpr Seconds grace{0.7};
-// A dead path takes 1.1 s to fail.
+// No adapter reports a dead path in less than 1.1 s.
 constexpr Seconds shortest_round{1.5};
 
 }  // namespace
@@ -23,8 +23,12 @@ Leader::Leader(const GroupParams& params, std::vector<Member> members) : params_
     }
 }
 
-Members::ByMember Leader::ask(const ByMember& work) {
-    const Seconds limit = std::clamp(params_.last_round.left() - grace, Seconds(0), params_.step_limit);
+Seconds Leader::left() const {
+    return params_.last_round.left() - grace;
+}
+
+Members::ByMember Leader::ask(const ByMember& work, Seconds limit) {
+    limit = std::clamp(std::min(limit, left()), Seconds(0), params_.step_limit);
     const Deadline deadline = Deadline::in(limit + grace);
     std::vector<size_t> awaited;
     for (const auto& [member, piece] : work) {

@@ -10,7 +10,8 @@ class Leader : public Members {
 
     const NodeInfos& infos() const override { return infos_; }
     bool present(size_t member) const override { return channels_[member].open(); }
-    ByMember ask(const ByMember& work) override;
+    ByMember ask(const ByMember& work, Seconds limit = Seconds::max()) override;
+    Seconds left() const override;
     void drop(size_t member, const std::string& why) override { channels_[member].close(why); }
     Seconds now() const override { return Deadline::Clock::now() - params_.start.at(); }
     bool wait_until(Seconds time) override;

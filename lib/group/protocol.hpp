@@ -18,7 +18,7 @@
 
 namespace ibcheck::group {
 
-inline constexpr int protocol = 3;
+inline constexpr int protocol = 4;
 inline const std::string can_store = "store";
 inline const std::vector<std::string> capabilities{can_store};
 

@@ -16,9 +16,10 @@ Roster Roster::of(const slurm::Job& job, const config::Config& config, const con
     Roster roster;
     roster.job_size = nodes.size();
     roster.first_node = nodes.front();
-    const bool varies = config.varies_by_node("Level");
+    const bool varies = config.varies_by_node("Level") || !job.components.empty();
     const auto stays_away = [&](const std::string& node) {
-        return (varies ? job.level(config.resolve(node, job.partition)) : job.level(settings)) < Level::Pairs;
+        return (varies ? job.level(config.resolve(node, job.component_of(node).partition)) : job.level(settings)) <
+               Level::Pairs;
     };
     erase_where(nodes, stays_away);
     if (nodes.size() > 1) roster.groups = deal_into_groups(nodes);

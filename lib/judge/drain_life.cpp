@@ -60,6 +60,18 @@ bool cap_still_reached(const State& state, const DrainCap& cap) {
     return age >= Seconds(0) && age < cap_memory;
 }
 
+bool claim_follow_up(State& state, const FollowUp& failure, WallTime now) {
+    const auto within = [&](const std::map<std::string, WallTime>& times, std::chrono::seconds span) {
+        const auto last = times.find(failure.port);
+        return last != times.end() && std::chrono::abs(now - last->second) < span;
+    };
+    const bool repeated = !failure.flaky_once || within(state.flaky, std::chrono::hours(24));
+    if (failure.flaky_once) state.flaky[failure.port] = now;
+    if (!repeated || within(state.followed_up, std::chrono::minutes(10))) return false;
+    state.followed_up[failure.port] = now;
+    return true;
+}
+
 bool must_ask_slurm(const State& state) {
     // After a flap during a job, somebody may have drained the node to change the cable. That flap must then not count.
     return state.out_of_service || state.unanswered || has_job_flap(state.history);

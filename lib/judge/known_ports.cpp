@@ -1,6 +1,7 @@
 #include "known_ports.hpp"
 
 #include <algorithm>
+#include "ibcheck/judge/ports.hpp"
 
 namespace ibcheck::judge {
 
@@ -29,6 +30,15 @@ std::vector<std::string> lost_ports(const KnownPorts& known_ports, const Snapsho
     return lost;
 }
 
+bool has_new_lid(const KnownPorts& known_ports, const Port& port, Seconds uptime) {
+    // Twice the longest that a subnet manager has been assumed to need for new routes.
+    constexpr Seconds routing_time{120};
+    const KnownPort* known = recall(known_ports, port);
+    if (known == nullptr || known->lid == 0 || !port.has_lid()) return false;
+    return known->lid != port.lid ||
+           (known->lid_changed_at && std::chrono::abs(uptime - *known->lid_changed_at) < routing_time);
+}
+
 void remember(KnownPorts& known_ports, const Snapshot& snapshot) {
     if (!snapshot.unreadable.empty()) return;
     KnownPorts next;
@@ -45,6 +55,9 @@ void remember(KnownPorts& known_ports, const Snapshot& snapshot) {
             return rate ? rate->payload_gbps(port.link_layer) : 0;
         };
         if (port.active() && speed(port.rate) > speed(known.rate)) known.rate = port.rate;
+        if (old != nullptr) std::tie(known.lid, known.lid_changed_at) = std::tie(old->lid, old->lid_changed_at);
+        if (port.has_lid() && known.lid != 0 && known.lid != port.lid) known.lid_changed_at = snapshot.uptime;
+        if (port.has_lid()) known.lid = port.lid;
         next[port.key()] = known;
     }
     known_ports = std::move(next);

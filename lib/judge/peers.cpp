@@ -82,11 +82,12 @@ void judge_links(const NodeInfos& infos, Findings& findings) {
     const auto kind_of = [](const PortInfo& port) {
         return fmt::format("{}|{}|{}|{}", port.fabric, port.rail, port.cable.model, port.board);
     };
-    std::map<std::string, Majority<unsigned>> mtus;
+    std::map<std::string, Majority<unsigned>> mtus, pkeys;
     std::map<std::string, Majority<double>> rates;
     for (const NodeInfo& info : infos) {
         for (const PortInfo& port : info.ports) {
             mtus[port.fabric].add(port.address.mtu);
+            if (!port.address.pkeys.empty()) pkeys[kind_of(port)].add(port.address.pkeys.front() | 0x8000U);
             if (port.rate) rates[kind_of(port)].add(port.rate->gbps);
         }
     }
@@ -97,6 +98,15 @@ void judge_links(const NodeInfos& infos, Findings& findings) {
                                          code::port_odd(fmt::format("MTU {}", port.address.mtu),
                                                         fmt::format("{}, as on its peers", usual))));
                 findings.back().action = "give every node on this fabric the same MTU";
+            }
+            if (const std::vector<unsigned>& own = port.address.pkeys; !own.empty()) {
+                if (const unsigned usual = pkeys[kind_of(port)].usual(); (own.front() | 0x8000U) != usual) {
+                    findings.push_back(
+                        about(info, port,
+                              code::port_odd(fmt::format("its first full P_Key is {:#x}", own.front() | 0x8000U),
+                                             fmt::format("{:#x}, as on its peers", usual))));
+                    findings.back().action = "jobs use the first full P_Key; correct the subnet manager's partitions";
+                }
             }
             if (!port.rate || verdict_of(info.findings) == Verdict::Fault) continue;
             if (const double usual = rates[kind_of(port)].usual(); port.rate->gbps < usual) {

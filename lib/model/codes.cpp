@@ -59,6 +59,11 @@ const Code pair_software{"pair.software", warn, warn, Blame::Site,
 const Code pair_slow{"pair.slow", warn, warn, Blame::Unknown,
                      "run ibcheck sweep when the node is idle, and check its PCIe slot"};
 
+const Code pair_untested{"pair.untested", warn, warn, Blame::Site,
+                         "jobs cannot use this port with these nodes; if they should, mend the cause named here"};
+const Code path_cable{"path.cable", warn, warn, Blame::Fabric,
+                      "reseat or replace that cable; until then, disable its port with ibportstate"};
+
 const Code peer_absent{"peer.absent", unknown, unknown, Blame::Unknown,
                        "read that node's slurmd log, and check that PortRange is open between nodes"};
 const Code check_timeout{"check.timeout", unknown, unknown, Blame::Unknown,
@@ -76,7 +81,7 @@ const std::vector<const Code*>& all_codes() {
         &loopback_failed, &stack_modules, &stack_provider, &stack_mismatch,    &stack_skew,       &stack_odd,
         &link_flap,       &link_errors,   &fabric_errors,  &counter_saturated, &pair_unreachable, &pair_corrupt,
         &path_broken,     &pair_flaky,    &pair_software,  &pair_slow,         &peer_absent,      &check_timeout,
-        &check_error,     &check_skipped};
+        &check_error,     &check_skipped, &pair_untested,  &path_cable};
     return codes;
 }
 

@@ -13,8 +13,11 @@ void PairResults::add(const Pairs& pairs, const Round& round, Score PairResult::
         PairResult& tested = entry->second;
         if (fresh) {
             tested.pair = pair;
-            by_port_[pair.a].push_back(&tested);
-            by_port_[pair.b].push_back(&tested);
+            for (const auto& [member, port] : {pair.a, pair.b}) {
+                by_port_.resize(std::max(by_port_.size(), member + 1));
+                by_port_[member].resize(std::max(by_port_[member].size(), port + 1));
+                by_port_[member][port].push_back(&tested);
+            }
         }
         Score& score = tested.*which;
         switch (result.status) {
@@ -41,6 +44,14 @@ void PairResults::add(const Pairs& pairs, const Round& round, Score PairResult::
     }
 }
 
+void PairResults::note_moved(PortRef port) {
+    for (auto& [ends, tested] : pairs_) {
+        if (!(ends.first == port || ends.second == port)) continue;
+        tested.stale = true;
+        tested.second.failed = tested.second.corrupt = 0;
+    }
+}
+
 const PairResult* PairResults::between(PortRef a, PortRef b) const {
     const auto found = pairs_.find(std::minmax(a, b));
     return found == pairs_.end() ? nullptr : &found->second;
@@ -48,13 +59,13 @@ const PairResult* PairResults::between(PortRef a, PortRef b) const {
 
 const std::vector<const PairResult*>& PairResults::pairs_of(PortRef port) const {
     static const std::vector<const PairResult*> none;
-    const auto found = by_port_.find(port);
-    return found == by_port_.end() ? none : found->second;
+    const bool known = port.member < by_port_.size() && port.port < by_port_[port.member].size();
+    return known ? by_port_[port.member][port.port] : none;
 }
 
 unsigned PairResults::passes(PortRef port) const {
     unsigned passed = 0;
-    for (const PairResult* one : pairs_of(port)) passed += one->first.passed + one->second.passed;
+    for (const PairResult* one : pairs_of(port)) passed += one->passes();
     return passed;
 }
 
@@ -64,8 +75,10 @@ bool PairResults::suspect(PortRef port) const {
 
 std::vector<PortRef> PairResults::suspects() const {
     std::vector<PortRef> ports;
-    for (const auto& entry : by_port_) {
-        if (suspect(entry.first)) ports.push_back(entry.first);
+    for (PortRef ref; ref.member < by_port_.size(); ++ref.member) {
+        for (ref.port = 0; ref.port < by_port_[ref.member].size(); ++ref.port) {
+            if (suspect(ref)) ports.push_back(ref);
+        }
     }
     return ports;
 }

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 
+#include "ibcheck/base/bounded.hpp"
 #include "ibcheck/judge/drain_life.hpp"
+#include "ibcheck/judge/ports.hpp"
 #include "ibcheck/judge/stack.hpp"
 #include "ibcheck/node/check.hpp"
 
@@ -23,11 +25,13 @@ void place_on_fabric(PortInfo& port_info, const Port& port, const config::Settin
                                    !named.empty()      ? named
                                    : !measured.empty() ? measured
                                                        : fmt::format("under LID {}", port.sm_lid));
-    if (port.neighbour) {
-        port_info.leaf = port.neighbour->is_switch ? port.neighbour->guid : "";
-    } else {
-        port_info.leaf = port_info.address.subnet.empty() ? named : port_info.address.subnet;
-    }
+    port_info.may_cross = named.empty() && port.subnet_manager.empty();
+    // A port that is cabled straight to another host has no switch, whatever is declared.
+    if (port.neighbour && !port.neighbour->is_switch) return;
+    if (const auto declared = settings.switches.find(port.name()); declared != settings.switches.end())
+        port_info.declared_leaf = declared->second;
+    port_info.leaf = port.neighbour ? port.neighbour->guid : "";
+    port_info.leaf_lid = port.neighbour ? port.neighbour->lid : 0;
 }
 
 NodeFacts facts_of(const CheckResult& checked, const config::Settings& settings) {
@@ -45,6 +49,32 @@ NodeFacts facts_of(const CheckResult& checked, const config::Settings& settings)
 }
 
 }  // namespace
+
+Findings unpaired_ports(const CheckResult& checked, const std::optional<std::string>& obstacle) {
+    Findings findings;
+    const auto add = [&](const Port& port, const std::string& why) {
+        findings.push_back(code::pair_untested(port, "not tested against another node: " + why));
+    };
+    for (const Port& port : checked.ports()) {
+        if (port.checked && port.active() && !port.has_rc()) add(port, "it has no RC transport");
+    }
+    // A loopback that failed for any other reason has a finding of its own.
+    for (const Loopback& tried : checked.seen.loopbacks) {
+        const bool passed = tried.result.status == ExchangeStatus::Passed;
+        if (tried.obstacle == Loopback::Obstacle::NoPartition) add(tried.port, "it is a full member of no partition");
+        if (!passed && tried.no_ip_address) add(tried.port, "it has no IP address");
+        if (passed && obstacle) add(tried.port, *obstacle);
+    }
+    return findings;
+}
+
+void add_topology(NodeInfo& info, const CheckResult& checked, const slurm::SlurmConf& conf) {
+    // Slurm knows one switch for a node, which cannot stand for several rails.
+    if (checked.counted_ports() != 1 || info.ports.size() != 1 || !info.ports[0].declared_leaf.empty()) return;
+    const auto read = call_on("topology.conf", Deadline::in(Seconds(1)),
+                              [conf, node = info.node] { return Result<std::string>(conf.leaf_of(node)); });
+    info.ports[0].declared_leaf = read.value_or("");
+}
 
 NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
     NodeInfo info;
@@ -73,6 +103,9 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
         port_info.rate = port.rate;
         port_info.cable = Cable::of(port);
         place_on_fabric(port_info, port, context.settings);
+        port_info.unsettled =
+            info.facts.booting ||
+            judge::has_new_lid(checked.state.known_ports, port, checked.seen.snapshot.uptime.value_or(Seconds(0)));
         port_info.rail = rails[port_info.fabric]++;
     }
     for (PortInfo& port_info : info.ports) port_info.rails = rails[port_info.fabric];

@@ -30,17 +30,6 @@ Tested test_port(const Port& port, Deadline deadline) {
     return {tried, tried.result.status == ExchangeStatus::Passed ? *endpoint : nullptr};
 }
 
-Result<std::string> read_name_map(const std::string& configured) {
-    // Where Enterprise Linux, Debian and MLNX_OFED keep it.
-    const std::vector<std::string> usual{"/etc/rdma/ib-node-name-map", "/etc/opensm/ib-node-name-map",
-                                         "/etc/infiniband-diags/ib-node-name-map"};
-    Result<std::string> map = Error{};
-    for (const std::string& path : configured.empty() ? usual : std::vector{configured}) {
-        if ((map = read_file(path, 16U << 20U))) break;
-    }
-    return map;
-}
-
 }  // namespace
 
 bool Observer::read_sysfs(const char* what, void (*add)(const sysfs::Tree&, Snapshot&)) {
@@ -131,8 +120,9 @@ void Observer::read_counters(std::map<std::string, FabricCache>& caches, bool as
     }
     mad::recall_fabric(ports, caches);
     if (!any_in(ports, [](const Port& port) { return port.neighbour.has_value(); })) return;
-    const Result<std::string> map = call_on("the node name map", context_.deadline.within(context_.budget.file),
-                                            [path = context_.settings.node_name_map] { return read_name_map(path); });
+    const Result<std::string> map =
+        call_on("the node name map", context_.deadline.within(context_.budget.file),
+                [path = context_.settings.node_name_map] { return mad::read_name_map(path); });
     if (map) mad::apply_name_map(ports, *map);
 }
 

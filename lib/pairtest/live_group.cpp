@@ -1,9 +1,13 @@
 #include "ibcheck/pairtest/live_group.hpp"
 
+#include "ibcheck/judge/switches.hpp"
 #include "tasks.hpp"
 
 namespace ibcheck::pairtest {
 namespace {
+
+// The silent pings of a port that is cut off take a second.
+constexpr Seconds probe_limit{1.5};
 
 using Tasks = std::vector<std::vector<Task>>;  // for each member
 
@@ -17,24 +21,28 @@ ExchangeResult result_at(const std::vector<StepAnswer>& answers, Place place) {
     return answers[place.member].results.empty() ? ExchangeResult{} : answers[place.member].results[place.index];
 }
 
-ExchangeResult combine(const ExchangeResult& a, const ExchangeResult& b) {
+ExchangeResult combine(const ExchangeResult& a, const ExchangeResult& b, bool brief) {
+    // An end passes only if traffic went both ways, so the other merely stopped waiting too soon.
+    if (brief && std::min(a.status, b.status) == ExchangeStatus::Passed &&
+        std::max(a.status, b.status) == ExchangeStatus::Stalled)
+        return {ExchangeStatus::Passed};
     ExchangeResult result = b.status > a.status || (b.status == a.status && b.detail.empty()) ? b : a;
     result.speed = {std::min(a.speed.microseconds, b.speed.microseconds), std::min(a.speed.gbps, b.speed.gbps)};
     return result;
 }
 
 // A member that does not answer properly is dropped, and its answer is empty.
-std::vector<StepAnswer> ask(group::Members& members, Step step, const Tasks& tasks) {
+std::vector<StepAnswer> ask(group::Members& members, Step step, const Tasks& tasks, Seconds limit = Seconds::max()) {
     group::Members::ByMember work;
     for (size_t member = 0; member < tasks.size(); ++member) {
         if (!tasks[member].empty()) work[member] = to_json(StepWork{step, tasks[member]});
     }
     std::vector<StepAnswer> answers(tasks.size());
-    for (const auto& [member, json] : members.ask(work)) {
+    for (const auto& [member, json] : members.ask(work, limit)) {
         const Result<StepAnswer> answer = from_json<StepAnswer>(json);
         const size_t count = tasks[member].size();
-        const bool whole =
-            answer && answer->results.size() == count && (step != Step::Prepare || answer->qp_infos.size() == count);
+        const bool whole = answer && (step > Step::Run ? answer->probes.size() : answer->results.size()) == count &&
+                           (step != Step::Prepare || answer->qp_infos.size() == count);
         whole ? void(answers[member] = *answer) : members.drop(member, "a malformed answer");
     }
     return answers;
@@ -42,7 +50,48 @@ std::vector<StepAnswer> ask(group::Members& members, Step step, const Tasks& tas
 
 }  // namespace
 
-Round LiveGroup::exchange(const Pairs& pairs) {
+LiveGroup::LiveGroup(group::Members& members) : members_(members), infos_(judge::place_on_switches(members.infos())) {}
+
+Addresses LiveGroup::read_addresses() {
+    Tasks tasks(infos_.size());
+    for (size_t member = 0; member < infos_.size(); ++member) {
+        for (unsigned port = 0; port < infos_[member].ports.size(); ++port) tasks[member].push_back({.port = port});
+    }
+    const std::vector<StepAnswer> answers = ask(members_, Step::ReadAddress, tasks, probe_limit);
+    Addresses addresses;
+    for (size_t member = 0; member < answers.size(); ++member) {
+        for (size_t port = 0; port < std::min(answers[member].probes.size(), tasks[member].size()); ++port) {
+            const Probe& probe = answers[member].probes[port];
+            PortInfo& info = infos_[member].ports[port];
+            if (probe.moved_to) {
+                info.address = *probe.moved_to;
+                info.unsettled = true;
+                addresses.moved.insert({member, port});
+            }
+            if (probe.yes && !info.unsettled) addresses.steady.insert({member, port});
+        }
+    }
+    return addresses;
+}
+
+std::vector<bool> LiveGroup::ping(const std::vector<Ping>& pings) {
+    Tasks tasks(infos_.size());
+    std::vector<Place> places;
+    for (const Ping& one : pings) {
+        const PortInfo& target = port_of(infos_, one.leaf_of);
+        places.push_back({one.from.member, tasks[one.from.member].size()});
+        tasks[one.from.member].push_back({.port = static_cast<unsigned>(one.from.port),
+                                          .leaf_lid = target.leaf_lid,
+                                          .leaf = one.from == one.leaf_of ? "" : target.leaf});
+    }
+    const std::vector<StepAnswer> answers = ask(members_, Step::Ping, tasks, probe_limit);
+    std::vector<bool> results;
+    for (const auto& [member, index] : places)
+        results.push_back(!answers[member].probes.empty() && answers[member].probes[index].yes);
+    return results;
+}
+
+Round LiveGroup::exchange(const Pairs& pairs, Seconds limit) {
     Tasks tasks(infos().size());
     std::vector<std::array<Place, 2>> places;
     for (const Pair& pair : pairs) {
@@ -56,13 +105,15 @@ Round LiveGroup::exchange(const Pairs& pairs) {
     const auto task_at = [&](Place place) -> Task& { return tasks[place.member][place.index]; };
     Round round;
     round.results.assign(pairs.size(), {ExchangeStatus::Passed});
+    bool running = false;
     // Takes in both ends' answers for the pairs that have got this far, and calls `next` for the ends of those that go
     // on.
     const auto advance = [&](const std::vector<StepAnswer>& answers, auto next) {
         for (size_t i = 0; i < pairs.size(); ++i) {
             const auto& [a, b] = places[i];
             if (round.results[i].status != ExchangeStatus::Passed) continue;
-            round.results[i] = combine(result_at(answers, a), result_at(answers, b));
+            round.results[i] =
+                combine(result_at(answers, a), result_at(answers, b), running && pairs[i].kind == TestKind::Recheck);
             if (round.results[i].status != ExchangeStatus::Passed) continue;
             next(a, b, pairs[i].b);
             next(b, a, pairs[i].a);
@@ -80,7 +131,8 @@ Round LiveGroup::exchange(const Pairs& pairs) {
         for (Task& task : list) task = {.port = task.port, .kind = task.kind, .go = task.go};
     }
     round.began = now();
-    const std::vector<StepAnswer> reports = ask(members_, Step::Run, tasks);
+    running = true;
+    const std::vector<StepAnswer> reports = ask(members_, Step::Run, tasks, limit);
     advance(reports, [](Place, Place, PortRef) {});
 
     for (size_t i = 0; i < pairs.size(); ++i) {

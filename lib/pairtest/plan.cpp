@@ -8,21 +8,25 @@
 namespace ibcheck::pairtest {
 namespace {
 
-// For each port, the partition that it shares with most others on its fabric.
+// For each port, the partition that most jobs on its fabric would use, or else the one that it shares with most others.
 std::map<PortRef, unsigned> choose_pkeys(const NodeInfos& infos) {
-    std::map<std::pair<std::string, unsigned>, size_t> members;
+    // How many ports have a key first, and how many have it at all.
+    std::map<std::pair<std::string, unsigned>, std::pair<size_t, size_t>> members;
     for (const NodeInfo& info : infos) {
         for (const PortInfo& port : info.ports) {
-            for (const unsigned pkey : port.address.pkeys) ++members[{port.fabric, pkey}];
+            for (const unsigned pkey : port.address.pkeys) ++members[{port.fabric, pkey}].second;
+            if (!port.address.pkeys.empty()) ++members[{port.fabric, port.address.pkeys.front()}].first;
         }
     }
     std::map<PortRef, unsigned> chosen;
     for (size_t member = 0; member < infos.size(); ++member) {
         for (size_t index = 0; index < infos[member].ports.size(); ++index) {
             const PortInfo& port = infos[member].ports[index];
-            const auto rarer = [&](unsigned a, unsigned b) {
-                return std::pair(members[{port.fabric, a}], a) < std::pair(members[{port.fabric, b}], b);
+            const auto rank = [&](unsigned pkey) {
+                const auto [first, all] = members[{port.fabric, pkey}];
+                return std::tuple(all > 1, first, all, pkey);
             };
+            const auto rarer = [&](unsigned a, unsigned b) { return rank(a) < rank(b); };
             const std::vector<unsigned>& pkeys = port.address.pkeys;
             if (!pkeys.empty()) chosen[{member, index}] = *std::max_element(pkeys.begin(), pkeys.end(), rarer);
         }
@@ -66,6 +70,26 @@ void pair_far(std::vector<PortRef> ports, Pairing& pairing, Rng& rng) {
     for (size_t i = half; i < ports.size(); ++i) pairing.add(ports[(i - half) % half], ports[i]);
 }
 
+// A port that is alone on its fabric joins a like rail, if nothing shows that it cannot reach it. Routed RoCE gives
+// each port a subnet of its own, and a port whose management packets go unanswered does not know its subnet manager.
+void join_like_rails(const NodeInfos& infos, Pools& pools) {
+    for (Pool& lone : pools) {
+        if (lone.ports.size() != 1) continue;
+        const PortRef ref = lone.ports.front();
+        const auto fits = [&](PortRef other) {
+            return other.member != ref.member && like_rail(infos, other) == like_rail(infos, ref) &&
+                   (port_of(infos, ref).may_cross || port_of(infos, other).may_cross);
+        };
+        Pool* largest = nullptr;
+        for (Pool& pool : pools) {
+            if (pool.pkey == lone.pkey && any_in(pool.ports, fits) &&
+                (largest == nullptr || pool.ports.size() > largest->ports.size()))
+                largest = &pool;
+        }
+        if (largest != nullptr) largest->ports.push_back(std::exchange(lone.ports, {}).front());
+    }
+}
+
 }  // namespace
 
 Pools form_pools(const NodeInfos& infos) {
@@ -87,10 +111,12 @@ Pools form_pools(const NodeInfos& infos) {
         if (host != last) host->second.push_back(std::exchange(ports, {})[0]);
     }
     Pools pools;
-    for (auto& [key, ports] : alike) {
-        std::stable_sort(ports.begin(), ports.end(),
+    for (const auto& [key, ports] : alike) pools.push_back({ports, std::get<1>(key)});
+    join_like_rails(infos, pools);
+    erase_where(pools, [](const Pool& pool) { return pool.ports.size() < 2; });
+    for (Pool& pool : pools) {
+        std::stable_sort(pool.ports.begin(), pool.ports.end(),
                          [&](PortRef a, PortRef b) { return port_of(infos, a).leaf < port_of(infos, b).leaf; });
-        if (ports.size() >= 2) pools.push_back({ports, std::get<1>(key)});
     }
     return pools;
 }

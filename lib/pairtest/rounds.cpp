@@ -21,6 +21,48 @@ Pairs plan_make_up(const Group& group, const PairResults& results, Rng& rng) {
     return pairs;
 }
 
+PortRef find_port(const NodeInfos& infos, const std::string& node, const std::string& name) {
+    PortRef ref;
+    while (infos[ref.member].node != node) ++ref.member;
+    while (port_of(infos, ref).name != name) ++ref.port;
+    return ref;
+}
+
+// One pair, however many failed, so that only two nodes look into a failure. It is drawn, so that each has its turn.
+std::map<size_t, FollowUp> choose_follow_ups(const NodeInfos& infos, const PairReport& report, Rng& rng) {
+    const auto of_kind = [&](const Code& kind) {
+        return filtered(report.findings, [&](const Finding& one) {
+            return one.code == kind.name && !one.peer.empty() && one.peer != one.node;
+        });
+    };
+    const Findings broken = of_kind(code::path_broken);
+    const Findings failed = broken.empty() ? of_kind(code::pair_flaky) : broken;
+    if (failed.empty()) return {};
+    const Finding& chosen = failed[rng() % failed.size()];
+    const std::array ends{find_port(infos, chosen.node, chosen.port), find_port(infos, chosen.peer, chosen.peer_port)};
+    // Borrowed witnesses would not see that other paths between switches are broken, and so trust a wrong Switch=.
+    const auto may_borrow = [&](PortRef own) {
+        const auto is_elsewhere = [&](const Finding& other) {
+            const PortRef a = find_port(infos, other.node, other.port);
+            const PortRef b = find_port(infos, other.peer, other.peer_port);
+            return !(a == own) && !(b == own) && port_of(infos, a).leaf != port_of(infos, b).leaf;
+        };
+        return !broken.empty() && report.isolated.count(own) > 0 && !any_in(broken, is_elsewhere);
+    };
+    std::map<size_t, FollowUp> follow_ups;
+    for (const auto& [own, other] : {std::pair(ends[0], ends[1]), std::pair(ends[1], ends[0])}) {
+        const PortInfo& peer = port_of(infos, other);
+        follow_ups[own.member] = {.port = port_of(infos, own).name,
+                                  .peer = infos[other.member].node,
+                                  .peer_port = peer.name,
+                                  .peer_cable = peer.cable,
+                                  .peer_leaf_lid = peer.leaf_lid,
+                                  .isolated = may_borrow(own),
+                                  .flaky_once = broken.empty() && failed.size() == 1};
+    }
+    return follow_ups;
+}
+
 }  // namespace
 
 PairReport test_pairs(Group& group, Level level, uint32_t seed) {
@@ -30,7 +72,7 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
     Seconds began{0};
     const auto run = [&](const Pairs& pairs) {
         if (pairs.empty()) return std::set<PortRef>();
-        Round round = group.exchange(pairs);
+        Round round = group.exchange(pairs, round_one_limit(group));
         results.add(pairs, round, &PairResult::first);
         began = round.began;
         return std::move(round.retransmitted);
@@ -61,11 +103,15 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
     PairReport report{.findings = judge::judge_pairs(infos, results), .passed = std::vector<unsigned>(infos.size())};
     for (const auto& [ends, tested] : results.all()) {
         for (const PortRef port : {ends.first, ends.second}) {
-            report.passed[port.member] += tested.first.passed + tested.second.passed;
-            if (tested.first.passed + tested.second.passed > 0) report.working.insert(port);
+            report.passed[port.member] += tested.passes();
+            if (tested.passes() > 0) report.working.insert(port);
             if (results.suspect(port)) report.isolated.insert(port);
         }
     }
+    for (size_t member = 0; member < infos.size(); ++member) {
+        if (group.present(member)) append(report.findings, judge::judge_untested(infos, results, member));
+    }
+    report.follow_ups = choose_follow_ups(infos, report, rng);
     if (level == Level::Full && !troubled) stress(group, present_pools(group), rng, report);
     return report;
 }

@@ -17,7 +17,7 @@ constexpr size_t max_burst_findings = 8;
 void burst(Group& group, const Pools& pools, Rng& rng, PairReport& report) {
     Pairs pairs;
     for (int i = 0; i < burst_connections; ++i) append(pairs, plan_matching(pools, TestKind::Burst, rng));
-    const Round round = group.exchange(pairs);
+    const Round round = group.exchange(pairs, group.left());
     std::set<PortRef> named;
     for (size_t i = 0; i < pairs.size(); ++i) {
         const Pair& pair = pairs[i];
@@ -50,7 +50,7 @@ void stress(Group& group, const Pools& pools, Rng& rng, PairReport& report) {
             const auto settled = [&](const Pair& pair) { return slow.count(pair.a) + slow.count(pair.b) == 0; };
             erase_where(pairs, settled);
         }
-        const Round round = group.exchange(pairs);
+        const Round round = group.exchange(pairs, group.left());
         for (size_t k = 0; k < pairs.size(); ++k) speeds.add(pairs[k], round.results[k]);
     }
     report.speed = speeds.median();

@@ -49,7 +49,7 @@ Sweep sweep_group(Group& group, const Progress& progress) {
                 cells.push_back({index, {a, b, {}}});
             }
         }
-        const Round round = group.exchange(pairs);
+        const Round round = group.exchange(pairs, group.left());
         results.add(pairs, round, &PairResult::first);
         for (size_t i = 0; i < pairs.size(); ++i) {
             speeds.add(pairs[i], round.results[i]);
@@ -64,6 +64,9 @@ Sweep sweep_group(Group& group, const Progress& progress) {
     if (failed > 0) run_round_two(group, results, last_failure, rng);
 
     sweep.findings = judge::judge_pairs(infos, results);
+    for (size_t member = 0; member < infos.size(); ++member) {
+        if (group.present(member)) append(sweep.findings, judge::judge_untested(infos, results, member));
+    }
     for (const auto& entry : speeds.outliers(infos)) sweep.findings.push_back(entry.second);
     sweep.speed = speeds.median();
     std::vector<std::string> nodes;

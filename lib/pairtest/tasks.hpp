@@ -1,4 +1,5 @@
-// The work that a leader gives its members for one round, in three steps, and their answers.
+// The work that a leader gives its members for one round, in three steps, and their answers. After a failure it
+// also has them read their addresses again, and ping switches.
 #pragma once
 
 #include "ibcheck/base/json.hpp"
@@ -6,9 +7,9 @@
 
 namespace ibcheck::pairtest {
 
-enum class Step { Prepare, Connect, Run };
+enum class Step { Prepare, Connect, Run, ReadAddress, Ping };
 constexpr auto names(Step) {
-    return std::array{"prepare", "connect", "run"};
+    return std::array{"prepare", "connect", "run", "address", "ping"};
 }
 
 // One end of one pair. Every step of a round lists a member's tasks in the same order.
@@ -21,6 +22,9 @@ struct Task {
     std::optional<QpInfo> qp_info;
     // To run: both ends are ready.
     bool go = false;
+    // To ping: a switch. With no GUID, it is the port's own.
+    unsigned leaf_lid = 0;
+    std::string leaf;
 };
 
 template <class Visit>
@@ -31,6 +35,8 @@ void fields(Visit& visit, Task& task) {
     visit.sparse("address", task.address);
     visit.sparse("qp", task.qp_info);
     visit.sparse("go", task.go);
+    visit.sparse("leaf_lid", task.leaf_lid);
+    visit.sparse("leaf", task.leaf);
 }
 
 struct StepWork {
@@ -44,10 +50,23 @@ void fields(Visit& visit, StepWork& work) {
     visit("tasks", work.tasks);
 }
 
+// What a port found when it read its address again, or pinged.
+struct Probe {
+    std::optional<Address> moved_to;
+    bool yes = false;  // it is steady, it is cut off, or the other port's switch answers
+};
+
+template <class Visit>
+void fields(Visit& visit, Probe& probe) {
+    visit.sparse("moved_to", probe.moved_to);
+    visit.sparse("yes", probe.yes);
+}
+
 struct StepAnswer {
     std::vector<ExchangeResult> results;  // one for each task
     std::vector<QpInfo> qp_infos;         // likewise, after preparing
     std::vector<unsigned> retransmitted;
+    std::vector<Probe> probes;  // in place of the results, for the last two steps
 };
 
 template <class Visit>
@@ -55,6 +74,7 @@ void fields(Visit& visit, StepAnswer& answer) {
     visit("results", answer.results);
     visit.sparse("qps", answer.qp_infos);
     visit.sparse("retransmitted", answer.retransmitted);
+    visit.sparse("probes", answer.probes);
 }
 
 }  // namespace ibcheck::pairtest

@@ -2,13 +2,21 @@
 
 #include <algorithm>
 
+#include "leaf_pings.hpp"
+
 namespace ibcheck::pairtest {
 namespace {
 
-// A subnet manager routes round a failure within this time.
+// Most re-routes are over within this time. No proof depends on it.
 constexpr Seconds settle_time{5};
+// Our retries are used up in 1.1 s by the specification, and in up to 4.3 s on real adapters.
+constexpr Seconds longest_failure{4.4};
+constexpr Seconds shortest_round_one{1.5};
+constexpr Seconds ping_time{1.4};
+constexpr Seconds recheck_time{1}, least_recheck_time{0.6};
 // When a whole fabric fails, this many suspects are enough to show it, and the queue pairs stay few.
 constexpr size_t max_suspects = 32;
+constexpr size_t max_partners = 128;
 
 class Planner {
   public:
@@ -27,7 +35,8 @@ class Planner {
         const unsigned pkey = results_.pairs_of(suspect).front()->pair.pkey;
         std::vector<PortRef> near;
         std::vector<PortRef> far;
-        for (const PortRef port : candidates(suspect, pkey)) {
+        const std::vector<PortRef> all = candidates(suspect, pkey);
+        for (const PortRef port : all) {
             const bool same_leaf = !port_info(suspect).leaf.empty() && port_info(port).leaf == port_info(suspect).leaf;
             std::vector<PortRef>& side = same_leaf ? near : far;
             if (side.size() < 2) side.push_back(port);
@@ -45,6 +54,11 @@ class Planner {
             add(suspect, other, pkey, repeats);
             ++calls_[other];
         }
+        // A declared switch may be wrong. The suspect's true neighbours, if the job has any, then still reach it.
+        const auto is_declared = [&](PortRef port) { return port_info(port).leaf_is_declared; };
+        if (near.empty() || !(is_declared(suspect) || any_in(near, is_declared))) return;
+        for (size_t i = 0; i < std::min(all.size(), max_partners) && extra_ > 0; ++i, --extra_)
+            add(suspect, all[i], pkey, 1);
     }
 
     Pairs pairs;
@@ -58,8 +72,8 @@ class Planner {
         std::vector<std::pair<std::pair<bool, unsigned>, PortRef>> ranked;
         for (const Pool& pool : pools_) {
             const PortInfo& sample = port_info(pool.ports.front());
-            const bool reachable = sample.routed ? sample.fabric == port_info(suspect).fabric && pool.pkey == pkey
-                                                 : std::count(pool.ports.begin(), pool.ports.end(), suspect) > 0;
+            const bool reachable = (sample.routed && sample.fabric == port_info(suspect).fabric && pool.pkey == pkey) ||
+                                   std::count(pool.ports.begin(), pool.ports.end(), suspect) > 0;
             for (const PortRef port : reachable ? pool.ports : std::vector<PortRef>()) {
                 if (port == suspect) continue;
                 const auto called = calls_.find(port);
@@ -80,48 +94,73 @@ class Planner {
     Rng& rng_;
     std::map<std::pair<PortRef, PortRef>, unsigned> planned_;
     std::map<PortRef, unsigned> calls_;
+    size_t extra_ = 4 * max_partners;
 };
 
-// Suspects that get witnesses are added to `planned`. A second call plans only for the others, and for those whose
-// witness has left.
-Pairs plan_round_two(const Group& group, const Pools& pools, const PairResults& results, std::set<PortRef>& planned,
-                     Rng& rng) {
+Pairs plan_round_two(const Group& group, const PairResults& results, Rng& rng) {
+    const Pools pools = present_pools(group);
     Planner planner(group, pools, results, rng);
     for (const auto& [ends, tested] : results.all()) {
-        const bool repeated =
-            tested.second.passed + tested.second.failed + tested.second.stalled > 0 || tested.software;
-        if (tested.troubled() && !repeated) planner.add(ends.first, ends.second, tested.pair.pkey, repeats);
+        if (tested.troubled() && !tested.software) planner.add(ends.first, ends.second, tested.pair.pkey, repeats);
     }
     std::vector<PortRef> suspects = results.suspects();
     std::shuffle(suspects.begin(), suspects.end(), rng);
-    size_t called = 0;
-    for (const PortRef suspect : suspects) {
-        const bool lost_a_witness = any_in(results.pairs_of(suspect), [&](const PairResult* tested) {
-            return !group.present(tested->other(suspect).member);
-        });
-        if (called == max_suspects || (!planned.insert(suspect).second && !lost_a_witness)) continue;
-        planner.add_witnesses(suspect);
-        ++called;
-    }
+    suspects.resize(std::min(suspects.size(), max_suspects));
+    for (const PortRef suspect : suspects) planner.add_witnesses(suspect);
     return planner.pairs;
+}
+
+// Round two's failures are up to 4 s old when they are reported, and the outage may have ended since. Its passes are as
+// old, and an outage may have begun since. So each pair runs once more, briefly.
+void recheck(Group& group, PairResults& results, const Pairs& planned) {
+    Pairs pairs;
+    std::set<const PairResult*> seen;
+    for (const Pair& pair : planned) {
+        if (seen.insert(results.between(pair.a, pair.b)).second) pairs.emplace_back(pair).kind = TestKind::Recheck;
+    }
+    const auto failing = [&] {
+        return count_where(seen, [](const PairResult* tested) { return tested->passes() == 0; });
+    };
+    // While pairs are still recovering, the rest may be about to.
+    for (size_t before = seen.size() + 1; failing() > 0 && failing() < before;) {
+        if (before <= seen.size() && group.left() < recheck_time) break;
+        before = failing();
+        results.add(pairs, group.exchange(pairs, recheck_time), &PairResult::last);
+    }
+}
+
+Addresses read_addresses(Group& group, PairResults& results) {
+    Addresses addresses = group.read_addresses();
+    for (const PortRef port : addresses.moved) results.note_moved(port);
+    return addresses;
 }
 
 }  // namespace
 
 Pools present_pools(const Group& group) {
-    NodeInfos infos = group.infos();
-    for (size_t member = 0; member < infos.size(); ++member) {
-        if (!group.present(member)) infos[member].ports.clear();
+    std::optional<NodeInfos> rest;
+    for (size_t member = 0; member < group.infos().size(); ++member) {
+        if (!group.present(member)) (rest ? *rest : rest.emplace(group.infos()))[member].ports.clear();
     }
-    return form_pools(infos);
+    return form_pools(rest ? *rest : group.infos());
+}
+
+Seconds round_one_limit(const Group& group) {
+    return std::max(group.left() - ping_time - longest_failure - least_recheck_time, shortest_round_one);
 }
 
 void run_round_two(Group& group, PairResults& results, Seconds failed_at, Rng& rng) {
-    std::set<PortRef> planned;
-    for (int pass = 0; pass < 2 && group.wait_until(pass == 0 ? failed_at + settle_time : group.now()); ++pass) {
-        const Pairs pairs = plan_round_two(group, present_pools(group), results, planned, rng);
-        if (!pairs.empty()) results.add(pairs, group.exchange(pairs), &PairResult::second);
-    }
+    if (group.left() < shortest_round_one) return;
+    read_addresses(group, results);
+    if (group.left() > ping_time + shortest_round_one) ping_leaves(group, results, rng);
+    const Seconds latest = group.now() + group.left() - longest_failure - recheck_time;
+    if (!group.wait_until(std::max(group.now(), std::min(failed_at + settle_time, latest)))) return;
+    const Pairs pairs = plan_round_two(group, results, rng);
+    if (pairs.empty()) return;
+    results.add(pairs, group.exchange(pairs, group.left() - least_recheck_time), &PairResult::second);
+    if (group.left() > Seconds(0)) results.steady = read_addresses(group, results).steady;
+    // With next to no time, a pair that has recovered would stall too.
+    if (group.left() > least_recheck_time / 2) recheck(group, results, pairs);
 }
 
 }  // namespace ibcheck::pairtest

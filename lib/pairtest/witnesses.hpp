@@ -6,8 +6,12 @@ namespace ibcheck::pairtest {
 
 Pools present_pools(const Group& group);
 
-// Once a re-route has had time to settle: each failed pair, each suspect against its witnesses, and the witnesses with
-// each other, all repeated. Suspects that were too many, or lost a witness, get a second pass if there is time.
+// Round one is cut short where waiting for its failures would leave no time to confirm them.
+Seconds round_one_limit(const Group& group);
+
+// All that follows a failure. Addresses are read again, and suspects ping their switches. Then each failed pair, each
+// suspect against its witnesses, and the witnesses with each other run at once, all repeated. Last, the addresses are
+// read once more, and each of those pairs is rechecked.
 void run_round_two(Group& group, PairResults& results, Seconds failed_at, Rng& rng);
 
 }  // namespace ibcheck::pairtest

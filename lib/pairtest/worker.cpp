@@ -2,7 +2,7 @@
 #include "ibcheck/observe/sysfs/observe.hpp"
 #include "ibcheck/observe/verbs/exchange.hpp"
 #include "ibcheck/pairtest/live_group.hpp"
-#include "tasks.hpp"
+#include "probes.hpp"
 
 namespace ibcheck::pairtest {
 namespace {
@@ -18,10 +18,12 @@ using Batch = std::vector<Work>;
 
 class Worker {
   public:
-    Worker(const NodeInfo& info, const verbs::Endpoints& endpoints, const std::vector<Port>& ports)
-        : info_(info), endpoints_(endpoints), ports_(ports) {}
+    Worker(const NodeInfo& info, verbs::Endpoints endpoints, const std::vector<Port>& ports)
+        : info_(info), endpoints_(std::move(endpoints)), ports_(ports) {}
 
     std::optional<StepAnswer> do_step(const StepWork& order, Deadline deadline) {
+        if (any_in(order.tasks, [&](const Task& task) { return task.port >= info_.ports.size(); })) return std::nullopt;
+        if (order.step > Step::Run) return StepAnswer{.probes = probe(order, info_, ports_, endpoints_, deadline)};
         if (order.step == Step::Prepare) {
             // The leader asks again only when every end has reported, so nobody still needs these.
             run_bounded({[old = std::make_shared<Batch>(std::move(work_))] { old->clear(); }}, deadline);
@@ -29,7 +31,6 @@ class Worker {
         }
         if (order.tasks.size() != work_.size()) return std::nullopt;
         for (size_t i = 0; i < work_.size(); ++i) {
-            if (order.tasks[i].port >= info_.ports.size()) return std::nullopt;
             work_[i].task = order.tasks[i];
             work_[i].endpoint = endpoints_.at(info_.ports[order.tasks[i].port].name);
         }
@@ -134,7 +135,7 @@ class Worker {
     }
 
     const NodeInfo& info_;
-    const verbs::Endpoints& endpoints_;
+    verbs::Endpoints endpoints_;
     const std::vector<Port>& ports_;
     Batch work_;
     std::map<unsigned, uint64_t> resent_before_;

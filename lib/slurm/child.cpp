@@ -37,6 +37,7 @@ void fields(Visit& visit, NodeStatus& node) {
     visit.sparse("powering_up", node.powering_up);
     visit.sparse("powered_down", node.powered_down);
     visit.sparse("silent", node.silent);
+    visit.sparse("idle", node.idle);
     visit.sparse("reason", node.reason);
     visit.sparse("comment", node.comment);
     visit.sparse("reason_time", node.reason_time);
@@ -57,6 +58,13 @@ void fields(Visit& visit, JobStatus& job) {
     visit("required", job.required);
     visit("excluded", job.excluded);
     visit("admin_comment", job.admin_comment);
+}
+
+template <class Visit>
+void fields(Visit& visit, Component& component) {
+    visit("id", component.id);
+    visit("nodes", component.nodes);
+    visit("partition", component.partition);
 }
 
 template <class Visit>
@@ -97,6 +105,9 @@ class ChildScheduler : public Scheduler {
     Status undrain(Text node) override { return call<std::monostate>("undrain", node); }
     Status set_node_comment(Text node, Text text) override { return call<std::monostate>("comment", node, text); }
     Result<JobStatus> job(JobId id) override { return call<JobStatus>("job", id); }
+    Result<std::vector<Component>> components(JobId id) override {
+        return call<std::vector<Component>>("components", id);
+    }
     Result<std::string> partition_nodes(Text name) override { return call<std::string>("partition", name); }
     Result<std::vector<Reservation>> reservations() override { return call<std::vector<Reservation>>("reservations"); }
     Result<std::string> prolog_flags() override { return call<std::string>("prolog_flags"); }
@@ -203,6 +214,7 @@ Json::Value answer_to(Scheduler& scheduler, const Json::Value& request) {
     offer("undrain", &Scheduler::undrain);
     offer("comment", &Scheduler::set_node_comment);
     offer("job", &Scheduler::job);
+    offer("components", &Scheduler::components);
     offer("partition", &Scheduler::partition_nodes);
     offer("reservations", &Scheduler::reservations);
     offer("prolog_flags", &Scheduler::prolog_flags);
@@ -217,9 +229,9 @@ Json::Value answer_to(Scheduler& scheduler, const Json::Value& request) {
 Result<Scheduler*> load_module(const std::string& path) {
     // Slurm's own plugins look for libslurm's symbols in the global scope.
     void* module = dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
-    void* entry = module == nullptr ? nullptr : dlsym(module, "ibcheck_slurm_scheduler_2");
+    void* entry = module == nullptr ? nullptr : dlsym(module, "ibcheck_slurm_scheduler_3");
     if (entry == nullptr) return Error{std::string("cannot load the Slurm module: ") + dlerror()};
-    return reinterpret_cast<decltype(&ibcheck_slurm_scheduler_2)>(entry)();
+    return reinterpret_cast<decltype(&ibcheck_slurm_scheduler_3)>(entry)();
 }
 
 // A call that is still retrying must not reach slurmctld after the check that made it has gone.

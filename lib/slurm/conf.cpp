@@ -42,7 +42,15 @@ std::vector<std::string> words_of(const std::string& line) {
     return words;
 }
 
-Result<std::optional<PluginLine>> find_plugin(const std::string& file, int depth) {
+std::map<std::string, std::string> keys_of(const std::string& line) {
+    std::map<std::string, std::string> keys;
+    for (const std::string& word : words_of(line))
+        keys[lower(word.substr(0, word.find('=')))] = word.substr(word.find('=') + 1);
+    return keys;
+}
+
+// ibcheck's line, or else the first of another plugin that is required.
+Result<std::optional<PluginLine>> find_plugin(const std::string& file, int depth, bool ours) {
     if (!may_exist(file) || depth > max_include_depth) return {};
     const Result<std::string> text = read_file(file, max_file_size);
     if (!text) return text.error();
@@ -51,9 +59,10 @@ Result<std::optional<PluginLine>> find_plugin(const std::string& file, int depth
         if (words.size() < 2) continue;
         if (same_word(words[0], "include")) {
             for (const std::string& included : match_paths(beside(file, words[1]))) {
-                if (auto found = find_plugin(included, depth + 1); !found || *found) return found;
+                if (auto found = find_plugin(included, depth + 1, ours); !found || *found) return found;
             }
-        } else if (fs::path(words[1]).filename().string() == "spank_ibcheck.so") {
+        } else if (fs::path(words[1]).filename() == "spank_ibcheck.so" ? ours
+                                                                       : !ours && same_word(words[0], "required")) {
             PluginLine plugin{.file = file, .path = words[1], .required = same_word(words[0], "required")};
             for (auto word = words.begin() + 2; word != words.end(); ++word) {
                 const std::string key = lower(word->substr(0, word->find('=') + 1));
@@ -92,6 +101,7 @@ Status SlurmConf::read(const std::string& path, int depth) {
     if (!text) return text.error();
     for (const std::string& line : logical_lines(*text)) {
         const bool of_nodes = same_word(line.substr(0, 8), "NodeName");
+        if (same_word(line.substr(0, 10), "SwitchName")) switch_lines_.push_back(line);
         if (of_nodes) node_lines_.push_back(line);
         if (of_nodes || same_word(line.substr(0, 13), "PartitionName")) continue;
         const std::vector<std::string> words = words_of(line);
@@ -123,6 +133,35 @@ std::vector<std::string> SlurmConf::scripts(std::string_view key) const {
     return paths;
 }
 
+bool SlurmConf::has_own_prolog() const {
+    const auto is_ours = [](const std::string& path) {
+        std::error_code absent;
+        return ends_with(fs::canonical(path, absent).parent_path().string(), "libexec/ibcheck");
+    };
+    const auto found = values_.find("prolog");
+    return found != values_.end() && any_in(found->second, [&](const std::string& pattern) {
+               // A script that this node lacks, or that a pattern does not match here, may still be there on the
+               // others.
+               return !pattern.empty() && !is_ours(beside(path_, pattern));
+           });
+}
+
+std::string SlurmConf::leaf_of(const std::string& node) const {
+    // More nodes than a switch has ports for hosts, or all nodes on one, is a grouping for the scheduler's sake.
+    constexpr uint64_t most_hosts = 64;
+    const Result<SlurmConf> topology =
+        contains(lower(value("TopologyPlugin")), "tree") ? load(beside(path_, "topology.conf")) : Error{};
+    std::vector<std::string> own;
+    size_t leaves = 0;
+    for (const std::string& line : topology ? topology->switch_lines_ : std::vector<std::string>()) {
+        std::map<std::string, std::string> keys = keys_of(line);
+        const HostList nodes = HostList::parse(keys["nodes"]).value_or({});
+        if (nodes.size() > 0) ++leaves;
+        if (nodes.contains(node)) own.push_back(nodes.size() <= most_hosts ? keys["switchname"] : "");
+    }
+    return own.size() == 1 && leaves > 1 ? own.front() : "";
+}
+
 bool SlurmConf::has_flag(std::string_view key, std::string_view flag) const {
     return any_in(split(value(key), ","), [&](const std::string& one) { return same_word(one, flag); });
 }
@@ -137,9 +176,7 @@ std::string SlurmConf::munge_socket() const {
 
 std::string SlurmConf::address_of(const std::string& node) const {
     for (const std::string& line : node_lines_) {
-        std::map<std::string, std::string> keys;
-        for (const std::string& word : words_of(line))
-            keys[lower(word.substr(0, word.find('=')))] = word.substr(word.find('=') + 1);
+        std::map<std::string, std::string> keys = keys_of(line);
         const Result<HostList> names = HostList::parse(keys["nodename"]);
         if (!names || !names->contains(node) || same_word(keys["state"], "CLOUD")) continue;
         const Result<HostList> addresses =
@@ -169,7 +206,12 @@ std::string SlurmConf::plugstack_path() const {
 }
 
 Result<std::optional<PluginLine>> SlurmConf::plugin() const {
-    return find_plugin(plugstack_path(), 0);
+    return find_plugin(plugstack_path(), 0, true);
+}
+
+bool SlurmConf::requires_other_plugins() const {
+    const Result<std::optional<PluginLine>> found = find_plugin(plugstack_path(), 0, false);
+    return !found || found->has_value();
 }
 
 }  // namespace ibcheck::slurm

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <limits>
 
+#include <set>
 #include "ibcheck/base/environment.hpp"
 #include "ibcheck/base/hostlist.hpp"
 #include "ibcheck/base/log.hpp"
@@ -31,7 +32,7 @@ Result<Job> Job::from_environment() {
     job.partition = variable("SLURM_JOB_PARTITION");
     job.nodes = variable("SLURM_JOB_NODELIST");
     if (job.nodes.empty()) job.nodes = variable("SLURM_NODELIST");
-    job.heterogeneous = parse_unsigned(variable("SLURM_HET_JOB_ID")).value_or(0) != 0;
+    job.heterogeneous = static_cast<JobId>(parse_unsigned(variable("SLURM_HET_JOB_ID")).value_or(0));
     job.from_salloc = variable("SPANK_IBCHECK_CLIENT") == "salloc";
     job.requested = read_request();
     if (id == 0 || id > std::numeric_limits<JobId>::max() || job.node.empty()) {
@@ -42,8 +43,19 @@ Result<Job> Job::from_environment() {
 }
 
 std::vector<std::string> Job::node_list() const {
-    const Result<HostList> list = HostList::parse(nodes);
-    return list && list->size() > 0 ? list->expand() : std::vector{node};
+    std::vector<std::string> all;
+    for (const Component& part : components) append(all, HostList::parse(part.nodes).value_or({}).expand());
+    std::set<std::string> seen;
+    all = filtered(all, [&](const std::string& name) { return seen.insert(name).second; });
+    if (all.empty()) all = HostList::parse(nodes).value_or({}).expand();
+    return all.empty() ? std::vector{node} : all;
+}
+
+Component Job::component_of(const std::string& name) const {
+    for (const Component& part : components) {
+        if (HostList::parse(part.nodes).value_or({}).contains(name)) return part;
+    }
+    return {id, nodes, partition};
 }
 
 Level Job::level(const config::Settings& settings) const {

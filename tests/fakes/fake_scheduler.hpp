@@ -36,6 +36,9 @@ struct FakeScheduler : slurm::Scheduler {
         return change("comment", [&] { all[name].comment = comment; });
     }
     Result<slurm::JobStatus> job(JobId) override { return ask("job", the_job); }
+    Result<std::vector<slurm::Component>> components(JobId) override {
+        return ask("components", std::vector<slurm::Component>());
+    }
     Result<std::string> partition_nodes(Text) override { return ask("partition", partition); }
     Result<std::vector<slurm::Reservation>> reservations() override { return ask("reservations", reserved); }
     Result<std::string> prolog_flags() override { return ask("flags", std::string("Alloc")); }

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include <utility>
 #include "fake_node.hpp"
 #include "ibcheck/pairtest/rounds.hpp"
 
@@ -26,7 +27,22 @@ struct Scripted : pairtest::Group {
     bool present(size_t member) const override { return gone.count(member) == 0; }
     Seconds now() const override { return clock; }
     bool wait_until(Seconds time) override { return (clock = time) <= limit; }
-    Round exchange(const Pairs& pairs) override {
+    Seconds left() const override { return limit + Seconds(10) - clock; }
+    pairtest::Addresses read_addresses() override {
+        pairtest::Addresses addresses{std::exchange(moving, {})};
+        for (PortRef ref; ref.member < members.size(); ++ref.member) {
+            for (ref.port = 0; ref.port < members[ref.member].ports.size(); ++ref.port) {
+                if (!port_of(members, ref).unsettled) addresses.steady.insert(ref);
+            }
+        }
+        return addresses;
+    }
+    std::vector<bool> ping(const std::vector<pairtest::Ping>& pings) override {
+        std::vector<bool> held;
+        for (const pairtest::Ping& one : pings) held.push_back(pinging(one));
+        return held;
+    }
+    Round exchange(const Pairs& pairs, Seconds) override {
         Round round{{}, resending, clock};
         for (const Pair& pair : pairs) round.results.push_back(behaviour(pair));
         return round;
@@ -46,7 +62,8 @@ struct Scripted : pairtest::Group {
     std::function<ExchangeResult(const Pair&)> behaviour = [](const Pair&) {
         return ExchangeResult{ExchangeStatus::Passed, ""};
     };
-    std::set<PortRef> resending;
+    std::function<bool(const pairtest::Ping&)> pinging = [](const pairtest::Ping&) { return false; };
+    std::set<PortRef> resending, moving;
     std::set<size_t> gone;
     Seconds clock{0}, limit{10};
 };

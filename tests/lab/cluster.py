@@ -9,6 +9,8 @@ import time
 from typing import Any, Callable, Protocol, TypeVar
 
 T = TypeVar("T")
+# The process ids of what a prolog has left running.
+FOLLOW_UPS = "pgrep -f 'ibcheck(.real)? (follow-u[p]|witnes[s])'"
 
 
 class Runner(Protocol):
@@ -111,9 +113,21 @@ class Cluster:
     def log(self, node: str) -> str:
         return self.attempt("grep ibcheck /var/log/slurmd.log", on=node)[1]
 
+    def follow_ups(self) -> list[str]:
+        return [pid for node in self.nodes for pid in self.attempt(FOLLOW_UPS, on=node)[1].split()]
+
+    def await_follow_ups(self) -> None:
+        """Of prologs that have ended."""
+        wait_for("the follow-ups to end", lambda: not self.follow_ups())
+
+    def end_follow_ups(self) -> None:
+        for node in self.nodes:
+            self.attempt(f"{FOLLOW_UPS} | xargs -r kill", on=node)
+
     def clear_queue(self) -> None:
         self.sh("squeue -h -o %A | xargs -r scancel; true")
         self.settle()
+        self.end_follow_ups()
         if drained := self.drained():
             self.sh(f"scontrol update nodename={','.join(drained)} state=resume")
         wait_for("the nodes to answer", lambda: set(self.sh("sinfo -h -o %t").split()) == {"idle"})

@@ -88,7 +88,8 @@ def _make_layer(nodes: int, rails: int, with_build: bool) -> None:
     write_slurm_files(layer, "n1", f"NodeName=n[1-{nodes}] CPUs=4", cred_expire=10)
     if with_build:
         install_build(layer)
-        write(layer, "etc/ibcheck/ibcheck.conf", f"LinkLayers=InfiniBand,Ethernet\nPorts=rxe[0-{rails - 1}]\n")
+        write(layer, "etc/ibcheck/ibcheck.conf", "LinkLayers=InfiniBand,Ethernet\n"
+              + "".join(f"Ports=rxe{rail} Switch=switch{rail}\n" for rail in range(rails)))
     squash(layer, RUN / "layer.img")
 
 

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from typing import Any, Callable, Iterator, Mapping
 
 import sysfs
-from cluster import Cluster, wait_for
+from cluster import FOLLOW_UPS, Cluster, wait_for
 from namespaces import CONTROLLER, Layout, Namespaces
 
-# No management packets are answered, so the site has to say which ports share a fabric.
-FABRIC = "Ports=mlx5_[0-{last}] Fabric=lab"
+# No management packets are answered, so the site has to say which ports share a fabric, and a switch.
+FABRIC = "Ports=mlx5_[0-{last}] Fabric=lab Switch=leaf1"
 
 
 class Hosts(Cluster):
@@ -65,6 +65,13 @@ class Hosts(Cluster):
     def log(self, node: str) -> str:
         lines = self.lab.path(node, "var/log/slurmd.log").read_text(errors="replace").splitlines(keepends=True)
         return "".join(line for line in lines if "ibcheck" in line)
+
+    def follow_ups(self) -> list[str]:
+        """All hosts share one table of processes."""
+        return self.attempt(FOLLOW_UPS)[1].split()
+
+    def end_follow_ups(self) -> None:
+        self.attempt(f"{FOLLOW_UPS} | xargs -r kill")
 
     def reset(self) -> None:
         """No job, no drain, no memory, and new adapters."""

@@ -1,67 +1,139 @@
 #include "model.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace simulation {
 
+using ibcheck::any_in;
 using ibcheck::ExchangeStatus;
 
-bool Model::delivers(const ModelPort& from, const ModelPort& to) const {
-    if (from.ailment == Ailment::Dead || to.ailment == Ailment::Dead || from.ailment == Ailment::OneWay) return false;
-    if (from.fabric != to.fabric || (from.limited && to.limited) || hung_.count(from.leaf) + hung_.count(to.leaf) > 0)
-        return false;
-    const bool rerouting = reroute_ && now_ >= reroute_->from && now_ < reroute_->to;
-    if (from.leaf == to.leaf) return !(rerouting && reroute_->everywhere);
-    const unsigned spine = to.lid % spines_;
-    if (rerouting && (reroute_->everywhere || reroute_->spine < 0 || reroute_->spine == static_cast<int>(spine)))
-        return false;
-    return isolated_.count(from.leaf) + isolated_.count(to.leaf) + dead_links_.count({from.leaf, spine}) +
-               dead_links_.count({to.leaf, spine}) ==
+bool Model::cable_carries(const ModelPort& own, Seconds time) {
+    if (own.ailment == Ailment::Bursty) {
+        const auto [burst, fresh] = bursts_.try_emplace({own.lid, std::lround(time / own.burst)});
+        if (fresh) burst->second = chance(own.loss);
+        return !burst->second;
+    }
+    if (own.ailment == Ailment::Lossy) return !chance(own.loss);
+    return own.ailment != Ailment::Dead && own.ailment != Ailment::OneWay;
+}
+
+// Routes go by destination LID, as a subnet manager lays them. Adaptive routing takes any spine, each time anew.
+bool Model::routes(int from_leaf, int to_leaf, unsigned lid, Seconds time, bool adaptive) {
+    if (from_leaf % 2 != to_leaf % 2 || hung_.count(from_leaf) + hung_.count(to_leaf) > 0) return false;
+    const unsigned spine = adaptive ? static_cast<unsigned>(below(spines_)) : lid % spines_;
+    const bool rerouting = any_in(reroutes_, [&](const Reroute& reroute) {
+        const bool crosses = from_leaf != to_leaf && (reroute.spine < 0 || reroute.spine == static_cast<int>(spine));
+        return reroute.span.covers(time) && (reroute.everywhere || crosses);
+    });
+    if (rerouting || from_leaf == to_leaf) return !rerouting;
+    return isolated_.count(from_leaf) + isolated_.count(to_leaf) + dead_links_.count({from_leaf, spine}) +
+               dead_links_.count({to_leaf, spine}) ==
            0;
 }
 
-ibcheck::Round Model::exchange(const ibcheck::Pairs& pairs) {
-    ++rounds_;
-    for (const auto& [member, round] : dies_in_round_) {
-        if (round == rounds_) gone_.insert(member);
+bool Model::delivers(const ModelPort& from, const ModelPort& to, Seconds time) {
+    const bool stale = to.moves_at && time >= *to.moves_at && to.address_read_at < *to.moves_at;
+    return !stale && !to.unrouted.covers(time) && !(from.limited && to.limited) &&
+           routes(from.leaf, to.leaf, to.lid, time, adaptive_);
+}
+
+// When one end's own requests are acknowledged, if they ever are.
+std::optional<Seconds> Model::first_success(const ModelPort& own, const ModelPort& peer, Seconds start) {
+    for (int attempt = 0; attempt < 4; ++attempt) {
+        const Seconds time = start + own.failure_time * attempt / 4;
+        if (cable_carries(own, time) && cable_carries(peer, time) && delivers(own, peer, time) &&
+            delivers(peer, own, time))
+            return time;
     }
-    ibcheck::Round round;
-    round.began = now_ += Seconds(0.02);
-    bool waited = false;
+    return std::nullopt;
+}
+
+// When each member begins its part. One that is too late is dropped.
+std::vector<Seconds> Model::begin_step(Seconds limit) {
+    ++steps_;
+    for (const auto& [member, step] : dies_in_step_) {
+        if (step == steps_) gone_.insert(member);
+    }
+    std::vector<Seconds> starts(ports_.size(), now_ += Seconds(0.02));
+    for (const auto& [member, longest] : starved_) {
+        starts[member] += longest * between(0, 1);
+        if (starts[member] - now_ > limit + Seconds(0.7)) gone_.insert(member);
+    }
+    return starts;
+}
+
+ibcheck::Round Model::exchange(const ibcheck::Pairs& pairs, Seconds limit) {
+    limit = std::clamp(std::min(limit, left()), Seconds(0), Seconds(4.65));
+    const std::vector<Seconds> starts = begin_step(limit);
+    ibcheck::Round round{.began = now_};
+    std::vector<Seconds> done = starts;
     for (const ibcheck::Pair& pair : pairs) {
-        const ModelPort& a = port(pair.a);
-        const ModelPort& b = port(pair.b);
-        const auto loses = [&](const ModelPort& end) { return end.ailment == Ailment::Lossy && chance(end.loss); };
-        ExchangeStatus status = a.ailment == Ailment::Corrupting || b.ailment == Ailment::Corrupting
-                                    ? ExchangeStatus::Corrupt
-                                    : ExchangeStatus::Passed;
-        if (!delivers(a, b) || !delivers(b, a) || loses(a) || loses(b)) status = ExchangeStatus::Unreachable;
-        if (!present(pair.a.member) || !present(pair.b.member)) status = ExchangeStatus::Aborted;
-        round.results.push_back({status, ""});
-        waited = waited || status == ExchangeStatus::Unreachable;
+        const std::array refs{pair.a, pair.b};
+        const std::array passed_at{first_success(port(pair.a), port(pair.b), starts[pair.a.member]),
+                                   first_success(port(pair.b), port(pair.a), starts[pair.b.member])};
+        const bool corrupts = any_in(refs, [&](PortRef ref) { return port(ref).ailment == Ailment::Corrupting; });
+        std::array<ExchangeStatus, 2> ends{};
+        for (size_t i = 0; i < 2; ++i) {
+            const Seconds start = starts[refs.at(i).member];
+            // An end also waits for the other's SEND.
+            const Seconds ends_at = !passed_at.at(i)
+                                        ? start + port(refs.at(i)).failure_time
+                                        : std::max(*passed_at.at(i), passed_at.at(1 - i).value_or(Seconds::max()));
+            ends.at(i) = ends_at > start + limit ? ExchangeStatus::Stalled
+                         : !passed_at.at(i)      ? ExchangeStatus::Unreachable
+                         : corrupts              ? ExchangeStatus::Corrupt
+                                                 : ExchangeStatus::Passed;
+            done[refs.at(i).member] = std::max(done[refs.at(i).member], std::min(ends_at, start + limit));
+        }
+        const auto [best, worst] = std::minmax(ends[0], ends[1]);
+        const bool one_is_enough = pair.kind == ibcheck::TestKind::Recheck && worst == ExchangeStatus::Stalled;
+        round.results.push_back({one_is_enough ? best : worst});
     }
-    now_ += Seconds(waited ? 1.1 : 0.01);
+    const Seconds closing = now_ + limit + Seconds(0.7);
+    for (size_t member = 0; member < done.size(); ++member) {
+        if (!present(member)) continue;
+        if (done[member] > closing) gone_.insert(member);
+        now_ = std::max(now_, std::min(done[member], closing));
+    }
+    for (size_t i = 0; i < pairs.size(); ++i) {
+        if (!present(pairs[i].a.member) || !present(pairs[i].b.member)) round.results[i] = {};
+    }
     return round;
 }
 
-// What the default Timeout leaves after a leader has waited out its window.
 bool Model::wait_until(Seconds time) {
-    if (std::max(time, now_) > Seconds(8.3)) return false;
+    if (std::max(time, now_) + Seconds(1.5) > end) return false;
     now_ = std::max(time, now_);
     return true;
 }
 
-const ModelPort& Model::port(const std::string& node, const std::string& name) const {
-    const auto member =
-        std::find_if(infos_.begin(), infos_.end(), [&](const ibcheck::NodeInfo& one) { return one.node == node; });
-    return port({static_cast<size_t>(member - infos_.begin()), std::stoul(name)});
+PortRef Model::find(const std::string& node, const std::string& name) const {
+    const auto member = std::find_if(infos_.begin(), infos_.end(), [&](const auto& one) { return one.node == node; });
+    return {static_cast<size_t>(member - infos_.begin()), std::stoul(name)};
 }
 
-bool Model::broken() const {
+bool Model::broken_since(Seconds time) const {
+    const auto lasts = [&](const Span& span) { return span.to > std::max(time, span.from) && span.from < now_; };
     for (const auto& ports : ports_) {
-        if (ibcheck::any_in(ports, [](const ModelPort& one) { return one.ailment != Ailment::None; })) return true;
+        if (any_in(ports, [&](const ModelPort& one) { return one.ailment != Ailment::None || lasts(one.unrouted); }))
+            return true;
     }
-    return !dead_links_.empty() || !isolated_.empty() || !hung_.empty();
+    return !dead_links_.empty() || !isolated_.empty() || !hung_.empty() ||
+           any_in(reroutes_, [&](const Reroute& reroute) { return lasts(reroute.span); });
+}
+
+bool Model::rests_on_a_wrong_declaration(PortRef ref) const {
+    const ibcheck::PortInfo& own = ibcheck::port_of(infos_, ref);
+    for (PortRef other; other.member < ports_.size(); ++other.member) {
+        for (other.port = 0; other.port < ports_[other.member].size(); ++other.port) {
+            if (!own.leaf.empty() && ibcheck::port_of(infos_, other).leaf == own.leaf &&
+                port(other).leaf != port(ref).leaf) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 std::vector<PortRef> Model::testable_dead_ports() const {

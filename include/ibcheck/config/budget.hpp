@@ -26,8 +26,8 @@ struct Budget {
     Seconds lock_at_end = timeout / 2;
     // slurmd starts the prologs of one job within a few tenths of a second of each other.
     Seconds join_window = timeout / 5;
-    // Preparing, connecting or running one round of exchanges.
-    Seconds round_step = timeout * 0.27;
+    // Preparing, connecting or running one round of exchanges. An adapter may take 4.3 s to report a dead path.
+    Seconds round_step = timeout * 0.31;
 
     // The moments, counted from the check's start, by which each part is over.
 

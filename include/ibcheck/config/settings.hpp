@@ -43,7 +43,10 @@ struct Settings {
     std::string node_name_map;  // empty: where infiniband-diags keeps it
     std::string metrics_file;
 
+    std::optional<Launcher> launcher;  // absent: by what slurm.conf makes safe
+
     std::vector<PortSet> port_sets;
+    std::map<std::string, std::string> switches;  // by port
     unsigned min_ports = 0;
     std::optional<double> rate;
     std::map<std::string, Limits> counter_limits;

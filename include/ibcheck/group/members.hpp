@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "ibcheck/base/json.hpp"
+#include "ibcheck/model/follow_up.hpp"
 #include "ibcheck/model/node_info.hpp"
 
 namespace ibcheck::group {
@@ -15,6 +16,7 @@ struct MemberResult {
     unsigned exchanges = 0;
     bool watch_memlock = false;
     Carryover carryover;
+    std::optional<FollowUp> follow_up;
 };
 
 template <class Visit>
@@ -24,6 +26,7 @@ void fields(Visit& visit, MemberResult& result) {
     visit.sparse("exchanges", result.exchanges);
     visit.sparse("watch_memlock", result.watch_memlock);
     visit.sparse("carryover", result.carryover);
+    visit.sparse("follow_up", result.follow_up);
 }
 
 class Members {
@@ -36,12 +39,15 @@ class Members {
     virtual const NodeInfos& infos() const = 0;
     // False once a member has stopped answering.
     virtual bool present(size_t member) const = 0;
-    // Gives these members their work at once, and returns their answers. One that does not answer in time is dropped.
-    virtual ByMember ask(const ByMember& work) = 0;
+    // Gives these members their work at once, and returns their answers. They have at most `limit` for it, and one that
+    // does not answer in time is dropped.
+    virtual ByMember ask(const ByMember& work, Seconds limit = Seconds::max()) = 0;
     virtual void drop(size_t member, const std::string& why) = 0;
 
     // The time since the group began.
     virtual Seconds now() const = 0;
+    // How much longer members can be given work.
+    virtual Seconds left() const = 0;
     // False, at once, if that would leave no time for another round.
     virtual bool wait_until(Seconds time) = 0;
 

@@ -24,7 +24,7 @@ struct GroupParams {
     // A node's address, where its name does not resolve. Empty if there is none.
     std::function<std::string(const std::string&)> address_of;
 
-    // The TCP ports to try, in order: another job's leader may have the first.
+    // The TCP ports to try, in order: another program may have the first.
     std::vector<unsigned> tcp_ports() const;
     std::string claim(const std::string& role, const std::string& from, const std::string& to,
                       const std::string& nonce) const;

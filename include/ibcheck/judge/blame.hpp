@@ -7,6 +7,9 @@ namespace ibcheck::judge {
 // Which ports are convicted, and which pairs are broken or flaky. It is a pure function of all the results.
 Findings judge_pairs(const NodeInfos& infos, const PairResults& results);
 
+// pair.untested for each of this member's ports that had no partner, with the reason.
+Findings judge_untested(const NodeInfos& infos, const PairResults& results, size_t member);
+
 // Puts a finding on a member's port, or on a pair.
 Finding about(const NodeInfo& info, const PortInfo& port, Finding finding);
 Finding about(const NodeInfos& infos, PortRef port, PortRef peer, Finding finding);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ibcheck/config/settings.hpp"
+#include "ibcheck/model/follow_up.hpp"
 #include "ibcheck/model/snapshot.hpp"
 #include "ibcheck/model/state.hpp"
 
@@ -21,6 +22,10 @@ void note_action(State& state, const Action& action, WallTime now);
 void note_cap(State& state, const Action& action, const DrainCap& cap);
 // Whether this cap was found reached so lately, at the last sample, that Slurm's node table need not be read again.
 bool cap_still_reached(const State& state, const DrainCap& cap);
+
+// Whether to look into this failure now, and notes it. A port is followed up at most once in ten minutes, and for a
+// single flaky pair only if it had another within a day.
+bool claim_follow_up(State& state, const FollowUp& failure, WallTime now);
 
 // Whether only Slurm can tell a health check what to do, even if the node passes.
 bool must_ask_slurm(const State& state);

@@ -13,6 +13,8 @@ void select_ports(std::vector<Port>& ports, const config::Settings& settings);
 // The port.* and pcie.slow rules.
 Findings judge_ports(const Snapshot& snapshot, const config::Settings& settings, const KnownPorts& known_ports);
 
+bool has_new_lid(const KnownPorts& known_ports, const Port& port, Seconds uptime);
+
 // Adds the active ports, and drops those that have moved or no longer count.
 void remember(KnownPorts& known_ports, const Snapshot& snapshot);
 

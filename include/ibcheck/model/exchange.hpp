@@ -17,7 +17,8 @@ struct Address {
     std::string gid;   // in IPv6 notation
     bool needs_grh = false;
     unsigned mtu = 0;  // in bytes
-    // The partitions of which it is a full member, without the membership bit. Two limited members cannot talk.
+    // The partitions of which it is a full member, without the membership bit, in the order of its table. Two
+    // limited members cannot talk. UCX, and so most jobs, use the first.
     std::vector<unsigned> pkeys;
     // On RoCE, the IP subnet, if the GID comes from an address that has one.
     std::string subnet;
@@ -49,10 +50,10 @@ void fields(Visit& visit, QpInfo& qp_info) {
     visit("buffer", qp_info.buffer);
 }
 
-// What an exchange is for, which sets how much it sends.
-enum class TestKind { Loopback, Check, Burst, Measure };
+// What an exchange is for, which sets how much it sends. A recheck is too short to wait for retries to run out.
+enum class TestKind { Loopback, Check, Burst, Measure, Recheck };
 constexpr auto names(TestKind) {
-    return std::array{"loopback", "check", "burst", "measure"};
+    return std::array{"loopback", "check", "burst", "measure", "recheck"};
 }
 
 // When the two ends of an exchange disagree, the status that stands later in this list is the cause.

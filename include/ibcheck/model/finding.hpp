@@ -51,6 +51,23 @@ void fields(Visit& visit, Cable& cable) {
     visit.sparse("switch_port", cable.switch_port);
 }
 
+// One end of a cable between two switches. The GUID is empty for an end that could not be found.
+struct SwitchPort {
+    std::string name, guid;
+    int port = 0;
+
+    std::string text() const {
+        return guid.empty() ? "a switch that does not answer" : name + ":" + std::to_string(port);
+    }
+};
+
+template <class Visit>
+void fields(Visit& visit, SwitchPort& end) {
+    visit("switch", end.name);
+    visit("switch_guid", end.guid);
+    visit("switch_port", end.port);
+}
+
 struct Finding {
     std::string code;
     Severity severity = Severity::Info;
@@ -60,10 +77,12 @@ struct Finding {
     Cable cable;
     // For a finding on a pair: the other end.
     std::string peer, peer_port;
+    // For path.cable: the two ends of the cable between switches.
+    std::vector<SwitchPort> between;
 
     // A fault that belongs to one node. A broken path belongs to none.
     bool drains() const;
-    // A port failed against witnesses, which only a test between nodes can show.
+    // A port is convicted, which only a test between nodes can show.
     bool convicts() const;
     // A port or its driver is not up, which time alone may mend.
     bool is_not_up() const;
@@ -89,6 +108,7 @@ void fields(Visit& visit, Finding& finding) {
     visit.sparse("cable", finding.cable);
     visit.sparse("peer", finding.peer);
     visit.sparse("peer_port", finding.peer_port);
+    visit.sparse("between", finding.between);
 }
 
 Verdict verdict_of(const Findings& findings);
@@ -122,6 +142,7 @@ extern const Code port_down, port_slow, port_init, port_missing, port_odd, pcie_
 extern const Code stack_modules, stack_provider, stack_mismatch, stack_skew, stack_odd;
 extern const Code link_flap, link_errors, fabric_errors, counter_saturated;
 extern const Code pair_unreachable, pair_corrupt, path_broken, pair_flaky, pair_software, pair_slow;
+extern const Code pair_untested, path_cable;
 extern const Code peer_absent, check_timeout, check_error, check_skipped;
 }  // namespace code
 

@@ -19,13 +19,22 @@ struct PortInfo {
     Address address;
     std::optional<Rate> rate;
     Cable cable;
-    // Ports of one fabric should reach each other. If that is not `certain`, a failure only warns.
+    // Ports of one fabric should reach each other. If that is not `certain`, the results must show it.
     std::string fabric;
     bool certain = false;
     // One subnet manager routes the whole fabric, so any rail reaches any other.
     bool routed = false;
-    // The switch that it hangs on. Empty if unknown.
+    // The switch that it hangs on, by management packets or the memory of them. Empty if unknown.
     std::string leaf;
+    // The same by Switch= or Slurm's topology, which can be wrong. `place_on_switches` may let it stand for `leaf`.
+    std::string declared_leaf;
+    bool leaf_is_declared = false;
+    // The LID at which that switch has answered this port's pings. 0 if it never has.
+    unsigned leaf_lid = 0;
+    // Its LID is so new that the switches may have no route to it yet.
+    bool unsettled = false;
+    // Nothing rules out that it reaches ports of another `fabric`, as an IP router lets it.
+    bool may_cross = false;
     // Its place among its node's ports on this fabric, and how many those are.
     unsigned rail = 0, rails = 1;
 };
@@ -42,6 +51,10 @@ void fields(Visit& visit, PortInfo& port_info) {
     visit("certain", port_info.certain);
     visit("routed", port_info.routed);
     visit("leaf", port_info.leaf);
+    visit.sparse("declared_leaf", port_info.declared_leaf);
+    visit.sparse("leaf_lid", port_info.leaf_lid);
+    visit.sparse("unsettled", port_info.unsettled);
+    visit.sparse("may_cross", port_info.may_cross);
     visit("rail", port_info.rail);
     visit("rails", port_info.rails);
 }
@@ -77,6 +90,14 @@ struct PortRef {
 
 inline const PortInfo& port_of(const NodeInfos& infos, PortRef ref) {
     return infos[ref.member].ports[ref.port];
+}
+
+// Whether it is a RoCE port, and its place among its node's ports of that kind.
+inline std::pair<bool, size_t> like_rail(const NodeInfos& infos, PortRef ref) {
+    const bool roce = port_of(infos, ref).address.roce;
+    size_t place = 0;
+    for (size_t i = 0; i < ref.port; ++i) place += infos[ref.member].ports[i].address.roce == roce ? 1 : 0;
+    return {roce, place};
 }
 
 }  // namespace model

@@ -32,13 +32,20 @@ struct Score {
 // All that is known of one pair of ports.
 struct PairResult {
     Pair pair;
-    Score first, second;
+    // Round one, round two, and the short recheck just before the verdict.
+    Score first, second, last;
+    bool stale = false;  // an end had a new address, which explains a failure
     std::string detail;  // of the last failure
     std::optional<std::string> software, aborted;
 
     bool troubled() const { return first.failed + first.stalled > 0; }
-    bool keeps_failing() const { return second.failed >= repeats && first.passed + second.passed == 0; }
-    bool solid() const { return second.passed >= repeats && first.failed + second.failed + second.stalled == 0; }
+    unsigned passes() const { return first.passed + second.passed + last.passed; }
+    bool keeps_failing() const { return second.failed >= repeats && passes() == 0; }
+    // Both ends also reported on the recheck.
+    bool still_fails() const { return keeps_failing() && last.failed + last.stalled > 0; }
+    bool solid() const {
+        return second.passed >= repeats && last.passed > 0 && first.failed + second.failed + second.stalled == 0;
+    }
     PortRef other(PortRef port) const { return port == pair.a ? pair.b : pair.a; }
 };
 
@@ -55,11 +62,18 @@ class PairResults {
     bool suspect(PortRef port) const;
     std::vector<PortRef> suspects() const;
 
+    // The port's address has changed, so what failed in round two says nothing of the path.
+    void note_moved(PortRef port);
+
+    // Ports whose address was read again after round two, was still the same, and is routed by their switch.
+    std::set<PortRef> steady;
+    // Ports that could not ping their own switch, each with a port that could.
+    std::map<PortRef, PortRef> cut_off;
     std::set<PortRef> retransmitted;  // in round one, and again when that was repeated
 
   private:
     std::map<std::pair<PortRef, PortRef>, PairResult> pairs_;
-    std::map<PortRef, std::vector<const PairResult*>> by_port_;
+    std::vector<std::vector<std::vector<const PairResult*>>> by_port_;  // by member, then by port
 };
 
 }  // namespace model

@@ -18,6 +18,12 @@ constexpr auto names(Level) {
     return std::array{"off", "local", "pairs", "full"};
 }
 
+// How root starts ibcheck on nodes where it has no allocation.
+enum class Launcher { Srun, Ssh, None };
+constexpr auto names(Launcher) {
+    return std::array{"srun", "ssh", "none"};
+}
+
 struct DrainCap {
     double amount = 10;
     bool percent = true;

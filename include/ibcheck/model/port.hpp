@@ -69,6 +69,7 @@ struct Neighbour {
     std::string guid, name;
     int port = 0;
     bool is_switch = false;
+    unsigned lid = 0;  // at which it has answered pings; not shown
     // The best that both ends support and enable, and what they run at. Absent where they were not read just now.
     std::optional<Rate> best, running;
     // The best that both ends support, enabled or not.

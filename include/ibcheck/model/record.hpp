@@ -89,9 +89,9 @@ void fields(Visit& visit, Change& change) {
     visit.sparse("counts", change.counts);
 }
 
-enum class Event { Prolog, Epilog, Health, Resume };
+enum class Event { Prolog, Epilog, Health, Resume, FollowUp };
 constexpr auto names(Event) {
-    return std::array{"prolog", "epilog", "health", "resume"};
+    return std::array{"prolog", "epilog", "health", "resume", "follow-up"};
 }
 
 struct Record {

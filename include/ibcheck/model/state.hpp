@@ -18,6 +18,8 @@ struct KnownPort {
     int number = 1;
     LinkLayer link_layer = LinkLayer::InfiniBand;
     std::optional<Rate> rate;
+    unsigned lid = 0;
+    std::optional<Seconds> lid_changed_at;  // since boot
 };
 using KnownPorts = std::map<std::string, KnownPort>;  // by Port::key()
 
@@ -28,6 +30,8 @@ void fields(Visit& visit, KnownPort& port) {
     visit("number", port.number);
     visit("link_layer", port.link_layer);
     visit.sparse("rate", port.rate);
+    visit.sparse("lid", port.lid);
+    visit.sparse("lid_changed_at", port.lid_changed_at);
 }
 
 // The time between two samples in which a counter rose. Times are since boot.
@@ -114,6 +118,7 @@ struct FabricCache {
     std::string neighbour_guid;
     int neighbour_port = 0;
     bool neighbour_is_switch = false;
+    unsigned neighbour_lid = 0;  // at which its performance agent last answered
     std::optional<std::string> description;
     std::optional<bool> host_wide, far_wide;  // whether that end advertises 64-bit error counters
     std::map<std::string, Backoff> backoffs;  // by what was asked
@@ -127,6 +132,7 @@ void fields(Visit& visit, FabricCache& cache) {
     visit.sparse("neighbour_guid", cache.neighbour_guid);
     visit.sparse("neighbour_port", cache.neighbour_port);
     visit.sparse("neighbour_is_switch", cache.neighbour_is_switch);
+    visit.sparse("neighbour_lid", cache.neighbour_lid);
     visit.sparse("description", cache.description);
     visit.sparse("host_wide", cache.host_wide);
     visit.sparse("far_wide", cache.far_wide);
@@ -166,6 +172,8 @@ struct State {
     // The boot's time by the wall clock. When that changes, the clock was stepped, and the times below move with it.
     WallTime booted;
     WallTime last_trouble;
+    // By port, when it was last followed up, and when it last had a flaky pair.
+    std::map<std::string, WallTime> followed_up, flaky;
     std::vector<WallTime> drains;  // of the last week
     Counts totals;                 // by metric, under MetricsFile=
 };
@@ -186,6 +194,8 @@ void fields(Visit& visit, State& state) {
     visit.sparse("cap_reached", state.cap_reached);
     visit.sparse("booted", state.booted);
     visit.sparse("last_trouble", state.last_trouble);
+    visit.sparse("followed_up", state.followed_up);
+    visit.sparse("flaky", state.flaky);
     visit.sparse("drains", state.drains);
     visit.sparse("totals", state.totals);
 }

@@ -8,6 +8,7 @@
 #include "ibcheck/model/snapshot.hpp"
 #include "ibcheck/node/store.hpp"
 #include "ibcheck/observe/verbs/endpoint.hpp"
+#include "ibcheck/slurm/conf.hpp"
 
 namespace ibcheck::node {
 
@@ -44,5 +45,10 @@ Status capture(const std::string& folder, const config::Settings& settings);
 
 // What a leader, and acting, need to know of this node.
 NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked);
+// Declares the port's switch from Slurm's topology, where that can stand for it.
+void add_topology(NodeInfo& info, const CheckResult& checked, const slurm::SlurmConf& conf);
+// pair.untested for the ports that count and are ACTIVE, and yet can be paired with nobody. With an `obstacle` to
+// meeting other nodes, that is all of them.
+Findings unpaired_ports(const CheckResult& checked, const std::optional<std::string>& obstacle);
 
 }  // namespace ibcheck::node

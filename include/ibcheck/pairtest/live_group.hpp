@@ -9,16 +9,20 @@ namespace ibcheck::pairtest {
 // Runs rounds on the members of a real group.
 class LiveGroup : public Group {
   public:
-    explicit LiveGroup(group::Members& members) : members_(members) {}
+    explicit LiveGroup(group::Members& members);
 
-    const NodeInfos& infos() const override { return members_.infos(); }
+    const NodeInfos& infos() const override { return infos_; }
     bool present(size_t member) const override { return members_.present(member); }
-    Round exchange(const Pairs& pairs) override;
+    Round exchange(const Pairs& pairs, Seconds limit) override;
+    Addresses read_addresses() override;
+    std::vector<bool> ping(const std::vector<Ping>& pings) override;
+    Seconds left() const override { return members_.left(); }
     Seconds now() const override { return members_.now(); }
     bool wait_until(Seconds time) override { return members_.wait_until(time); }
 
   private:
     group::Members& members_;
+    NodeInfos infos_;
 };
 
 // A member's side of those rounds. It keeps one round's queue pairs until the next round, or until it is destroyed.

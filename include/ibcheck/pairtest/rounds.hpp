@@ -3,9 +3,20 @@
 
 #include <set>
 
+#include "ibcheck/model/follow_up.hpp"
 #include "ibcheck/pairtest/plan.hpp"
 
 namespace ibcheck::pairtest {
+
+// Of the ports whose addresses were read again. One that could not be read is in neither set.
+struct Addresses {
+    std::set<PortRef> moved, steady;
+};
+
+// One port pings the switch of another, or its own.
+struct Ping {
+    PortRef from, leaf_of;
+};
 
 class Group {
   public:
@@ -15,7 +26,14 @@ class Group {
     // False once a member has stopped answering.
     virtual bool present(size_t member) const = 0;
     // All the pairs at once, each on fresh queue pairs. A port may stand in several.
-    virtual Round exchange(const Pairs& pairs) = 0;
+    // What has not completed within `limit` has stalled.
+    virtual Round exchange(const Pairs& pairs, Seconds limit) = 0;
+    // Of all ports. Later rounds use the new addresses.
+    virtual Addresses read_addresses() = 0;
+    // For each, all at once: whether a port is cut off from its own switch, or another's switch answers every ping.
+    virtual std::vector<bool> ping(const std::vector<Ping>& pings) = 0;
+    // How much time is left for all of these.
+    virtual Seconds left() const = 0;
 
     virtual Seconds now() const = 0;
     // False, at once, if that would leave no time for another round.
@@ -28,6 +46,8 @@ struct PairReport {
     Measurement speed;             // the medians over ports, at Level::Full
     // The ports that passed with some partner, and those that had trouble and passed with none.
     std::set<PortRef> working, isolated;
+    // For the two ends of one failed pair that convicted nobody, by member.
+    std::map<size_t, FollowUp> follow_ups;
 };
 
 PairReport test_pairs(Group& group, Level level, uint32_t seed);

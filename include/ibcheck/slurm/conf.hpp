@@ -29,6 +29,10 @@ class SlurmConf {
     std::string value(std::string_view key) const;
     // The files that Prolog= or Epilog= names. The key may stand several times, and its value may be a pattern.
     std::vector<std::string> scripts(std::string_view key) const;
+    // Whether Prolog= names anything but ibcheck's own entry point.
+    bool has_own_prolog() const;
+    // Whether plugstack.conf has another plugin whose failure is fatal, or cannot be read.
+    bool requires_other_plugins() const;
     // Whether a comma-separated value has this word.
     bool has_flag(std::string_view key, std::string_view flag) const;
     std::string munge_socket() const;  // empty for MUNGE's default
@@ -41,6 +45,9 @@ class SlurmConf {
     // Why the nodes of a job cannot be tested against each other under these PrologFlags; nothing if they can.
     std::optional<std::string> pairs_obstacle() const;
 
+    // The leaf switch on which topology.conf puts the node. Empty where that file cannot describe real cabling.
+    std::string leaf_of(const std::string& node) const;
+
     std::string plugstack_path() const;
     // The line that loads spank_ibcheck.so, if there is one. Fails if a file is there and cannot be read.
     Result<std::optional<PluginLine>> plugin() const;
@@ -51,6 +58,7 @@ class SlurmConf {
     std::string path_;
     std::map<std::string, std::vector<std::string>> values_;
     std::vector<std::string> node_lines_;  // parsed only when an address is needed
+    std::vector<std::string> switch_lines_;
 };
 
 }  // namespace ibcheck::slurm

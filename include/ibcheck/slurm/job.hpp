@@ -14,8 +14,10 @@ struct Job {
     JobId id = 0;
     unsigned attempt = 0;
     std::string node, partition;
-    std::string nodes;  // a host list
-    bool heterogeneous = false;
+    std::string nodes;        // a host list
+    JobId heterogeneous = 0;  // the id of the whole, if this is a component
+    // All the components, once Slurm has been asked for them. They are then checked as one job.
+    std::vector<Component> components;
     bool from_salloc = false;
     // What --ib-check asked for.
     std::optional<Level> requested;
@@ -23,12 +25,17 @@ struct Job {
     // From the variables that slurmd sets. Those that a user can set are checked again here, as root.
     static Result<Job> from_environment();
 
-    // In Slurm's order. Only this node, if the list cannot be read.
+    // Of all the components, each once and in Slurm's order. Only this node, if the list cannot be read.
     std::vector<std::string> node_list() const;
+    // The first component that has this node, or else the job itself.
+    Component component_of(const std::string& name) const;
+    JobId whole() const { return components.empty() ? id : heterogeneous; }
+    // Slurm runs the prolog for `srun --no-allocate` too, with an id from this range, and no epilog.
+    bool is_made_up() const { return id >= 0xffff0000; }
     // A user may raise the site's level, and lower it only under AllowOff.
     Level level(const config::Settings& settings) const;
     // A one-node job that did not ask for the check may not use the network at all.
-    bool is_lone() const { return node_list().size() == 1 && !heterogeneous && !asked(); }
+    bool is_lone() const { return node_list().size() == 1 && heterogeneous == 0 && !asked(); }
     bool asked() const { return requested.value_or(Level::Off) != Level::Off; }
 };
 

@@ -17,6 +17,7 @@ struct NodeStatus {
     bool maintenance = false;  // under a MAINT reservation, or due to reboot
     bool powering_up = false, powered_down = false;
     bool silent = false;  // not responding
+    bool idle = false;
     std::string reason, comment;
     WallTime reason_time;
     // Its processors, memory, features and generic resources. Nodes of one shape can stand in for each other.
@@ -37,6 +38,12 @@ struct JobStatus {
     // Host lists.
     std::string required, excluded;
     std::string admin_comment;
+};
+
+// A job, or one part of a heterogeneous job.
+struct Component {
+    JobId id = 0;
+    std::string nodes, partition;
 };
 
 struct Reservation {
@@ -60,6 +67,8 @@ class Scheduler {
     virtual Status set_node_comment(const std::string& node, const std::string& comment) = 0;
 
     virtual Result<JobStatus> job(JobId id) = 0;
+    // The parts of the heterogeneous job with this id, in order.
+    virtual Result<std::vector<Component>> components(JobId whole) = 0;
     // The partition's host list.
     virtual Result<std::string> partition_nodes(const std::string& partition) = 0;
     virtual Result<std::vector<Reservation>> reservations() = 0;
@@ -84,6 +93,6 @@ std::unique_ptr<Scheduler> open_scheduler(std::vector<std::string> command, Dead
 [[noreturn]] void serve_scheduler(const std::string& module);
 
 // What the module exports. The number changes with `Scheduler`, so that a module of another release is refused.
-extern "C" Scheduler* ibcheck_slurm_scheduler_2();
+extern "C" Scheduler* ibcheck_slurm_scheduler_3();
 
 }  // namespace ibcheck::slurm

@@ -15,8 +15,6 @@
 namespace ibcheck::mad {
 namespace {
 
-constexpr int timeout_ms = 200;
-
 int class_of(Query::Route route) {
     if (route == Query::Route::Performance) return IB_PERFORMANCE_CLASS;
     return route == Query::Route::Lid ? IB_SMI_CLASS : IB_SMI_DIRECT_CLASS;
@@ -34,9 +32,9 @@ class UmadAgent : public Agent {
         if (agents_.count(kind) == 0) agents_[kind] = umad_register(handle_, kind, 1, 0, nullptr);
         std::vector<uint8_t> packet(umad_size() + IB_MAD_SIZE);
         const int length = agents_[kind] < 0 ? -1 : build(query, packet.data());
-        if (length < 0 || umad_send(handle_, agents_[kind], packet.data(), length, timeout_ms, 0) < 0)
+        if (length < 0 || umad_send(handle_, agents_[kind], packet.data(), length, query.timeout_ms, 0) < 0)
             return {Reply::Kind::Refused, {}};
-        return await_reply(packet.data(), kind);
+        return await_reply(packet.data(), kind, query.timeout_ms);
     }
 
   private:
@@ -53,9 +51,11 @@ class UmadAgent : public Agent {
         ib_portid_t target{};
         target.lid = static_cast<int>(query.lid);
         target.drpath.drslid = target.drpath.drdlid = 0xffff;
-        if (query.route == Query::Route::OneHop) {
-            target.drpath.cnt = 1;
+        if (query.route == Query::Route::OneHop || query.route == Query::Route::Directed) {
+            if (query.path.size() + 2 > IB_SUBNET_PATH_HOPS_MAX) return -1;
+            target.drpath.cnt = 1 + static_cast<int>(query.path.size());
             target.drpath.p[1] = static_cast<uint8_t>(port_);
+            std::copy(query.path.begin(), query.path.end(), &target.drpath.p[2]);
         }
         Reply request;
         if (performance) {
@@ -66,9 +66,10 @@ class UmadAgent : public Agent {
         return mad_build_pkt(packet, &call, &target, nullptr, request.data.data());
     }
 
-    Reply await_reply(void* packet, int kind) const {
+    Reply await_reply(void* packet, int kind, int timeout_ms) const {
         // The kernel reports the time-out itself; ours only covers a kernel that does not.
-        for (const Deadline deadline = Deadline::in(std::chrono::milliseconds(timeout_ms + 100)); !deadline.passed();) {
+        const Deadline deadline = Deadline::in(std::chrono::milliseconds(timeout_ms + timeout_ms / 5));
+        for (bool first = true; first || !deadline.passed(); first = false) {
             int length = IB_MAD_SIZE;
             if (umad_recv(handle_, packet, &length, std::max(deadline.poll_timeout(), 1)) < 0) break;
             auto* mad = static_cast<uint8_t*>(umad_get_mad(packet));

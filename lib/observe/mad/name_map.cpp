@@ -1,18 +1,35 @@
+#include "ibcheck/base/file.hpp"
 #include "ibcheck/observe/mad/survey.hpp"
 
 namespace ibcheck::mad {
 
-void apply_name_map(std::vector<Port>& ports, const std::string& map) {
+Result<std::string> read_name_map(const std::string& path) {
+    // Where Enterprise Linux, Debian and MLNX_OFED keep it.
+    const std::vector<std::string> usual{"/etc/rdma/ib-node-name-map", "/etc/opensm/ib-node-name-map",
+                                         "/etc/infiniband-diags/ib-node-name-map"};
+    Result<std::string> map = Error{};
+    for (const std::string& one : path.empty() ? usual : std::vector{path}) {
+        if ((map = read_file(one, 16U << 20U))) break;
+    }
+    return map;
+}
+
+std::string mapped_name(const std::string& map, const std::string& guid, const std::string& otherwise) {
+    std::string found = otherwise;
     for (const std::string& line : split(starts_with(map, "\xef\xbb\xbf") ? map.substr(3) : map, "\r\n")) {
         const std::string_view text = trim(line);
         const size_t blank = std::min(text.find_first_of(" \t\""), text.size());
-        const std::optional<uint64_t> guid = parse_unsigned(text.substr(0, blank), 16);
+        const std::optional<uint64_t> listed = parse_unsigned(text.substr(0, blank), 16);
         std::string_view name = trim(text.substr(blank));
         name = starts_with(name, "\"") ? name.substr(1, name.find('"', 1) - 1) : trim(name.substr(0, name.find('#')));
-        for (Port& port : ports) {
-            if (guid && !name.empty() && port.neighbour && parse_unsigned(port.neighbour->guid, 16) == guid)
-                port.neighbour->name = printable(name);
-        }
+        if (listed && !name.empty() && parse_unsigned(guid, 16) == listed) found = printable(name);
+    }
+    return found;
+}
+
+void apply_name_map(std::vector<Port>& ports, const std::string& map) {
+    for (Port& port : ports) {
+        if (port.neighbour) port.neighbour->name = mapped_name(map, port.neighbour->guid, port.neighbour->name);
     }
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "field.hpp"
 #include "ibcheck/model/counters.hpp"
@@ -24,10 +23,6 @@ constexpr const char* of_subnet_manager = "the subnet manager";
 constexpr const char* of_fdr10 = "FDR10";
 
 constexpr unsigned mellanox = 0x2c9;
-
-std::string guid_text(uint64_t guid) {
-    return fmt::format("0x{:016x}", guid);
-}
 
 // The questions to one port, most needed first. What the budget leaves out is asked next time.
 class PortSurvey {
@@ -96,6 +91,7 @@ class PortSurvey {
             cache_.subnet_manager.clear();
             cache_.description.reset();
             cache_.far_wide.reset();
+            cache_.neighbour_lid = 0;
         }
         cache_.neighbour_guid = guid;
         cache_.neighbour_port = static_cast<int>(field(node, IB_NODE_LOCAL_PORT_F));
@@ -134,6 +130,7 @@ class PortSurvey {
         if (!reply) return;
         cache_.backoffs.erase(topic);
         sample.values = read_counts(*reply, sample.wide);
+        if (sample.end == End::Far) cache_.neighbour_lid = lid;
         if (sample.end == End::Host) sample.values.erase(std::string(traffic_counter));
         port_.samples.push_back(std::move(sample));
     }
@@ -162,10 +159,8 @@ class PortSurvey {
             }
         }
         if (cache_.description) return;
-        if (const auto reply = ask(of_neighbour, {.route = Route::OneHop, .attribute = IB_ATTR_NODE_DESC})) {
-            const auto* text = reinterpret_cast<const char*>(reply->data.data());
-            cache_.description = printable(trim({text, strnlen(text, IB_SMP_DATA_SIZE)}));
-        }
+        if (const auto reply = ask(of_neighbour, {.route = Route::OneHop, .attribute = IB_ATTR_NODE_DESC}))
+            cache_.description = description_of(*reply);
     }
 
     Port& port_;
@@ -216,10 +211,8 @@ void recall_fabric(std::vector<Port>& ports, const std::map<std::string, FabricC
         neighbour.guid = cache.neighbour_guid;
         neighbour.port = cache.neighbour_port;
         neighbour.is_switch = cache.neighbour_is_switch;
-        // Unmanaged switches all have the same description.
-        const std::string description = cache.description.value_or("");
-        neighbour.name =
-            description.empty() ? neighbour.guid : fmt::format("{} ({})", shorten(description, 40), neighbour.guid);
+        neighbour.lid = cache.neighbour_lid;
+        neighbour.name = switch_name(cache.description.value_or(""), neighbour.guid);
         port.subnet_manager = cache.subnet_manager;
     }
 }

@@ -34,6 +34,10 @@ void clip(Record& record) {
         }
         for (std::string* text : {&finding.observed, &finding.expected, &finding.action, &cable.switch_name})
             clip(*text, 300);
+        for (SwitchPort& end : finding.between) {
+            clip(end.name, 300);
+            clip(end.guid, 64);
+        }
     }
     for (Action& action : record.actions) {
         clip(action.target, 64);
@@ -110,6 +114,8 @@ void HistoryBuilder::add(Record record) {
 
 void HistoryBuilder::add_finding(const Finding& finding, const Record& record) {
     if (finding.severity == Severity::Info) return;
+    // Only the end that named a cable records it, and it may name several.
+    named_cables_.add(finding, record.time);
     if (!finding.peer.empty()) {
         const Fingerprint pair = fingerprint(record.job, record.attempt, finding.code, finding.node, finding.port,
                                              finding.peer, finding.peer_port);
@@ -252,6 +258,8 @@ History HistoryBuilder::finish(const Intake& intake) && {
     std::stable_sort(history.doubts.begin(), history.doubts.end(),
                      [](const Doubt& a, const Doubt& b) { return a.times.count > b.times.count; });
 
+    history.cables = named_cables_.ranked();
+    if (named_cables_.overflowed()) full_["cables between switches"] = NamedCables::max_cables;
     if (nodes_.more) full_["nodes"] = max_nodes;
     if (suspects_.overflowed()) full_["ports named in pair findings"] = Suspects::max_ports;
     if (timeline_.overflowed()) full_["switches"] = Timeline::max_switches;

@@ -107,7 +107,7 @@ std::vector<std::pair<std::string, std::string>> History::summary() const {
 bool bears_on_traffic(const Finding& finding) {
     return finding.severity == Severity::Fault ||
            (finding.severity == Severity::Warn && !starts_with(finding.code, "stack.") &&
-            finding.code != code::counter_saturated.name);
+            finding.code != code::counter_saturated.name && finding.code != code::pair_untested.name);
 }
 
 std::string minute_text(WallTime time) {

@@ -84,6 +84,11 @@ void add_history(std::vector<Row>& rows, const History& history) {
     for (const Suspect& one : history.suspects)
         rows.push_back(
             {.kind = "suspect", .times = one.named, .finding = one.finding(), .detail = one.partners.text()});
+    for (const NamedCable& one : history.cables)
+        rows.push_back({.kind = "cable",
+                        .times = one.times,
+                        .finding = one.latest,
+                        .detail = one.name() + ": " + one.pairs_text()});
     for (const Doubt& one : history.doubts)
         rows.push_back({.kind = "unknown", .times = one.times, .finding = one.latest, .detail = one.nodes.text()});
     for (const auto& [verdict, count] : history.verdicts)

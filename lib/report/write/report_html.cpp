@@ -118,7 +118,12 @@ Cells entry_row(const Entry& entry) {
 }
 
 Html history_tables(const History& history) {
-    return section("Repeat offenders", {"Node", "Drains", "Last", "Latest finding"}, history.offenders,
+    return section(
+               "Bad cables between switches", {"Cable", "Failed pairs", "Latest finding", "Last"}, history.cables,
+               [](const NamedCable& one) -> Cells {
+                   return {element("b", {}, one.name()), one.pairs_text(), one.latest.observed, when(one.times.last)};
+               }) +
+           section("Repeat offenders", {"Node", "Drains", "Last", "Latest finding"}, history.offenders,
                    [](const Offender& one) -> Cells {
                        return {element("b", {}, one.node), one.account(), when(one.drains.last),
                                one.latest ? one.latest->detail() : ""};

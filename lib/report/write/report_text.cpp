@@ -43,6 +43,11 @@ std::string history_text(const History& history, const Terminal& terminal) {
     std::string text = "\n== History\n";
     for (const auto& [label, line] : history.summary())
         text += paragraph(fmt::format("  {:<10}", label), line, terminal);
+    text += section("Bad cables between switches", history.cables, 10, terminal, [](const NamedCable& cable) {
+        return Row(cable.name(), fmt::format("named {}, last at {}, after failures of {}. Next: {}",
+                                             count_of(cable.times.count, "time"), minute_text(cable.times.last),
+                                             cable.pairs_text(), cable.latest.action));
+    });
     text += section("By switch", history.switches, 10, terminal, [](const SwitchHistory& leaf) {
         return Row(leaf.name.empty() ? "not known" : leaf.name, leaf.total.text() + " on " + leaf.nodes.text());
     });

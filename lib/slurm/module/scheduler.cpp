@@ -46,6 +46,7 @@ NodeStatus status_of(const node_info_t& node) {
     status.powering_up = (node.node_state & NODE_STATE_POWERING_UP) != 0;
     status.powered_down = (node.node_state & NODE_STATE_POWERED_DOWN) != 0;
     status.silent = (node.node_state & NODE_STATE_NO_RESPOND) != 0;
+    status.idle = (node.node_state & NODE_STATE_BASE) == NODE_STATE_IDLE;
     status.reason = text_of(node.reason);
     status.comment = text_of(node.comment);
     status.reason_time = time_of(node.reason_time);
@@ -148,6 +149,20 @@ class SlurmScheduler : public Scheduler {
         return Error{"Slurm has no job " + std::to_string(id)};
     }
 
+    Result<std::vector<Component>> components(JobId whole) override {
+        job_info_msg_t* message = nullptr;
+        if (const int result = (slurm_load_job)(&message, handle_of(whole), show))
+            return failure("slurm_load_job", result);
+        const std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)> owner(message, slurm_free_job_info_msg);
+        std::vector<Component> all;
+        for (uint32_t i = 0; i < message->record_count; ++i) {
+            const slurm_job_info_t& job = message->job_array[i];
+            all.push_back({id_of(job), text_of(job.nodes), text_of(job.partition)});
+        }
+        std::sort(all.begin(), all.end(), [](const Component& a, const Component& b) { return a.id < b.id; });
+        return all;
+    }
+
     Result<std::string> partition_nodes(Text partition) override {
         partition_info_msg_t* message = nullptr;
         if (const int result = slurm_load_partitions(0, &message, show))
@@ -216,7 +231,7 @@ class SlurmScheduler : public Scheduler {
 
 }  // namespace
 
-extern "C" __attribute__((visibility("default"))) Scheduler* ibcheck_slurm_scheduler_2() {
+extern "C" __attribute__((visibility("default"))) Scheduler* ibcheck_slurm_scheduler_3() {
     static SlurmScheduler scheduler;
     return &scheduler;
 }

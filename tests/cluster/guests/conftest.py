@@ -5,10 +5,10 @@ import guests
 import pytest
 from cluster import Cluster
 
-CONFIG = "LinkLayers=InfiniBand,Ethernet"
+CONFIG = r"LinkLayers=InfiniBand,Ethernet\nPorts=rxe0 Switch=switch0\nPorts=rxe1 Switch=switch1"
 REPAIR = f"""
 [[ -e /tmp/undo ]] && bash /tmp/undo; rm -rf /tmp/undo /var/lib/ibcheck
-echo {CONFIG} >/etc/ibcheck/ibcheck.conf; : >/var/log/slurmd.log
+echo -e '{CONFIG}' >/etc/ibcheck/ibcheck.conf; : >/var/log/slurmd.log
 """
 
 

@@ -24,7 +24,7 @@ def test_a_sound_site_has_nothing_to_change(cluster):
     ("ibcheck/ibcheck.conf", "Ports", "Prots", "configuration", "did you mean Ports?"),
     ("ibcheck/ibcheck.conf", "Ports", "Timeout=5 Ports", "configuration", "Timeout=15"),
     ("ibcheck/ibcheck.conf", "Ports", "StateDir=/tmp Ports", "StateDir", "writable by nobody else"),
-    ("ibcheck/ibcheck.conf", "Fabric=lab", "", "far ends", "NodeName=n1 Ports=mlx5_0:1 Fabric=NAME"),
+    ("ibcheck/ibcheck.conf", "Switch=leaf1", "", "far ends", "NodeName=n1 Ports=mlx5_0:1 Switch=NAME"),
 ])
 def test_a_file_that_makes_the_check_do_less(cluster, file, old, new, topic, advice):
     path = cluster.lab.etc / file

@@ -34,13 +34,13 @@ def test_without_munge_each_node_is_checked_alone(cluster):
     (cluster.lab.tmp / "other.conf").write_text(conf.replace("/run/munge.sock", "/run/none"))
     before(cluster, "*", "export SLURM_CONF=/tmp/other.conf")
     cluster.sh("srun -N2 true")
-    assert "checking this node alone: MUNGE" in cluster.log("n2") and cluster.codes("n2") == set()
+    assert "checking this node alone: MUNGE" in cluster.log("n2") and cluster.codes("n2") == {"pair.untested"}
 
 
 def test_a_member_of_another_protocol_gives_unknown(cluster):
     """Its program is this one, with the protocol number in its leader's greeting changed on the way in."""
     before(cluster, "n3", "LD_PRELOAD+=:/usr/local/lib/other_protocol.so")
     assert cluster.sh("srun -N4 true") == ""
-    assert "it speaks protocol 4, and this node 3" in cluster.log("n3")
+    assert "it speaks protocol 5, and this node 4" in cluster.log("n3")
     assert cluster.codes("n3") == cluster.codes("n1") == {"peer.absent"}
     assert cluster.records("n2", "prolog")[0]["exchanges"] == 2 and cluster.drained() == {}

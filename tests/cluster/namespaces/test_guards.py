@@ -47,7 +47,7 @@ def test_a_forged_option(cluster):
 
 def test_a_credential_that_is_not_roots(cluster):
     job = gated_job(cluster)
-    claim = f"ibcheck 3 job {job} attempt 0: member n3 to n1 nonce $nonce"
+    claim = f"ibcheck 4 job {job} attempt 0: member n3 to n1 nonce $nonce"
     own = f'munge -S /run/munge.sock -s "{claim}"'
     assert cluster.sh(CALL + SEND_PROOF.replace("MAKE", own), on="n3", user="alice") == ""
     assert_checked_at_once(cluster, job)
@@ -56,7 +56,7 @@ def test_a_credential_that_is_not_roots(cluster):
 
 def test_a_credential_of_roots_that_is_replayed(cluster):
     job = gated_job(cluster)
-    cluster.sh(f"munge -S /run/munge.sock -s 'ibcheck 3 job {job} attempt 0: member n3 to n1 nonce 7' >old", on="n3")
+    cluster.sh(f"munge -S /run/munge.sock -s 'ibcheck 4 job {job} attempt 0: member n3 to n1 nonce 7' >old", on="n3")
     assert cluster.sh(CALL + SEND_PROOF.replace("MAKE", "cat /tmp/old"), on="n3", user="alice") == ""
     assert_checked_at_once(cluster, job)
     assert "made for something else" in cluster.log("n1")

@@ -55,6 +55,7 @@ def test_a_job_cancelled_during_its_prolog_stays_cancelled(cluster):
 
 
 def test_two_nodes_cannot_convict_so_the_job_moves_away_from_both(cluster):
+    cluster.configure("Launcher=none")
     cluster.set_port("n2", DEAD)
     job = cluster.await_state(cluster.submit("-N2", "true"), "COMPLETED")
     assert (job["ExcNodeList"], job["NodeList"], job["Restarts"]) == ("n[1-2]", "n[3-4]", "1")
@@ -62,7 +63,7 @@ def test_two_nodes_cannot_convict_so_the_job_moves_away_from_both(cluster):
 
 
 def test_after_max_requeues_a_job_with_nowhere_to_go_starts_with_a_warning(cluster):
-    cluster.configure("MaxRequeues=1")
+    cluster.configure("MaxRequeues=1 Launcher=none")
     cluster.set_port("n2", DEAD)
     job = cluster.submit("-N2 -x n[3-6]", "echo ran")
     assert "is not requeued (MaxRequeues=1 reached)" in cluster.output(job)

@@ -17,7 +17,8 @@ def test_the_pkey_is_chosen_by_value_and_membership(cluster):
 def test_a_limited_member_is_left_out_and_not_blamed(cluster):
     cluster.set_port("n3", {"pkeys/0": "0x7fff"})
     cluster.sh("srun -N4 true")
-    assert verdicts(cluster) == [("ok", True), ("ok", True), ("ok", False), ("ok", True)]
+    assert verdicts(cluster) == [("ok", True), ("ok", True), ("warn", False), ("ok", True)]
+    assert cluster.codes("n3") == {"pair.untested"}
 
 
 def test_a_grh_is_sent_when_either_end_requires_one(cluster):
@@ -68,7 +69,7 @@ def test_a_driver_that_never_completes_is_convicted_by_the_peers_that_it_does_no
 
 
 def test_with_no_word_on_the_fabric_a_failed_pair_only_warns(cluster):
-    cluster.configure("Ports=mlx5_0")
+    (cluster.lab.etc / "ibcheck/ibcheck.conf").write_text("Ports=mlx5_0 Launcher=none\n")
     cluster.set_port("n2", {"fault": "dead"})
-    assert "warning: n2 mlx5_0:1: cannot reach" in cluster.sh("srun -N4 true")
+    assert "warning: n2 mlx5_0:1: cannot reach n1" in cluster.sh("srun -N2 true")
     assert cluster.drained() == {}

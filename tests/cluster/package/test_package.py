@@ -44,7 +44,7 @@ def test_install_use_upgrade_and_remove(cluster):
 
     for node in cluster.nodes:
         cluster.sh(f"echo {PLUGIN} >/etc/slurm/plugstack.conf; mkdir /etc/ibcheck;"
-                   " echo LinkLayers=Ethernet >/etc/ibcheck/ibcheck.conf", on=node)
+                   " echo LinkLayers=Ethernet Ports=rxe0 Switch=a >/etc/ibcheck/ibcheck.conf", on=node)
         cluster.sh("pid=$(cat /run/slurmd.pid); kill $pid; while [[ -e /proc/$pid ]]; do sleep 0.1; done; slurmd",
                    on=node)
     cluster.sh("ibcheck doctor")

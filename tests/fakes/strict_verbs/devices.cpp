@@ -48,7 +48,7 @@ ibv_device**(ibv_get_device_list)(int* num_devices) {
     }();
     auto** list = new ibv_device* [all.size() + 1] {};
     for (size_t i = 0; i < all.size(); ++i) list[i] = &all[i];
-    *num_devices = static_cast<int>(all.size());
+    if (num_devices != nullptr) *num_devices = static_cast<int>(all.size());
     return list;
 }
 

@@ -5,6 +5,9 @@
 // limited members, a missing GRH or an oversized MTU. Like an adapter, it reaches a peer's memory without that
 // peer's help.
 //
+// A lost packet is sent again, and status 12 comes only after the last try: in 2 to 4.3 s, by the port's LID, however
+// short a time-out was asked for. Under ibsim, a packet arrives only if a management packet to its LID is answered.
+//
 // Two more files may stand in a port's folder: `grh_required`, and `fault`, which holds one of dead, mute, corrupt,
 // rnr, local_qp, loopback, enomem and hang.
 #pragma once
@@ -12,6 +15,7 @@
 #include <infiniband/verbs.h>
 
 #include <array>
+#include <chrono>
 #include <deque>
 #include <string>
 
@@ -48,22 +52,28 @@ struct Shared {
     unsigned lid = 0, pkey = 0;
     ibv_gid gid{};
     bool grh_required = false;
-    std::array<char, 16> fault{};
+    std::array<char, 128> folder{};  // the port's, as any process can reach it
     uint64_t region = 0, region_length = 0;
     uint32_t rkey = 0;
     uint64_t receive = 0;
     uint32_t receive_length = 0;
-    uint32_t received = 0;
+    uint32_t receives_posted = 0, receives_done = 0;
 };
 
 struct QueuePair {
     ibv_qp verbs{};
     Shared shared;
-    bool receive_due = false;
+    std::deque<std::pair<ibv_send_wr, ibv_sge>> sending;
+    unsigned tries = 0;
+    std::chrono::steady_clock::time_point next_try;
+    std::deque<uint64_t> receiving;  // their ids
 };
 
 // Where a queue pair is listed, for its peers to find.
 std::string listing(unsigned lid, uint32_t qpn);
+
+// True unless the process is attached to ibsim, and gets no answer from this LID.
+bool fabric_reaches(unsigned lid);
 
 int post_send(ibv_qp* qp, ibv_send_wr* request, ibv_send_wr** refused);
 int post_recv(ibv_qp* qp, ibv_recv_wr* request, ibv_recv_wr** refused);

@@ -28,8 +28,10 @@ void join_port(QueuePair& pair, const ibv_qp_attr& attr) {
     shared.pkey = port_number(context, attr.port_num, "pkeys/" + std::to_string(attr.pkey_index));
     shared.gid = port_gid(context, attr.port_num);
     shared.grh_required = !port_file(context, attr.port_num, "grh_required").empty();
-    port_file(context, attr.port_num, "fault").copy(shared.fault.data(), shared.fault.size() - 1);
-    require(shared.lid != 0 && (shared.pkey & 0x7fffU) != 0, "a port or P_Key index that does not exist");
+    const std::string folder = "/proc/" + std::to_string(getpid()) + "/root" + devices + context->device->name +
+                               "/ports/" + std::to_string(attr.port_num) + "/";
+    folder.copy(shared.folder.data(), shared.folder.size() - 1);
+    require(shared.lid != 0 && attr.pkey_index < 4, "a port or P_Key index that does not exist");
     const std::string place = std::to_string(getpid()) + " " + std::to_string(reinterpret_cast<uintptr_t>(&shared));
     while (symlink(place.c_str(), listing(shared.lid, pair.verbs.qp_num).c_str()) != 0 && errno == EEXIST)
         ++pair.verbs.qp_num;
@@ -106,6 +108,12 @@ ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* qp_init_attr) {
     return &pair->verbs;
 }
 
+int ibv_query_qp(ibv_qp* qp, ibv_qp_attr* attr, int, ibv_qp_init_attr* init_attr) {
+    *attr = reinterpret_cast<QueuePair*>(qp)->shared.attributes;
+    init_attr->cap.max_inline_data = 0;
+    return 0;
+}
+
 int ibv_destroy_qp(ibv_qp* qp) {
     auto* pair = reinterpret_cast<QueuePair*>(qp);
     unlink(listing(pair->shared.lid, qp->qp_num).c_str());
@@ -137,7 +145,10 @@ int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attr, int attr_mask) {
         now.rq_psn = attr->rq_psn;
         now.max_dest_rd_atomic = attr->max_dest_rd_atomic;
     } else {
-        require(attr->timeout != 0 && attr->rnr_retry != 7, "a queue pair that would retry for ever");
+        // Other programs may wait for ever, as ibv_rc_pingpong does for a receive. A prolog may not.
+        const bool is_ibcheck = std::strncmp(program_invocation_short_name, "ibcheck", 7) == 0;
+        require(!is_ibcheck || (attr->timeout != 0 && attr->rnr_retry != 7), "a queue pair that would retry for ever");
+        now.retry_cnt = attr->retry_cnt;
         now.sq_psn = attr->sq_psn;
         now.max_rd_atomic = attr->max_rd_atomic;
     }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 #include <sstream>
 #include <vector>
 
@@ -34,8 +35,19 @@ struct Remote {
     }
 };
 
+std::string word_in(const Shared& end, const char* file) {
+    std::string word;
+    std::ifstream(std::string(end.folder.data()) + file) >> word;
+    return word;
+}
+
+// Read at each try, so that a cable can die or be mended in mid-exchange.
 bool has_fault(const Shared& end, const char* fault) {
-    return std::strcmp(end.fault.data(), fault) == 0;
+    return word_in(end, "fault") == fault;
+}
+
+bool has_moved(const Shared& end) {
+    return std::strtoul(word_in(end, "lid").c_str(), nullptr, 0) != end.lid;
 }
 
 bool arrives(const Shared& from, uint32_t from_qpn, const Shared& to) {
@@ -45,9 +57,11 @@ bool arrives(const Shared& from, uint32_t from_qpn, const Shared& to) {
     const bool right_gid = sent.ah_attr.is_global != 0
                                ? std::memcmp(&sent.ah_attr.grh.dgid, &to.gid, sizeof to.gid) == 0
                                : !to.grh_required;
+    if (has_moved(from) || has_moved(to) || (by_cable && !fabric_reaches(to.lid))) return false;
     return wanted.qp_state >= IBV_QPS_RTR && wanted.ah_attr.dlid == from.lid && wanted.dest_qp_num == from_qpn &&
            wanted.rq_psn == sent.sq_psn && wanted.path_mtu == sent.path_mtu && right_gid &&
-           ((from.pkey ^ to.pkey) & 0x7fffU) == 0 && ((from.pkey | to.pkey) & 0x8000U) != 0 &&
+           (from.pkey & 0x7fffU) != 0 && ((from.pkey ^ to.pkey) & 0x7fffU) == 0 &&
+           ((from.pkey | to.pkey) & 0x8000U) != 0 &&
            !(by_cable ? has_fault(from, "dead") || has_fault(to, "dead") || has_fault(to, "mute")
                       : has_fault(from, "loopback"));
 }
@@ -67,11 +81,12 @@ ibv_wc_status carry_out(QueuePair& pair, const ibv_send_wr& request) {
     std::vector<uint8_t> payload(bytes, bytes + local.length);
     if (by_cable && (has_fault(own, "corrupt") || has_fault(peer.shared, "corrupt"))) payload.back() ^= 1U;
     if (request.opcode == IBV_WR_SEND) {
-        if (peer.shared.receive == 0 || (by_cable && has_fault(peer.shared, "rnr"))) return IBV_WC_RNR_RETRY_EXC_ERR;
+        if (peer.shared.receives_posted == peer.shared.receives_done || (by_cable && has_fault(peer.shared, "rnr")))
+            return IBV_WC_RNR_RETRY_EXC_ERR;
         if (local.length > peer.shared.receive_length) return IBV_WC_REM_INV_REQ_ERR;
-        uint32_t length = local.length;
-        peer.copy(peer.shared.receive, payload.data(), length, true);
-        peer.copy(peer.place + offsetof(Shared, received), &length, sizeof length, true);
+        peer.copy(peer.shared.receive, payload.data(), local.length, true);
+        uint32_t done = peer.shared.receives_done + 1;
+        peer.copy(peer.place + offsetof(Shared, receives_done), &done, sizeof done, true);
         return IBV_WC_SUCCESS;
     }
     const bool write = request.opcode == IBV_WR_RDMA_WRITE;
@@ -86,44 +101,73 @@ ibv_wc_status carry_out(QueuePair& pair, const ibv_send_wr& request) {
                                                                                             : IBV_WC_REM_ACCESS_ERR;
 }
 
-void complete(Queue& queue, ibv_wc_status status) {
+void complete(Queue& queue, uint64_t id, ibv_wc_status status) {
     require(static_cast<int>(queue.completions.size()) < queue.verbs.cqe, "a completion queue overrun");
-    queue.completions.emplace_back().status = status;
+    queue.completions.push_back({.wr_id = id, .status = status});
+}
+
+std::chrono::milliseconds failure_time(const Shared& end) {
+    return std::chrono::milliseconds(std::array{2000, 2150, 2000, 4300}.at(end.lid % 4));
+}
+
+// Sends the requests in order, as far as their tries are due.
+void advance(QueuePair& pair) {
+    ibv_qp_attr& attributes = pair.shared.attributes;
+    const auto now = std::chrono::steady_clock::now();
+    if (pair.shared.lid != attributes.ah_attr.dlid && !pair.sending.empty() && has_fault(pair.shared, "mute")) return;
+    for (; !pair.sending.empty() && now >= pair.next_try; pair.sending.pop_front()) {
+        auto& [request, local] = pair.sending.front();
+        request.sg_list = &local;
+        const bool used_up = pair.tries > attributes.retry_cnt;
+        const ibv_wc_status status = attributes.qp_state == IBV_QPS_ERR ? IBV_WC_WR_FLUSH_ERR
+                                     : used_up                          ? IBV_WC_RETRY_EXC_ERR
+                                                                        : carry_out(pair, request);
+        if (status == IBV_WC_RETRY_EXC_ERR && !used_up) {
+            pair.next_try =
+                (pair.tries++ == 0 ? now : pair.next_try) + failure_time(pair.shared) / (attributes.retry_cnt + 1);
+            return;
+        }
+        pair.tries = 0;
+        // A queue pair in error answers nobody.
+        if (status != IBV_WC_SUCCESS) {
+            attributes.qp_state = IBV_QPS_ERR;
+            unlink(listing(pair.shared.lid, pair.verbs.qp_num).c_str());
+        }
+        complete(*reinterpret_cast<Queue*>(pair.verbs.send_cq), request.wr_id, status);
+    }
 }
 
 }  // namespace
 
 int post_send(ibv_qp* qp, ibv_send_wr* request, ibv_send_wr**) {
     QueuePair& pair = *reinterpret_cast<QueuePair*>(qp);
-    ibv_qp_state& state = pair.shared.attributes.qp_state;
-    require(state >= IBV_QPS_RTS && request->num_sge == 1 && request->next == nullptr, "a send before RTS");
-    if (pair.shared.lid != pair.shared.attributes.ah_attr.dlid && has_fault(pair.shared, "mute")) return 0;
-    const ibv_wc_status status = state == IBV_QPS_ERR ? IBV_WC_WR_FLUSH_ERR : carry_out(pair, *request);
-    // A queue pair in error answers nobody.
-    if (status != IBV_WC_SUCCESS) {
-        state = IBV_QPS_ERR;
-        unlink(listing(pair.shared.lid, qp->qp_num).c_str());
-    }
-    complete(*reinterpret_cast<Queue*>(qp->send_cq), status);
+    require(pair.shared.attributes.qp_state >= IBV_QPS_RTS && request->num_sge == 1 && request->next == nullptr,
+            "a send before RTS");
+    pair.sending.emplace_back(*request, *request->sg_list);
+    advance(pair);
     return 0;
 }
 
 int post_recv(ibv_qp* qp, ibv_recv_wr* request, ibv_recv_wr**) {
     QueuePair& pair = *reinterpret_cast<QueuePair*>(qp);
     require(pair.shared.attributes.qp_state >= IBV_QPS_INIT, "a receive before INIT");
+    require(pair.receiving.empty() || pair.shared.receive == request->sg_list->addr,
+            "only one receive buffer is known here");
     pair.shared.receive = request->sg_list->addr;
     pair.shared.receive_length = request->sg_list->length;
-    pair.receive_due = true;
+    pair.receiving.push_back(request->wr_id);
+    ++pair.shared.receives_posted;
     return 0;
 }
 
 int poll_cq(ibv_cq* cq, int most, ibv_wc* completions) {
     Queue& queue = *reinterpret_cast<Queue*>(cq);
     QueuePair& pair = *queue.pair;
-    if (pair.receive_due && __atomic_load_n(&pair.shared.received, __ATOMIC_ACQUIRE) != 0) {
-        pair.receive_due = false;
-        complete(queue, IBV_WC_SUCCESS);
-    }
+    advance(pair);
+    const uint32_t waiting =
+        pair.shared.receives_posted - __atomic_load_n(&pair.shared.receives_done, __ATOMIC_ACQUIRE);
+    for (; pair.receiving.size() > waiting; pair.receiving.pop_front())
+        complete(queue, pair.receiving.front(), IBV_WC_SUCCESS);
     const int count = std::min(most, static_cast<int>(queue.completions.size()));
     std::copy_n(queue.completions.begin(), count, completions);
     queue.completions.erase(queue.completions.begin(), queue.completions.begin() + count);

@@ -223,5 +223,19 @@ TEST(SlurmConf, FollowsIncludesToTheFlagsAndThePlugin) {
     EXPECT_FALSE(slurm::SlurmConf::load(scratch.put("loop.conf", "include loop.conf")));
 }
 
+TEST(Switches, AddUpOverLinesAndOutliveALaterPortsLine) {
+    const Settings settings = Config::parse(
+                                  "Ports=mlx5_[0-1] Fabric=f\nNodeName=n1 Ports=mlx5_0 Switch=a\n"
+                                  "NodeName=n1 Ports=mlx5_[1-2] Switch=b\n",
+                                  "test")
+                                  ->resolve("n1");
+    EXPECT_EQ(settings.switches,
+              (std::map<std::string, std::string>{{"mlx5_0:1", "a"}, {"mlx5_1:1", "b"}, {"mlx5_2:1", "b"}}));
+    EXPECT_EQ(settings.set_of("mlx5_1:1")->fabric, "f");
+    EXPECT_EQ(settings.set_of("mlx5_2:1")->fabric, "");
+    EXPECT_EQ(Config::parse("Ports=mlx5_0 Switch=a\nPorts=mlx5_[0-1]", "test")->resolve("n1").switches.size(), 1U);
+    EXPECT_FALSE(Config::parse("Switch=a", "test"));
+}
+
 }  // namespace
 }  // namespace ibcheck::config

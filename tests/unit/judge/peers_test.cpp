@@ -22,6 +22,13 @@ TEST(Peers, TheOneThatDiffersIsNamed) {
                                             "n4 port.odd", "n5 port.odd"}));
 }
 
+TEST(Peers, TheNodeWhoseFirstKeyDiffersIsNamed) {
+    Scripted group("aaa");
+    group.members[1].ports[0].address.pkeys = {0x12, 1};
+    EXPECT_EQ(judge_peers(group.members).at(0).line(),
+              "n1 port.odd n1: its first full P_Key is 0x8012 (expected 0x8001, as on its peers)");
+}
+
 TEST(Peers, WithNoMajorityNoStackIsOdd) {
     Scripted group("aaaa");
     group.members[0].stack = group.members[1].stack = "other";

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "fakes/fake_node.hpp"
+#include "ibcheck/judge/ports.hpp"
 #include "observe/verbs/addressing.hpp"
 
 namespace ibcheck::judge {
@@ -149,6 +150,19 @@ TEST(Gid, VersionTwoWithIpv4IsBest) {
                                  verbs::rank_gid(loopback, "RoCE v2")};
     EXPECT_EQ(ranks, (std::vector<int>{0, 1, 2, 3, verbs::best_gid}));
     EXPECT_EQ(verbs::subnet_of(loopback), "127.0.0.0/8");
+}
+
+TEST(KnownPorts, ALidIsNewForTwoMinutesAfterItIsFirstSeen) {
+    Snapshot snapshot = FakeNode().card("mlx5_0").inspect().seen.snapshot;
+    const Seconds now = *snapshot.uptime;
+    KnownPorts known;
+    remember(known, snapshot);
+    EXPECT_FALSE(has_new_lid(known, snapshot.ports[0], now));
+    ++snapshot.ports[0].lid;
+    EXPECT_TRUE(has_new_lid(known, snapshot.ports[0], now));
+    remember(known, snapshot);
+    EXPECT_TRUE(has_new_lid(known, snapshot.ports[0], now + Seconds(119)));
+    EXPECT_FALSE(has_new_lid(known, snapshot.ports[0], now + Seconds(120)));
 }
 
 }  // namespace

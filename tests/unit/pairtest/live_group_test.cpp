@@ -12,7 +12,7 @@ namespace {
 struct Answering : group::Members {
     const NodeInfos& infos() const override { return nodes.members; }
     bool present(size_t member) const override { return nodes.present(member); }
-    ByMember ask(const ByMember& work) override {
+    ByMember ask(const ByMember& work, Seconds) override {
         ByMember answers;
         for (const auto& [member, json] : work) {
             const StepWork& given = last[member] = *from_json<StepWork>(json);
@@ -26,15 +26,18 @@ struct Answering : group::Members {
     }
     void drop(size_t member, const std::string&) override { nodes.gone.insert(member); }
     Seconds now() const override { return {}; }
+    Seconds left() const override { return Seconds(60); }
     bool wait_until(Seconds) override { return true; }
     Findings absences() const override { return {}; }
     void have_stored(const std::map<size_t, group::MemberResult>&) override {}
 
     // n0 with n1, and n0 with n2.
-    std::string round() {
+    std::string round(TestKind kind = TestKind::Check) {
         std::vector<std::string> names;
         for (const ExchangeResult& result :
-             LiveGroup(*this).exchange({{.a = {0, 0}, .b = {1, 0}}, {.a = {0, 0}, .b = {2, 0}}}).results)
+             LiveGroup(*this)
+                 .exchange({{.a = {0, 0}, .b = {1, 0}}, {.a = {0, 0}, .b = {2, 0}, .kind = kind}}, left())
+                 .results)
             names.push_back(name_of(result.status));
         return join(names, " ");
     }
@@ -74,6 +77,28 @@ TEST(LiveGroup, AFailureCountsOnlyIfBothEndsReport) {
         EXPECT_EQ(members.round(), reports ? "passed unreachable" : "passed aborted");
         EXPECT_EQ(members.present(2), reports);
     }
+}
+
+TEST(LiveGroup, InARecheckOneEndThatPassesIsEnough) {
+    Answering members;
+    members.spoil = [](size_t member, Step step, StepAnswer& answer) {
+        if (member == 2 && step == Step::Run) answer.results[0] = {ExchangeStatus::Stalled};
+    };
+    EXPECT_EQ(members.round(), "passed stalled");
+    EXPECT_EQ(members.round(TestKind::Recheck), "passed passed");
+}
+
+TEST(LiveGroup, APortThatHasMovedIsNeverSteadyAgain) {
+    Answering members;
+    bool moves = true;
+    members.spoil = [&](size_t member, Step, StepAnswer& answer) {
+        answer.probes = {{member == 1 && moves ? std::optional(Address{.lid = 99}) : std::nullopt, member != 2}};
+    };
+    LiveGroup live(members);
+    EXPECT_EQ(live.read_addresses().moved, (std::set<PortRef>{{1, 0}}));
+    EXPECT_EQ(live.infos()[1].ports[0].address.lid, 99U);
+    moves = false;
+    EXPECT_EQ(live.read_addresses().steady, (std::set<PortRef>{{0, 0}}));
 }
 
 TEST(Worker, RefusesWorkForAPortThatItDoesNotHave) {

@@ -27,10 +27,41 @@ TEST(Pools, AreApartByFabricAndInTheOrderOfTheirSwitches) {
 TEST(Pools, UseThePartitionThatMostPortsShare) {
     Scripted group("aaaa");
     for (NodeInfo& info : group.members) info.ports[0].address.pkeys = {5};
-    group.members[0].ports[0].address.pkeys = group.members[1].ports[0].address.pkeys = {1, 5, 9};
+    group.members[0].ports[0].address.pkeys = group.members[1].ports[0].address.pkeys = {5, 1, 9};
+    group.members[2].ports[0].address.pkeys = {7, 5};
     group.members[3].ports[0].address.pkeys = {};
     EXPECT_EQ(pools_of(group), "012");
     EXPECT_EQ(form_pools(group.members).at(0).pkey, 5U);
+}
+
+TEST(Pools, UseTheFirstFullKeyAsJobsDo) {
+    Scripted group("aaa");
+    for (NodeInfo& info : group.members) info.ports[0].address.pkeys = {0x12, 0x7fff};
+    group.members[0].ports[0].address.pkeys = {0x7fff, 0x12};
+    EXPECT_EQ(pools_of(group), "012");
+    EXPECT_EQ(form_pools(group.members).at(0).pkey, 0x12U);
+}
+
+TEST(Pools, RoutedRoceIsPairedLikeRailWithLikeRail) {
+    Scripted group("aaa");
+    for (NodeInfo& info : group.members) {
+        info.ports[0].routed = false;
+        info.ports[0].may_cross = info.ports[0].address.roce = true;
+        info.ports.push_back(info.ports[0]);
+        info.ports[0].fabric = info.node + " first /31";
+        info.ports[1].fabric = info.node + " second /31";
+    }
+    const Pools pools = form_pools(group.members);
+    ASSERT_EQ(pools.size(), 2U);
+    for (const Pool& pool : pools)
+        EXPECT_EQ(count_where(pool.ports, [&](PortRef ref) { return ref.port == pool.ports[0].port; }), 3U);
+}
+
+TEST(Pools, APortThatDoesNotKnowItsFabricJoinsThoseThatDo) {
+    Scripted group("aaa");
+    group.members[2].ports[0].fabric = "under LID 1";
+    group.members[2].ports[0].may_cross = true;
+    EXPECT_EQ(pools_of(group), "012");
 }
 
 TEST(Pools, ARailThatOneNodeHasJoinsAnotherOnlyOnARoutedFabric) {

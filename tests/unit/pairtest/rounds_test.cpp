@@ -12,7 +12,7 @@ TEST(Plan, RailsThatNothingRoutesBetweenNeverMeet) {
     for (NodeInfo& info : group.members) info.ports[0].routed = false;
     group.members[2].ports[0].rails = 2;
     group.fails([](const Pair& pair) { return Scripted::has(pair, 2); });
-    EXPECT_EQ(group.verdict(), "");
+    EXPECT_EQ(group.verdict(), "warn pair.untested n2");
 }
 
 TEST(Verdict, ConvictionNeedsAWitnessOnTheSameSwitch) {
@@ -38,6 +38,59 @@ TEST(Verdict, AFailureThatCannotBeConfirmedInTimeIsUnknown) {
     group.limit = Seconds(4);
     group.fails([](const Pair&) { return true; });
     EXPECT_TRUE(starts_with(group.verdict(), "unknown check.timeout"));
+}
+
+TEST(Verdict, AnOutageThatIsOverAtTheRecheckStopsNoJobOn128Nodes) {
+    Scripted group(std::string(64, 'a') + std::string(64, 'b'));
+    group.fails([](const Pair& pair) { return pair.kind != TestKind::Recheck; });
+    EXPECT_EQ(verdict_of(test_pairs(group, Level::Pairs, 1).findings), Verdict::Warn);
+}
+
+TEST(Verdict, TwoNodesConvictByTheLeafOnlyIfThePeerIsAnsweredBeforeAndAfter) {
+    for (const int answers : {0, 1, 2}) {
+        Scripted group("ab");
+        for (NodeInfo& info : group.members) info.ports[0].leaf_lid = 100;
+        group.fails([](const Pair&) { return true; });
+        group.pinging = [left = answers](const Ping& ping) mutable {
+            return ping.leaf_of.member == 1 && (ping.from == ping.leaf_of || left-- > 0);
+        };
+        EXPECT_EQ(group.verdict(), answers == 2 ? "fault pair.unreachable n1" : "fault path.broken n0");
+    }
+}
+
+TEST(FollowUps, GoToTheTwoEndsOfOnePairThatConvictedNobody) {
+    Scripted group("abbb");
+    EXPECT_TRUE(test_pairs(group, Level::Pairs, 1).follow_ups.empty());
+    group.fails([](const Pair& pair) { return Scripted::has(pair, 0); });
+    const std::map<size_t, FollowUp> follow_ups = test_pairs(group, Level::Pairs, 1).follow_ups;
+    ASSERT_EQ(follow_ups.size(), 2U);
+    EXPECT_TRUE(follow_ups.at(0).isolated);
+    EXPECT_FALSE(follow_ups.rbegin()->second.isolated);
+    EXPECT_EQ(follow_ups.rbegin()->second.peer, "n0");
+    group.members[1].ports[0].leaf = "a";
+    EXPECT_TRUE(test_pairs(group, Level::Pairs, 1).follow_ups.empty());
+}
+
+TEST(FollowUps, BorrowNobodyWhileOtherPathsBetweenSwitchesAreBroken) {
+    Scripted group("abcd");
+    group.fails([](const Pair&) { return true; });
+    const std::map<size_t, FollowUp> follow_ups = test_pairs(group, Level::Pairs, 1).follow_ups;
+    EXPECT_EQ(count_where(follow_ups, [](const auto& entry) { return !entry.second.isolated; }), 2U);
+}
+
+TEST(Untested, SaysWhy) {
+    const auto why = [](const std::function<void(Scripted&, PortInfo&)>& change) {
+        Scripted group("aaa");
+        change(group, group.members[2].ports[0]);
+        const Findings findings = test_pairs(group, Level::Pairs, 1).findings;
+        return findings.empty() ? "" : findings.front().line();
+    };
+    const std::string start = "n2 pair.untested n2: not tested against another node: no other node of the job ";
+    EXPECT_EQ(why([](Scripted&, PortInfo& port) { port.address.pkeys = {0x12}; }),
+              start + "is a full member of its partition 0x8012");
+    EXPECT_EQ(why([](Scripted&, PortInfo& port) { port.fabric = "other"; }), start + "is on its fabric, other");
+    EXPECT_EQ(why([](Scripted& group, PortInfo&) { group.members[0].ports = group.members[1].ports = {}; }),
+              start + "came with a working port");
 }
 
 TEST(Verdict, RetransmissionsThatGoOnAreFlaky) {

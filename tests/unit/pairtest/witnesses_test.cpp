@@ -17,7 +17,7 @@ std::map<std::string, unsigned> round_two(Scripted& group) {
     std::map<std::string, unsigned> runs;
     group.behaviour = [&](const Pair& pair) {
         const auto [a, b] = std::minmax(pair.a.member, pair.b.member);
-        ++runs[std::to_string(a) + std::to_string(b)];
+        if (pair.kind == TestKind::Check) ++runs[std::to_string(a) + std::to_string(b)];
         return ExchangeResult{a == 0 ? ExchangeStatus::Unreachable : ExchangeStatus::Passed};
     };
     Rng rng(1);
@@ -51,6 +51,13 @@ TEST(Witnesses, AnotherPortOfTheSameAdapterProvesNothing) {
     EXPECT_EQ(round_two(group).count("00"), 0U);
     group.members[0].ports[1].adapter = "other";
     EXPECT_EQ(round_two(group)["00"], 9U);
+}
+
+TEST(Witnesses, OnADeclaredSwitchTheSuspectMeetsEverybody) {
+    Scripted group("aabbbbb");
+    EXPECT_LT(count_where(round_two(group), [](const auto& run) { return run.first[0] == '0'; }), 6U);
+    group.members[0].ports[0].leaf_is_declared = true;
+    EXPECT_EQ(count_where(round_two(group), [](const auto& run) { return run.first[0] == '0'; }), 6U);
 }
 
 TEST(Witnesses, AreNotCalledWhenTheWaitWouldOutlastTheCheck) {

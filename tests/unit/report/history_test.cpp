@@ -294,5 +294,22 @@ TEST(Html, HeldAndPastDrainsOfOneSwitchAreOneProblem) {
     EXPECT_THAT(page, Not(HasSubstr("switch-1")));
 }
 
+TEST(NamedCables, OneCableIsOneRowFromWhicheverSideItWasNamed) {
+    const SwitchPort leaf{"leaf", "0x1", 7};
+    const SwitchPort spine{"spine", "0x2", 1};
+    NamedCables cables;
+    const auto add = [&](const char* node, const char* peer, const SwitchPort& near, const SwitchPort& far) {
+        cables.add({.code = "path.cable", .node = node, .peer = peer, .between = {near, far}}, noon);
+    };
+    add("n1", "n10", leaf, {});
+    add("n10", "n1", spine, leaf);
+    add("n9", "n2", spine, {});
+    add("n1", "n3", {"leaf", "0x1", 8}, {});
+    const std::vector<NamedCable> ranked = cables.ranked();
+    ASSERT_EQ(ranked.size(), 2U);
+    EXPECT_EQ(ranked[0].name() + ": " + ranked[0].pairs_text(), "spine:1 <-> leaf:7: n1 - n10, n2 - n9");
+    EXPECT_EQ(ranked[0].times.count, 3U);
+}
+
 }  // namespace
 }  // namespace ibcheck::report

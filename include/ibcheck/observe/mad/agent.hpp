@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include <vector>
 #include "ibcheck/base/result.hpp"
 #include "ibcheck/model/port.hpp"
 
@@ -14,13 +15,16 @@ struct Query {
     enum class Route {
         Own,          // a subnet management packet to this port
         OneHop,       // a directed one to the other end of the cable
+        Directed,     // one that leaves that end, and each switch after it, by the ports in `path`
         Lid,          // one routed by LID
         Performance,  // to the performance agent at a LID
     };
     Route route = Route::Own;
     uint16_t attribute = 0;
-    int port = 0;  // which port of the target is meant
+    int port = 0;  // which port of the target is meant, or which block of a table
     unsigned lid = 0;
+    std::vector<uint8_t> path;
+    int timeout_ms = 200;
 };
 
 struct Reply {

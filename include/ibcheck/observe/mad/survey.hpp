@@ -21,7 +21,11 @@ Findings survey(std::vector<Port>& ports, std::map<std::string, FabricCache>& ca
 // Gives the ports the neighbour and subnet manager that they last had, and sends nothing.
 void recall_fabric(std::vector<Port>& ports, const std::map<std::string, FabricCache>& caches);
 
-// Renames the neighbours that an ib-node-name-map lists: lines of `0x0002c90300f9bfa0 "name"`.
+// An ib-node-name-map: lines of `0x0002c90300f9bfa0 "name"`. With an empty path, the one that infiniband-diags uses.
+Result<std::string> read_name_map(const std::string& path);
+// The map's name for this GUID, or else `otherwise`.
+std::string mapped_name(const std::string& map, const std::string& guid, const std::string& otherwise);
+// Renames the neighbours that the map lists.
 void apply_name_map(std::vector<Port>& ports, const std::string& map);
 
 }  // namespace ibcheck::mad

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "ibcheck/report/history/events.hpp"
+#include "ibcheck/report/history/named_cables.hpp"
 #include "ibcheck/report/history/suspects.hpp"
 #include "ibcheck/report/history/timeline.hpp"
 
@@ -35,6 +36,7 @@ class HistoryBuilder {
     Deduplicator seen_;
     Events events_;
     Suspects suspects_;
+    NamedCables named_cables_;
     Timeline timeline_;
     NodeSet nodes_;
     std::unordered_map<std::string, Offender> drained_;

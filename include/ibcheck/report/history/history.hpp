@@ -134,6 +134,28 @@ void fields(Visit& visit, Suspect& suspect) {
     visit("jobs", suspect.jobs);
 }
 
+// A cable between switches that was named, and the pairs whose failures led to it.
+struct NamedCable {
+    Finding latest;
+    std::vector<SwitchPort> ends;
+    Times times;
+    NodeSet pairs;  // each as "n1 - n2"
+
+    std::string name() const { return ends.at(0).text() + " <-> " + ends.at(1).text(); }
+    std::string pairs_text() const {
+        return join({pairs.names.begin(), pairs.names.end()}, ", ") + (pairs.more ? " and more" : "");
+    }
+};
+
+template <class Visit>
+void fields(Visit& visit, NamedCable& cable) {
+    visit("between", cable.ends);
+    visit("finding", cable.latest);
+    fields(visit, cable.times);
+    visit("pairs", std::vector(cable.pairs.names.begin(), cable.pairs.names.end()));
+    visit.sparse("more_pairs", cable.pairs.more);
+}
+
 // One reason why checks gave no verdict.
 struct Doubt {
     Finding latest;
@@ -200,6 +222,7 @@ struct History {
     std::vector<Offender> offenders;
     std::vector<Suspect> suspects;
     size_t offender_count = 0, suspect_count = 0;  // before the lists were cut
+    std::vector<NamedCable> cables;                // the most often named first
     std::vector<Doubt> doubts;
     std::vector<SwitchHistory> switches;
     std::chrono::seconds slot{0};
@@ -231,6 +254,7 @@ void fields(Visit& visit, History& history) {
     visit("suspects", history.suspects);
     visit("offender_count", history.offender_count);
     visit("suspect_count", history.suspect_count);
+    visit("switch_cables", history.cables);
     visit("unknown", history.doubts);
     visit("switches", history.switches);
     visit("slot_seconds", history.slot.count());
