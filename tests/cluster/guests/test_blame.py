@@ -54,5 +54,5 @@ def test_our_tcp_ports_firewalled(cluster):
     for node in cluster.nodes:
         cluster.drop(node, "input", "tcp dport 960-991")
     started, output, codes = prolog(cluster)
-    assert started and output == "" and codes == {"peer.absent"}
+    assert started and output == "" and codes == {"peer.absent", "pair.untested"}
     assert cluster.drained() == {}
