@@ -123,7 +123,8 @@ void recheck(Group& group, PairResults& results, const Pairs& planned) {
     };
     // While pairs are still recovering, the rest may be about to.
     for (size_t before = seen.size() + 1; failing() > 0 && failing() < before;) {
-        if (before <= seen.size() && group.left() < recheck_time) break;
+        // With next to no time, a pair that has recovered would stall too. Without a last word, nobody is convicted.
+        if (group.left() < least_recheck_time / 2) return results.steady.clear();
         before = failing();
         results.add(pairs, group.exchange(pairs, recheck_time), &PairResult::last);
     }
@@ -159,8 +160,7 @@ void run_round_two(Group& group, PairResults& results, Seconds failed_at, Rng& r
     if (pairs.empty()) return;
     results.add(pairs, group.exchange(pairs, group.left() - least_recheck_time), &PairResult::second);
     if (group.left() > Seconds(0)) results.steady = read_addresses(group, results).steady;
-    // With next to no time, a pair that has recovered would stall too.
-    if (group.left() > least_recheck_time / 2) recheck(group, results, pairs);
+    recheck(group, results, pairs);
 }
 
 }  // namespace ibcheck::pairtest

@@ -46,6 +46,18 @@ TEST(Verdict, AnOutageThatIsOverAtTheRecheckStopsNoJobOn128Nodes) {
     EXPECT_EQ(verdict_of(test_pairs(group, Level::Pairs, 1).findings), Verdict::Warn);
 }
 
+TEST(Verdict, NobodyIsConvictedIfTimeRunsOutWhilePairsAreStillRecovering) {
+    for (const bool runs_out : {false, true}) {
+        Scripted group("aaaaaaaa");
+        group.fails([&](const Pair& pair) {
+            if (pair.kind == TestKind::Recheck && runs_out) group.clock = Seconds(20);
+            const bool late = pair.kind != TestKind::Recheck && Scripted::has(pair, 7);
+            return Scripted::has(pair, 0) || late;
+        });
+        EXPECT_EQ(contains(group.verdict(), "pair.unreachable n0"), !runs_out);
+    }
+}
+
 TEST(Verdict, TwoNodesConvictByTheLeafOnlyIfThePeerIsAnsweredBeforeAndAfter) {
     for (const int answers : {0, 1, 2}) {
         Scripted group("ab");
