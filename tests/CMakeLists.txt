@@ -82,4 +82,5 @@ add_pytest(lab package tests/cluster/package)
 set_tests_properties(lab.package PROPERTIES FIXTURES_REQUIRED packages)
 # The longest chain starts first.
 set_tests_properties(lab.namespaces lab.slurm-24.11 lab.guests PROPERTIES COST 1000)
+set_tests_properties(lab.run-in-job lab.package PROPERTIES COST 900)
 set_tests_properties(packages sanitizers thread-sanitizer PROPERTIES COST 500)

@@ -1,4 +1,6 @@
 """The rows of docs/acting.md on real Slurm. The decision itself has its unit tests; these show what it is given."""
+import re
+
 import pytest
 from cluster import wait_for
 from sysfs import DEAD, DOWN, INIT, SLOW, UP
@@ -52,7 +54,8 @@ def test_a_fault_of_the_fabric_drains_nobody_in_any_later_check(cluster, change,
 def test_a_member_is_treated_by_its_own_mode_and_not_its_leaders(cluster):
     cluster.set_port("n3", DEAD)
     cluster.configure("NodeName=n3 Mode=observe")
-    assert cluster.sh("srun -N4 true") == ""
+    # A check that waits for a dead path takes so long that Slurm 24.11 says so.
+    assert re.sub(r"srun: Prolog hung on node n\d\n", "", cluster.sh("srun -N4 true")) == ""
     assert outcomes(cluster, "n3") == [("drain", "observed"), ("fail", "observed")]
     cluster.settle()
     cluster.configure("Mode=observe", "NodeName=n3 Mode=enforce")
