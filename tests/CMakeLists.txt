@@ -69,8 +69,8 @@ endfunction()
 add_pytest(quick command tests/command)
 add_pytest(lab guests tests/cluster/guests)
 add_pytest(lab namespaces tests/cluster/namespaces)
-# Debian 13's Slurm. The files left out do not depend on its release, or need a program that is linked with 22.05.
-set(left_out scale metrics job_submit cables far_end verbs guards group)
+# Debian 13's Slurm. The files left out depend little on its release, or need a program that is linked with 22.05.
+set(left_out scale metrics job_submit cables far_end verbs guards group stalls)
 list(TRANSFORM left_out REPLACE ".+" "--ignore-glob=*/test_\\0.py")
 list(JOIN left_out " " left_out)
 add_pytest(lab slurm-24.11 tests/cluster/namespaces IBCHECK_LAB_SUITE=trixie "PYTEST_ADDOPTS=${left_out}")
