@@ -120,32 +120,7 @@ Advices advise_on_returns(const slurm::SlurmConf& slurm, const config::Settings&
 }
 
 Advice advise_on_launcher(const slurm::SlurmConf& slurm, const config::Settings& settings) {
-    const std::string guard = "(( SLURM_JOB_ID >= 0xffff0000 )) && exit 0";
-    const Launcher launcher = group::choose_launcher(settings, slurm);
-    const bool by_hand = group::choose_launcher(settings, slurm, true) != Launcher::None;
-    if (launcher == Launcher::None && !settings.launcher && !slurm.has_own_prolog()) {
-        return info("Launcher",
-                    by_hand ? "srun, but under Mode=observe only for the commands that a person runs"
-                            : "none, since a required SPANK plugin would also run under srun "
-                              "--no-allocate. If its prolog can bear a made-up job id:",
-                    by_hand ? "" : "Launcher=srun");
-    }
-    if (!slurm.has_own_prolog() || launcher == Launcher::Ssh || settings.launcher == Launcher::None)
-        return info("Launcher", name_of(launcher));
-    if (launcher == Launcher::None) {
-        return info("Launcher",
-                    "none, since your Prolog= would also run under srun --no-allocate; no witnesses are borrowed. "
-                    "To allow it, begin that script with this line, and set Launcher=srun:",
-                    guard);
-    }
-    const auto is_guarded = [](const std::string& path) {
-        return ends_with(path, "libexec/ibcheck/prolog") ||
-               contains(lower(read_file(path, 1U << 20U).value_or("")), "0xffff0000");
-    };
-    if (all_in(slurm.scripts("Prolog"), is_guarded)) return info("Launcher", "srun");
-    return warning(
-        "Launcher",
-        "srun runs your Prolog= with a made-up job id, and Slurm drains the node if it fails. Begin it with:", guard);
+    return info("Launcher", name_of(group::choose_launcher(settings, slurm)));
 }
 
 }  // namespace

@@ -21,10 +21,8 @@ bool has_srun() {
     return fs::path(find_program("srun")).is_absolute();
 }
 
-Launcher choose_launcher(const config::Settings& settings, const slurm::SlurmConf& conf, bool by_hand) {
-    const bool unasked = settings.mode == Mode::Observe && !by_hand;
-    const bool risky = conf.has_own_prolog() || conf.requires_other_plugins();
-    return settings.launcher.value_or(risky || unasked ? Launcher::None : Launcher::Srun);
+Launcher choose_launcher(const config::Settings& settings, const slurm::SlurmConf&, bool) {
+    return settings.launcher == Launcher::Ssh ? Launcher::Ssh : Launcher::None;
 }
 
 // A job's variables would make srun a step of that job, and some of them are its owner's.
@@ -36,15 +34,9 @@ std::vector<std::string> launch_environment() {
 }
 
 std::vector<std::string> launch_words(const Launch& launch, const std::string& node) {
-    if (launch.launcher == Launcher::Ssh) {
-        std::vector<std::string> words{find_program("ssh"), "-n", "-o", "BatchMode=yes", "--", node, "env"};
-        words.push_back(shell_word("SLURMD_NODENAME=" + node));
-        for (const std::string& word : launch.command) words.push_back(shell_word(word));
-        return words;
-    }
-    std::vector<std::string> words{find_program("srun"), "--no-allocate",       "--chdir=/",  "--mpi=none",
-                                   "--input=none",       "--quit-on-interrupt", "--ntasks=1", "--nodelist=" + node};
-    append(words, launch.command);
+    std::vector<std::string> words{find_program("ssh"), "-n", "-o", "BatchMode=yes", "--", node, "env"};
+    words.push_back(shell_word("SLURMD_NODENAME=" + node));
+    for (const std::string& word : launch.command) words.push_back(shell_word(word));
     return words;
 }
 

@@ -11,13 +11,11 @@ namespace ibcheck::group {
 
 bool has_srun();
 
-// As configured, or else srun where it is safe. For `srun --no-allocate` too, Slurm runs the site's Prolog= and the
-// SPANK prologs, with a made-up job id, and drains the node if that script or a required plugin fails. At a site that
-// only observes, ibcheck launches nothing unless a person has asked for it `by_hand`.
+// Never srun: `srun --no-allocate` runs the site's prolog and task scripts as root, with a made-up job id or none.
 Launcher choose_launcher(const config::Settings& settings, const slurm::SlurmConf& conf, bool by_hand = false);
 
 struct Launch {
-    Launcher launcher = Launcher::Srun;  // not None
+    Launcher launcher = Launcher::Ssh;  // not None
     std::vector<std::string> command;
     Seconds limit{0};  // for each node
 

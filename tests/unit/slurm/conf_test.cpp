@@ -24,47 +24,16 @@ TEST(Topology, StandsForCablingOnlyWhereItCould) {
     EXPECT_EQ(leaf_of("SwitchName=a Nodes=n[1-4]\nSwitchName=c Nodes=n2\n" + rest), "") << "on two switches";
 }
 
-TEST(Launcher, OnAConfiglessLoginNodeIsSrunOnlyIfAllPluginsAreSeen) {
+TEST(SlurmConf, OfTheControllerHasThePluginsLineOnlyIfThatWasFetched) {
     const std::string ours = "optional /usr/lib/ibcheck/spank_ibcheck.so Timeout=9\n";
-    const auto chosen = [](const std::string& settings, const std::string& plugstack) {
-        return group::choose_launcher({}, SlurmConf::of_controller(settings, plugstack));
-    };
-    EXPECT_EQ(chosen("Configuration data as of now\nProlog     = (null)\nPlugStackConfig = (null)\n", ours),
-              Launcher::Srun);
-    EXPECT_EQ(chosen("Prolog     = /site/prolog\n", ours), Launcher::None);
-    EXPECT_EQ(chosen("Prolog[0]  = /site/prolog\n", ours), Launcher::None);
-    EXPECT_EQ(chosen("", ""), Launcher::None) << "nothing was fetched";
-    EXPECT_EQ(chosen("", ours + "required other.so\n"), Launcher::None);
-    EXPECT_EQ(chosen("", "include /site/plugins/*\n" + ours), Launcher::None);
-    EXPECT_EQ(chosen("PlugStackConfig = /site/plugins.conf\n", ours), Launcher::None);
-
     EXPECT_EQ(SlurmConf::of_controller("", "include /site/plugins/*\n" + ours).plugin()->value().arguments,
               std::vector<std::string>{"Timeout=9"});
     EXPECT_FALSE(SlurmConf::of_controller("", "include /site/plugins/*\n").plugin());
 }
 
-TEST(Launcher, IsSrunOnlyWhereNoPrologButOursWouldRun) {
-    const Scratch scratch;
-    const std::string ours = scratch.put("libexec/ibcheck/prolog", "");
-    const std::string theirs = scratch.put("prolog.d/ibcheck-and-more", "");
-    scratch.link("linked", ours);
-    const auto chosen = [&](const std::string& line, std::optional<Launcher> set = std::nullopt) {
-        return name_of(group::choose_launcher({.launcher = set}, *SlurmConf::load(scratch.put("slurm.conf", line))));
-    };
-    EXPECT_EQ(chosen(""), "srun");
-    EXPECT_EQ(chosen("Prolog=" + scratch / "linked"), "srun");
-    EXPECT_EQ(chosen("Prolog=" + theirs), "none");
-    EXPECT_EQ(chosen("Prolog=" + ours + "\nProlog=" + scratch / "prolog.d/*"), "none");
-    EXPECT_EQ(chosen("Prolog=/not/on/this/node"), "none");
-    EXPECT_EQ(chosen("Prolog=" + ours + "\nProlog=/not/on/this/node"), "none");
-    EXPECT_EQ(chosen("Prolog=" + theirs, Launcher::Srun), "srun");
-    EXPECT_EQ(chosen("Prolog=" + scratch / "link*"), "none");
-    scratch.put("plugstack.conf", "required /lib/spank_ibcheck.so\noptional other.so\n");
-    EXPECT_EQ(chosen(""), "srun");
-    EXPECT_EQ(group::choose_launcher({.mode = Mode::Observe}, *SlurmConf::load(scratch / "slurm.conf")),
-              Launcher::None);
-    scratch.put("plugstack.conf", "optional /lib/spank_ibcheck.so\nrequired other.so\n");
-    EXPECT_EQ(chosen(""), "none");
+TEST(Launcher, IsNeverSrun) {
+    EXPECT_EQ(group::choose_launcher({}, {}), Launcher::None);
+    EXPECT_EQ(group::choose_launcher({.launcher = Launcher::Srun}, {}, true), Launcher::None);
 }
 
 TEST(Job, HasEachNodeOfItsComponentsOnce) {
