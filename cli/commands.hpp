@@ -4,11 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/base/result.hpp"
+#include "ibcheck/node/machine.hpp"
 
 namespace ibcheck::cli {
 
 struct Options {
+    node::Machine* machine = nullptr;
     std::string config;
     bool json = false;
     bool of_cluster = false;  // the command is about other nodes, and so may be run on a login node
@@ -24,39 +25,34 @@ struct Options {
     bool csv = false;
     std::string job;  // as Slurm prints it
     bool collect = false;
-    bool launch = false, launched = false;
-    size_t group = 0, limit = 0;
-
-    std::string failure;  // as JSON
-    uint32_t number = 0;
+    size_t group = 0;
 
     // From the plugin.
     bool plugin = false;
-    std::vector<std::string> arguments;
+    double waited = 0;
 };
 
 using Exit = Result<int>;
 
-// "0.1.0 (built for Slurm 22.05)"
-std::string release_text();
-
+// node_commands.cpp: on this node, with no agent.
 Exit check_command(const Options& options);
 Exit capture_command(const Options& options);
 Exit learn_command(const Options& options);
 Exit doctor_command(const Options& options);
 Exit selftest_command(const Options& options);
-Exit sweep_command(const Options& options);
-Exit report_command(const Options& options);
-Exit job_command(const Options& options);
-Exit health_command(const Options& options);
-Exit resume_command(const Options& options);
-Exit status_command(const Options& options);
-Exit records_command(const Options& options);
-Exit after_job_command(const Options& options);
-Exit explain_command(const Options& options);
+
+// agent_commands.cpp: the agent, and what agents do when they are asked.
+Exit agent_command(const Options& options);
 Exit prolog_command(const Options& options);
 Exit epilog_command(const Options& options);
-Exit follow_up_command(const Options& options);
-Exit witness_command(const Options& options);
+Exit health_command(const Options& options);
+Exit resume_command(const Options& options);
+Exit sweep_command(const Options& options);
+Exit status_command(const Options& options);
+
+// report_commands.cpp: what has happened.
+Exit report_command(const Options& options);
+Exit job_command(const Options& options);
+Exit explain_command(const Options& options);
 
 }  // namespace ibcheck::cli

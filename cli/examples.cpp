@@ -21,13 +21,12 @@ constexpr Example examples[] = {
     {"report", "--ticket n2 --collect", "what to send to the vendor"},
     {"job", "4211", "as the job's owner"},
     {"job", "4211 --collect", "as root, with the nodes' own records"},
-    {"health", "", "as root; slurmd runs it as its HealthCheckProgram"},
+    {"health", "", "as root; the agent also runs it by itself"},
     {"resume", "'n[2,7]'", "after a repair"},
     {"resume", "--forget n2", "after an adapter was taken out on purpose"},
     {"sweep", "--nodes 'n[1-16]' --html sweep.html", "as root, while the nodes are idle"},
     {"status", "", "as root, for every node"},
     {"status", "'gpu[01-16]' --json", "for some nodes"},
-    {"records", "--job 4211 --limit 1000000", "this node's records of one job"},
     {"explain", "--job 4211", "find the job's output"},
     {"explain", "slurm-4211.out dmesg.txt", "read these files"},
 };
@@ -41,7 +40,7 @@ std::string examples_of(std::string_view command) {
         text +=
             fmt::format("  {:<56}# {}\n", fmt::format("ibcheck {} {}", command, example.arguments), example.purpose);
     }
-    return text.empty() ? "The plugin, an entry point or ibcheck itself starts this command.\n" : "Examples:\n" + text;
+    return text.empty() ? "The plugin or an entry point starts this command.\n" : "Examples:\n" + text;
 }
 
 }  // namespace ibcheck::cli

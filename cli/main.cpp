@@ -8,17 +8,12 @@
 
 #include "commands.hpp"
 #include "examples.hpp"
-#include "ibcheck/base/bounded.hpp"
+#include "ibcheck/base/install.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/base/text.hpp"
 #include "setup.hpp"
 
 namespace ibcheck::cli {
-
-std::string release_text() {
-    return IBCHECK_VERSION " (built for Slurm " IBCHECK_SLURM_RELEASE ")";
-}
-
 namespace {
 
 constexpr int cannot_tell = 3;
@@ -34,7 +29,7 @@ void use_small_stacks() {
 
 class CommandLine {
   public:
-    CommandLine() {
+    explicit CommandLine(node::Machine& machine) : options_{&machine} {
         app_.set_version_flag("--version", "ibcheck " + release_text());
         app_.require_subcommand(0, 1);
         app_.footer("Exit status: 0 ok, 1 warning, 2 fault, 3 unknown, bad usage or a bad configuration.");
@@ -78,44 +73,29 @@ class CommandLine {
         resume->add_flag("--force", options_.force, "Without proof of a repair");
         resume->add_flag("--forget", options_.forget, "First forget which ports it had, and their rates");
         CLI::App* sweep = add_on_node("sweep", "Test every pair of a set of nodes", sweep_command);
-        sweep->add_option("--nodes", options_.nodes, "The nodes; under srun, those of the step")->type_name("LIST");
+        sweep->add_option("--nodes", options_.nodes, "A host list")->type_name("LIST");
         sweep->add_option("--html", options_.html, "Write a heat map")->type_name("FILE");
         sweep->add_option("--group", options_.group, "Test in groups of at most N nodes (default 400)")
             ->type_name("N")
             ->check(CLI::Range(3, 400))
             ->needs("--nodes");
-        sweep->add_flag("--launch", options_.launch, "Start it on the other nodes, though this host is one of them")
-            ->needs("--nodes");
         CLI::App* status = add("status", "Is the check running on every node?", status_command);
         status->add_option("NODES", options_.nodes, "A host list; without it, all nodes");
-        for (CLI::App* launched : {sweep, status, resume})
-            launched->add_flag("--launched", options_.launched)->group("");
-        CLI::App* records = add("records", "What --collect starts on each node: print its records", records_command);
-        records->add_option("--job", options_.job, "Only those of this job")->type_name("ID");
-        records->add_option("--since", options_.since, "Only those from then on, in UTC")->type_name("TIME");
-        records->add_option("--limit", options_.limit, "At most the newest BYTES")->type_name("BYTES")->required();
-        CLI::App* after_job =
-            add("after-job", "What an epilog starts on the nodes of a job that ended badly", after_job_command);
-        after_job->add_option("--job", options_.job, "The job and its group")->type_name("JSON")->required();
         CLI::App* explain =
             add("explain", "Read the RDMA errors in a job's output, and name the suspect", explain_command);
         explain->add_option("FILE", options_.files, "Logs to read; with none, or -, standard input");
         explain->add_option("--job", options_.job, "Find this job's output, and add what the checks saw")
             ->type_name("ID");
         add_records(explain);
-        CLI::App* follow_up =
-            add("follow-up", "What a prolog starts after a failure that convicted nobody", follow_up_command);
-        follow_up->add_option("--failure", options_.failure, "The pair that failed")->type_name("JSON")->required();
-        CLI::App* witness = add("witness", "What a follow-up starts on the nodes that it borrows", witness_command);
-        witness->add_option("--number", options_.number, "The follow-up's number")->required();
-        witness->add_option("--nodes", options_.nodes, "The suspect, then the witnesses")
-            ->type_name("LIST")
-            ->required();
 
-        for (CLI::App* hook : {add("prolog", "What the plugin runs before a job", prolog_command), follow_up, witness,
-                               after_job, add("epilog", "What the plugin runs after a job", epilog_command)}) {
-            hook->add_flag("--plugin", options_.plugin, "The caller is the plugin, and passes its arguments");
-            hook->add_option("--set", options_.arguments, "An argument from plugstack.conf")->type_name("KEY=VALUE");
+        add("agent", "What the plugin starts on each node", agent_command)
+            ->add_flag("--plugin", options_.plugin, "slurmd is starting it");
+        for (CLI::App* hook : {add("prolog", "Have the agent check a job that is about to start", prolog_command),
+                               add("epilog", "Have the agent check this node after a job", epilog_command)}) {
+            hook->add_flag("--plugin", options_.plugin, "The caller is the plugin, whose agent has not answered");
+            hook->add_option("--waited", options_.waited, "How long the plugin has waited")
+                ->type_name("SECONDS")
+                ->check(CLI::Range(0.0, 86400.0));
         }
     }
 
@@ -131,8 +111,7 @@ class CommandLine {
         }
         const std::string name = app_.get_subcommands().front()->get_name();
         const bool of_listed = (name == "resume" || name == "sweep") && !options_.nodes.empty();
-        options_.of_cluster =
-            !options_.launched && (of_listed || contains({"report", "job", "status", "explain"}, name));
+        options_.of_cluster = of_listed || contains({"report", "job", "status", "explain"}, name);
         const Exit exit = command_(options_);
         if (!exit) log_line(exit.error().message);
         return exit ? *exit : cannot_tell;
@@ -174,14 +153,15 @@ class CommandLine {
 
 int main(int argc, char** argv) {
     umask(022);
-    // The threads are few and short, and an arena for each would cost more than they do.
+    // An arena for each thread would keep the agent's memory from going back to the system.
     mallopt(M_ARENA_MAX, 1);
     ibcheck::cli::use_small_stacks();
     int status = ibcheck::cli::cannot_tell;
     try {
-        if (argc == 2 && std::string_view(argv[1]) == ibcheck::cli::libslurm_argument)
-            ibcheck::slurm::serve_scheduler(ibcheck::cli::module_path("ibcheck_slurm.so"));
-        status = ibcheck::cli::CommandLine().run(argc, argv);
+        if (argc == 2 && std::string_view(argv[1]) == ibcheck::slurm::libslurm_argument)
+            ibcheck::slurm::serve_scheduler(ibcheck::module_path("ibcheck_slurm.so"));
+        ibcheck::node::Machine machine;
+        status = ibcheck::cli::CommandLine(machine).run(argc, argv);
     } catch (const std::exception& error) {
         (void)std::fprintf(stderr, "ibcheck: %s\n", error.what());
     }

@@ -1,16 +1,21 @@
-#include "ibcheck/epilog/after_job.hpp"
+// The pair test after a job that ended badly.
+#include "after_job.hpp"
 
-#include <fmt/core.h>
-
+#include "ibcheck/act/ended_job.hpp"
 #include "ibcheck/act/execute.hpp"
-#include "ibcheck/base/json.hpp"
-#include "ibcheck/base/log.hpp"
-#include "ibcheck/group/roster.hpp"
-#include "ibcheck/prolog/follow_up.hpp"
-#include "ibcheck/prolog/group_verdict.hpp"
+#include "ibcheck/pairtest/group_verdict.hpp"
+#include "ibcheck/pairtest/member.hpp"
+#include "ibcheck/pairtest/roster.hpp"
+#include "ibcheck/repair/follow_up.hpp"
 
 namespace ibcheck::epilog {
 namespace {
+
+// The jobs of one scancel end within this time of each other.
+constexpr Seconds gathering{0.3};
+// The driver's own epilog usually comes within this time, and then nobody need ask it.
+constexpr Seconds usual_delay{1};
+constexpr size_t max_queued_tests = 256, max_jobs_of_one_test = 256;
 
 bool had_retries(const Change& change) {
     return any_in(retry_counters, [&](const char* name) { return change.counts.count(name) > 0; });
@@ -18,99 +23,128 @@ bool had_retries(const Change& change) {
 
 // On a congested fabric most jobs have retries, so those call for a test at most as often as a follow-up is made.
 bool claim_retries(const node::CheckContext& context) {
-    return prolog::claim_follow_up(context, FollowUp{.port = "retries"});
+    return repair::claim_follow_up(context, FollowUp{.port = "retries"});
 }
 
-// A job that completes also kills the steps that it has left in the background. Each node would have to ask, so a large
-// job is tested unasked.
-bool has_completed(const slurm::Job& job, const prolog::Tools& tools) {
-    constexpr size_t most_to_ask = 128;
-    if (job.node_list().size() > most_to_ask) return false;
-    return any_in(tools.open_slurm()->current_runs(job.id).value_or({}), [&](const slurm::JobRun& run) {
+bool has_completed(const slurm::Job& job, slurm::Scheduler& scheduler) {
+    return any_in(scheduler.current_runs(job.id).value_or({}), [&](const slurm::JobRun& run) {
         return run.id == job.id && run.state == slurm::JobRun::State::Completed;
     });
 }
 
-// The other nodes know nothing of a killed script or of this node's retries, so then they must be launched.
-bool has_cause(const node::CheckContext& context, const slurm::Job& job, bool retried, const prolog::Tools& tools) {
-    if (job.failed) return true;
-    const bool can_launch = tools.can_launch(context.settings);
-    if (job.script_killed && (job.task_killed || can_launch)) return true;
-    if (job.task_killed && !has_completed(job, tools)) return true;
-    return retried && can_launch && claim_retries(context);
+// This node's group in the job, with its driver first. Empty if it would have no partner.
+std::vector<std::string> nodes_to_test(const node::CheckContext& context, const slurm::Job& job) {
+    const pairtest::Roster roster = pairtest::Roster::of(job, context.site->config, context.settings);
+    std::vector<std::string> nodes = roster.paired_in(roster.group_of(context.node));
+    return nodes.size() > 1 && contains(nodes, context.node) ? nodes : std::vector<std::string>();
 }
 
-std::vector<group::MemberResult> lead(group::Members& members, const EndedJob& job, slurm::Scheduler& scheduler) {
-    const auto verdict = prolog::GroupVerdict::of(members, job.id, Level::Pairs, ~job.id, {});
-    verdict.have_stored(members, !verdict.faults.empty());
-    return verdict.results(act::act(scheduler, verdict.situation));
-}
-
-// Members call a missing leader at different moments, so that most of them find it there already.
-void add_summons(group::GroupParams& params, const node::CheckContext& context, const EndedJob& job,
-                 const prolog::Tools& tools) {
-    const Result<group::Launch> launch = tools.launch(context.settings, "after-job", {"--job", json_line(to_json(job))},
-                                                      context.settings.timeout * (prolog::follow_up_timeouts + 2));
-    if (!launch) return;
-    const auto place = std::find(job.group.begin(), job.group.end(), context.node) - job.group.begin();
-    params.summon_after =
-        params.window * (0.15 + 0.35 * static_cast<double>(place) / static_cast<double>(job.group.size()));
-    params.summon = [launch = *launch](const std::vector<std::string>& nodes) {
-        if (const Status started = launch.start_on(nodes); !started) log_line(started.error().message);
-    };
+// What was done is told once, with the first job.
+Record for_another_job(Record record, const slurm::Job& job) {
+    record.job = job.id;
+    record.attempt = job.attempt;
+    for (Action& action : record.actions) {
+        if (action.outcome == Outcome::Done) action.outcome = Outcome::Already;
+    }
+    return record;
 }
 
 }  // namespace
 
-std::optional<EndedJob> find_cause_to_test(const node::CheckContext& context, slurm::Job job, const Record& epilog,
-                                           const prolog::Tools& tools) {
-    const bool retried = any_in(epilog.changes, had_retries);
-    if (!job.failed && !job.script_killed && !job.task_killed && !retried) return std::nullopt;
-    // Under Serial, a node that is launched would wait for the very epilog that waits for it.
-    if (!tools.conf || tools.conf->has_flag("PrologFlags", "Serial")) return std::nullopt;
+std::optional<Retest> find_cause_to_test(const node::CheckContext& context, slurm::Job job, const Ending& ending,
+                                         const Record& epilog) {
     // The test guards the nodes, so a user can turn it neither off nor on.
     job.requested.reset();
-    const std::vector<std::string> group = group::Roster::of(job, tools.config, context.settings).group_of(job.node);
-    if (group.empty() || !has_cause(context, job, retried, tools)) return std::nullopt;
-    return EndedJob{.id = job.id, .attempt = job.attempt, .partition = job.partition, .group = group};
+    if (epilog.job_size < 2 || context.settings.level < Level::Pairs) return std::nullopt;
+    if (job.failed || ending.script_failed) return Retest{job};
+    if (any_in(epilog.changes, had_retries) && claim_retries(context)) return Retest{job};
+    if (ending.task_failed) return Retest{job, true};
+    return std::nullopt;
 }
 
-AfterJobResult run_after_job(const node::CheckContext& context, const EndedJob& job, const prolog::Tools& tools,
-                             node::Recorder& recorder) {
-    Record record{.event = Event::AfterJob, .job = job.id, .attempt = job.attempt, .level = Level::Pairs};
-    const std::unique_ptr<slurm::Scheduler> scheduler = tools.open_slurm();
-    // Another first choice of TCP port than the next job's prolog has.
-    const uint32_t number = job.id + 11;
-    Result<group::GroupParams> params =
-        tools.conf ? prolog::group_params(context, fmt::format("after job {}", job.id), number, *tools.conf, *scheduler)
-                   : tools.conf.error();
-    if (!params) {
-        record.findings = {code::check_error("no pair test after the job: " + params.error().message)};
-        return {recorder.finish(record)};
+void Retests::seek(const node::CheckContext& context, const Retest& retest, node::Attempt& attempt) {
+    const std::vector<std::string> nodes = nodes_to_test(context, retest.job);
+    rpc::Peers peers(services_.dialer, context);
+    for (size_t place = 0; place < std::min<size_t>(2, nodes.size()); ++place) {
+        if (nodes[place] == context.node) return drive(context, retest);
+        if (attempt.await(node::Attempt::Step::Retested, Deadline::in(place == 0 ? usual_delay : Seconds(0)))) return;
+        if (peers.ask(nodes[place], rpc::Request::of(retest), Deadline::in(context.settings.timeout))) return;
     }
-    params->nodes = job.group;
-    add_summons(*params, context, job, tools);
-    group::GroupSession session(*params, [&](group::Members& members) { return lead(members, job, *scheduler); });
+}
 
-    // The epilog acts on what the node shows alone, but it runs no loopback.
-    node::CheckResult checked = node::check_node(context, {});
-    erase_where(checked.findings, [](const Finding& finding) { return finding.code != code::loopback_failed.name; });
-    append(checked.findings, node::unpaired_ports(checked, std::nullopt));
-    context.settings.grade(checked.findings);
-    name_and_sort(checked.findings, context.node);
-    record.ports = checked.counted_ports();
-    const auto with = [&](const group::MemberResult& result) {
-        record.findings = checked.findings;
-        append(record.findings, result.findings);
-        record.actions = result.actions;
-        record.exchanges = result.exchanges;
-        return record;
-    };
-    const group::MemberResult result =
-        prolog::attend(session, context, checked, tools.conf,
-                       [&](const group::MemberResult& draft) { recorder.store(with(draft), draft.carryover); });
+void Retests::drive(const node::CheckContext& context, const Retest& retest) {
+    const std::vector<std::string> nodes = nodes_to_test(context, retest.job);
+    const node::SharedAttempt attempt = services_.jobs.find(retest.job);
+    if (nodes.empty() || attempt->reached(node::Attempt::Step::Stopped) ||
+        !attempt->reach(node::Attempt::Step::RetestDue))
+        return;
+    std::unique_lock lock(mutex_);
+    const auto alike = std::find_if(queue_.begin(), queue_.end(), [&](const Due& due) {
+        return due.nodes == nodes && due.jobs.front().job.partition == retest.job.partition;
+    });
+    if (alike != queue_.end() && alike->jobs.size() < max_jobs_of_one_test) alike->jobs.push_back(retest);
+    if (alike == queue_.end() && queue_.size() < max_queued_tests) queue_.push_back({context, nodes, {retest}});
+    if (std::exchange(running_, true)) return;
+    while (!queue_.empty()) {
+        lock.unlock();
+        sleep_until(Deadline::in(gathering));
+        lock.lock();
+        Due due = std::move(queue_.front());
+        queue_.erase(queue_.begin());
+        lock.unlock();
+        run(std::move(due));
+        lock.lock();
+    }
+    running_ = false;
+}
+
+void Retests::run(Due due) const {
+    const auto is_doubtful = [](const Retest& retest) { return retest.unless_completed; };
+    if (all_in(due.jobs, is_doubtful)) {
+        const auto scheduler = due.context.open_slurm();
+        erase_where(due.jobs, [&](const Retest& retest) { return has_completed(retest.job, *scheduler); });
+    }
+    if (due.jobs.empty()) return;
+    const node::CheckContext context = due.context.anew(due.context.settings.timeout);
+    pairtest::Invitation invitation{.purpose = pairtest::Purpose::AfterJob, .driver = context.node};
+    for (const Retest& retest : due.jobs) invitation.jobs.push_back(retest.job);
+    const JobId job = invitation.jobs.front().id;
+    rpc::Peers peers(services_.dialer, context);
+    if (!peers.can_sign()) return;
+
+    pairtest::GroupCheck group(peers, invitation, pairtest::Schedule::of(context));
+    group.invite(due.nodes);
+    const auto verdict = pairtest::GroupVerdict::of(group, context.now(), job, Level::Pairs, ~job, {});
+    verdict.have_stored(group, !verdict.faults.empty());
+    const auto scheduler = context.machine->open_slurm(context.start + context.budget.last_rpc);
+    group.release(verdict.results(act::act(*scheduler, verdict.situation)));
+}
+
+void join_retest(const pairtest::Services& services, const node::CheckContext& context,
+                 const pairtest::Invitation& invitation, rpc::Channel& driver) {
+    if (context.settings.level < Level::Pairs) return rpc::refuse(driver, "its Level is below pairs");
+    for (const slurm::Job& job : invitation.jobs) services.jobs.find(job)->reach(node::Attempt::Step::Retested);
+    const slurm::Job& first = invitation.jobs.front();
+    const pairtest::Part part{.record = Record{.event = Event::AfterJob, .job = first.id, .attempt = first.attempt},
+                              .last_order = context.start + context.budget.last_order};
+    pairtest::PartResult result = pairtest::take_part(context, invitation, driver, part);
+    const Record record = result.record.value_or(Record());
+    for (auto job = invitation.jobs.begin() + 1; job != invitation.jobs.end(); ++job)
+        (void)context.store().append(for_another_job(record, *job));  // the first has shown what goes wrong
     claim_retries(context);
-    return {recorder.finish(with(result)), result.follow_up};
+    if (result.share.follow_up) {
+        result.share.follow_up->job = first.id;
+        repair::run_follow_up(context.anew(context.settings.timeout), services.dialer, *result.share.follow_up);
+    }
+    for (const slurm::Job& job : invitation.jobs) tell_accounting(context, for_another_job(record, job));
+}
+
+void tell_accounting(const node::CheckContext& context, const Record& record) {
+    if (record.mode == Mode::Observe) return;
+    const auto is_own_fault = [&](const Finding& one) {
+        return one.severity == Severity::Fault && one.node == record.node;
+    };
+    act::annotate_ended_job(*context.open_slurm(), record.job, filtered(record.findings, is_own_fault));
 }
 
 }  // namespace ibcheck::epilog

@@ -1,69 +1,42 @@
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "ibcheck/rpc/version.h"
 #include "plugin.h"
+#include "slurm/job_variables.h"
 
-/* The child names its own deadline in its first line, since only it reads the configuration. */
-enum { default_seconds = 15, grace_seconds = 2, max_seconds = 3600 };
+/* The agent or the child names the deadline in its first line, since only they read the configuration. */
+enum { greeting_seconds = 2, default_seconds = 15, grace_seconds = 2, max_seconds = 3600 };
+/* slurmd launches a batch script when the prolog ends, unless the order to end the job has reached it first. */
+enum { hold_after_stop_ms = 1000 };
 
 struct child {
     const char* hook;
     const char* job;
     pid_t pid;
     int output;
-    long started_ms;
+    double started;
     long seconds;
     bool done;
     char line[2048];
     size_t length;
 };
 
-static long now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static int left_ms(const struct child* child) {
-    const long left = child->started_ms + (child->seconds + grace_seconds) * 1000 - now_ms();
-    return left > 0 ? (int)left : 0;
+    const double left = child->started + (double)(child->seconds + grace_seconds) - now();
+    return left > 0 ? (int)(left * 1000) + 1 : 0;
 }
 
 static void give_up(const struct child* child, const char* what, const char* cause) {
     slurm_error("ibcheck: %s of job %s: %s: %s; the check is skipped", child->hook, child->job, what, cause);
-}
-
-/* Relative to this library, so that any prefix works, and so does a build folder. */
-static void find_program(char* path, size_t size) {
-    static const char anchor = 0;
-    Dl_info self;
-    char* real = dladdr(&anchor, &self) != 0 ? realpath(self.dli_fname, NULL) : NULL;
-    const char* folder = real != NULL ? real : "";
-    if (real != NULL) *strrchr(real, '/') = '\0';
-    (void)snprintf(path, size, "%s/../bin/ibcheck", folder);
-    if (access(path, F_OK) != 0) (void)snprintf(path, size, "%s/%s/ibcheck", folder, PLUGIN_TO_BIN);
-    free(real);
-}
-
-/* Slurm waits for as long as anything holds its descriptors. */
-static void close_inherited(void) {
-#ifdef SYS_close_range
-    if (syscall(SYS_close_range, 3, ~0U, 0) == 0) return;
-#endif
-    for (int descriptor = 3; descriptor < 4096; ++descriptor) close(descriptor);
 }
 
 static bool start(struct child* child, char** arguments) {
@@ -78,7 +51,7 @@ static bool start(struct child* child, char** arguments) {
         sigemptyset(&none);
         sigprocmask(SIG_SETMASK, &none, NULL);
         if (dup2(nothing, 0) < 0 || dup2(output, 1) < 0 || dup2(output, 2) < 0) _exit(126);
-        close_inherited();
+        close_inherited(3);
         execv(arguments[0], arguments);
         dprintf(2, "cannot run %s: %s\n", arguments[0], strerror(errno));
         _exit(127);
@@ -89,7 +62,7 @@ static bool start(struct child* child, char** arguments) {
     return child->pid > 0;
 }
 
-static void take_line(struct child* child) {
+static void take_child_line(struct child* child) {
     child->line[child->length] = '\0';
     child->length = 0;
     if (strncmp(child->line, "deadline ", 9) == 0) {
@@ -112,10 +85,10 @@ static void copy_output(struct child* child) {
         if (count == 0 || (count < 0 && errno != EINTR)) break;
         for (ssize_t i = 0; i < count; ++i) {
             if (chunk[i] != '\n') child->line[child->length++] = chunk[i];
-            if (chunk[i] == '\n' || child->length == sizeof child->line - 1) take_line(child);
+            if (chunk[i] == '\n' || child->length == sizeof child->line - 1) take_child_line(child);
         }
     }
-    take_line(child);
+    take_child_line(child);
     close(child->output);
 }
 
@@ -137,34 +110,58 @@ static void reap(const struct child* child) {
     }
 }
 
+static void put_json_text(FILE* stream, const char* text, size_t most) {
+    (void)fputc('"', stream);
+    for (size_t i = 0; i < most && text[i] != '\0'; ++i) {
+        const unsigned char letter = (unsigned char)text[i];
+        const bool is_plain = letter >= ' ' && letter < 127 && letter != '"' && letter != '\\';
+        (void)(is_plain ? fputc(letter, stream) : fprintf(stream, "\\u%04x", letter));
+    }
+    (void)fputc('"', stream);
+}
+
+/* The caller frees it. NULL if memory is short. */
+static char* request_of(const char* hook) {
+    static const char* const names[] = {JOB_VARIABLES};
+    char* request = NULL;
+    size_t size = 0;
+    FILE* stream = open_memstream(&request, &size);
+    if (stream == NULL) return NULL;
+    (void)fprintf(stream, "{\"protocol\":%d,\"call\":\"%s\",\"body\":{\"plugin\":true,\"environment\":{",
+                  IBCHECK_PROTOCOL, hook);
+    const char* separator = "";
+    for (size_t i = 0; i < sizeof names / sizeof *names; ++i) {
+        const char* value = getenv(names[i]);
+        if (value == NULL) continue;
+        (void)fprintf(stream, "%s\"%s\":", separator, names[i]);
+        put_json_text(stream, value, strncmp(names[i], "SPANK_", 6) == 0 ? MAX_USERS_VALUE : SIZE_MAX);
+        separator = ",";
+    }
+    (void)fputs("}}}\n", stream);
+    (void)fclose(stream);
+    return request;
+}
+
 void run_hook(const char* hook, int argc, char** argv) {
     const char* job = getenv("SLURM_JOB_ID");
-    struct child child = {
-        .hook = hook, .job = job != NULL ? job : "?", .started_ms = now_ms(), .seconds = default_seconds};
+    struct child child = {.hook = hook, .job = job != NULL ? job : "?", .started = now(), .seconds = default_seconds};
+    char* request = request_of(hook);
+    const enum answer answer = request != NULL ? call_agent(request, greeting_seconds, max_seconds) : no_answer;
+    free(request);
+    if (answer == stopped) poll(NULL, 0, hold_after_stop_ms);
+    if (answer != no_answer) return;
+
+    /* The command starts an agent, or else stores the record that says why there is no verdict. */
     char program[PATH_MAX];
-    find_program(program, sizeof program);
-    char** arguments = calloc(2 * (size_t)argc + 4, sizeof *arguments);
-    if (arguments == NULL) {
+    char waited[32];
+    find_program(argc, argv, program, sizeof program);
+    (void)snprintf(waited, sizeof waited, "%.3f", now() - child.started);
+    if (left_ms(&child) < grace_seconds * 1000) child.seconds = (long)(now() - child.started) + 1;
+    char* arguments[] = {program, (char*)hook, "--plugin", "--waited", waited, NULL};
+    if (!start(&child, arguments)) {
         give_up(&child, "cannot start", strerror(errno));
         return;
     }
-    size_t count = 0;
-    arguments[count++] = program;
-    arguments[count++] = (char*)hook;
-    arguments[count++] = "--plugin";
-    for (int i = 0; i < argc; ++i) {
-        const bool config = strncasecmp(argv[i], "config=", 7) == 0;
-        if (strncasecmp(argv[i], "program=", 8) == 0) {
-            arguments[0] = argv[i] + 8;
-        } else {
-            arguments[count++] = config ? "--config" : "--set";
-            arguments[count++] = argv[i] + (config ? 7 : 0);
-        }
-    }
-    const bool started = start(&child, arguments);
-    if (!started) give_up(&child, "cannot start", strerror(errno));
-    free(arguments);
-    if (!started) return;
     copy_output(&child);
     /* A child that says "done" has a thread that is stuck in the kernel, and may never end. */
     if (!child.done) reap(&child);

@@ -35,8 +35,13 @@ int register_option(spank_t spank) {
     return (int)spank_option_register(spank, &option);
 }
 
-/* Nothing in a prolog's environment tells salloc from srun, and salloc must be told things another way. */
+/* Nothing in a prolog's environment tells srun, salloc and sbatch apart. It is always set, since a job that another job
+ * submits would otherwise inherit the hint. */
 void note_client(spank_t spank) {
-    if (strcmp(program_invocation_short_name, "salloc") == 0)
-        spank_job_control_setenv(spank, "IBCHECK_CLIENT", "salloc", 1);
+    const bool is_salloc = strcmp(program_invocation_short_name, "salloc") == 0;
+    spank_job_control_setenv(spank, "IBCHECK_CLIENT",
+                             spank_context() == S_CTX_LOCAL ? "srun"
+                             : is_salloc                    ? "salloc"
+                                                            : "other",
+                             1);
 }

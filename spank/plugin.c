@@ -1,21 +1,18 @@
 /* The SPANK plugin. It is loaded into every srun, under the user's own LD_LIBRARY_PATH, so it needs only libc. The
- * work runs in a child, and every hook returns success: an error would have Slurm drain the node and hold the job. */
+ * agent does the work, and every hook returns success: an error would have Slurm drain the node and hold the job. */
 #include "plugin.h"
 
 SPANK_PLUGIN(ibcheck, 1)
 
 int slurm_spank_init(spank_t spank, int argc, char** argv) {
-    (void)argc, (void)argv;
     if (register_option(spank) != ESPANK_SUCCESS) slurm_error("ibcheck: cannot register --ib-check");
-    if (spank_context() == S_CTX_REMOTE) collect_message(spank);
-    if (spank_context() == S_CTX_SLURMD) leave_stamp();
+    if (spank_context() == S_CTX_SLURMD) start_agent(argc, argv);
     return ESPANK_SUCCESS;
 }
 
 int slurm_spank_init_post_opt(spank_t spank, int argc, char** argv) {
     (void)argc, (void)argv;
-    if (spank_context() == S_CTX_ALLOCATOR) note_client(spank);
-    if (spank_context() == S_CTX_REMOTE && check_was_asked()) answer_if_nobody_has(spank);
+    if (spank_context() == S_CTX_LOCAL || spank_context() == S_CTX_ALLOCATOR) note_client(spank);
     return ESPANK_SUCCESS;
 }
 
@@ -25,15 +22,9 @@ int slurm_spank_job_prolog(spank_t spank, int argc, char** argv) {
     return ESPANK_SUCCESS;
 }
 
-int slurm_spank_user_init(spank_t spank, int argc, char** argv) {
-    (void)spank, (void)argc, (void)argv;
-    show_message();
-    return ESPANK_SUCCESS;
-}
-
-int slurm_spank_task_init(spank_t spank, int argc, char** argv) {
+int slurm_spank_task_post_fork(spank_t spank, int argc, char** argv) {
     (void)argc, (void)argv;
-    check_memlock(spank);
+    admit_task(spank);
     return ESPANK_SUCCESS;
 }
 

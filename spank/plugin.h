@@ -2,23 +2,31 @@
 
 #include <slurm/spank.h>
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define RUN_FOLDER "/run/ibcheck"
 
 /* option.c: --ib-check, on srun, sbatch and salloc. */
 int register_option(spank_t spank);
 void note_client(spank_t spank);
 bool check_was_asked(void);
 
-/* hook.c: runs `ibcheck HOOK` under a deadline, and copies its output to slurmd's log. */
+/* agent.c: starts the agent from slurmd, and holds the lifeline by which the agent sees slurmd end. */
+void start_agent(int argc, char** argv);
+void find_program(int argc, char** argv, char* path, size_t size);
+void make_run_folder(void);
+void close_inherited(int first);
+
+/* call.c: sends one request to the agent, and waits for its answer. It waits `greeting` seconds for the first line, and
+ * then as long as that says, but never beyond `limit`. */
+enum answer { no_answer, go_on, stopped };
+enum answer call_agent(const char* request, double greeting, double limit);
+double now(void);
+
+/* hook.c: a prolog or an epilog. If the agent does not answer, it runs `ibcheck HOOK` under a deadline. */
 void run_hook(const char* hook, int argc, char** argv);
 
-/* message.c: shows the job's owner what the prolog left for them. Collecting needs root; showing needs the step's
- * output. */
-void collect_message(spank_t spank);
-void answer_if_nobody_has(spank_t spank);
-void show_message(void);
-void check_memlock(spank_t spank);
+/* step.c: keeps a step's tasks at the gate until the job has its verdict, and shows the owner what the check left. */
+void admit_task(spank_t spank);
 void note_failed_task(spank_t spank);
-
-/* stamp.c: lets `ibcheck doctor` see that the running slurmd has loaded the plugin. */
-void leave_stamp(void);
-void make_run_folder(void);

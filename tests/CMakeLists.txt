@@ -8,32 +8,41 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # Unoptimised, because that halves the time to build.
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(unit_tests ${unit_sources} fakes/fake_node.cpp fakes/scratch.cpp)
+# The libibverbs stand-in takes the library's place, so that several agents in one process can test their ports.
+file(GLOB strict_sources CONFIGURE_DEPENDS fakes/strict_verbs/*.cpp)
+set(linked_strict_sources ${strict_sources})
+list(FILTER linked_strict_sources EXCLUDE REGEX reads.cpp)
+file(GLOB fake_sources CONFIGURE_DEPENDS fakes/*.cpp)
+add_library(fakes OBJECT ${fake_sources} ${linked_strict_sources})
+target_include_directories(fakes PUBLIC .)
+target_compile_options(fakes PRIVATE -O0)
+target_link_libraries(fakes PUBLIC ibcheck_agent GTest::gmock)
+add_executable(unit_tests ${unit_sources})
 target_include_directories(unit_tests PRIVATE . ${PROJECT_SOURCE_DIR})
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE ${common_headers} <gmock/gmock.h>)
 target_compile_definitions(unit_tests PRIVATE STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 set_property(SOURCE unit/explain/explained.cpp PROPERTY COMPILE_DEFINITIONS
              REGEX_MODULE="$<TARGET_FILE:ibcheck_regex>")
-target_link_libraries(unit_tests PRIVATE ibcheck_prolog ibcheck_epilog ibcheck_report ibcheck_explain GTest::gmock_main)
+target_link_libraries(unit_tests PRIVATE fakes ibcheck_explain GTest::gmock_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS quick)
 
 # The unit tests of the code that has threads, for a quicker build under ThreadSanitizer.
-file(GLOB threaded_sources CONFIGURE_DEPENDS unit/group/*.cpp unit/node/store_test.cpp unit/base/bounded_test.cpp)
-add_executable(threaded_tests EXCLUDE_FROM_ALL ${threaded_sources} fakes/scratch.cpp)
-target_include_directories(threaded_tests PRIVATE .)
+file(GLOB threaded_sources CONFIGURE_DEPENDS unit/rpc/*.cpp unit/agent/*.cpp unit/node/store_test.cpp
+     unit/base/worker_test.cpp)
+add_executable(threaded_tests EXCLUDE_FROM_ALL ${threaded_sources})
 target_compile_definitions(threaded_tests PRIVATE STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
-target_link_libraries(threaded_tests PRIVATE ibcheck_group ibcheck_node GTest::gmock_main)
+target_link_libraries(threaded_tests PRIVATE fakes GTest::gmock_main)
 
 file(GLOB simulation_sources CONFIGURE_DEPENDS simulation/*.cpp)
 add_executable(simulate ${simulation_sources})
-target_link_libraries(simulate PRIVATE ibcheck_prolog)
+target_link_libraries(simulate PRIVATE ibcheck_pairtest)
 add_test(NAME quick.simulation COMMAND simulate 10000)
 set_tests_properties(quick.simulation PROPERTIES LABELS quick)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_executable(fuzz_wire EXCLUDE_FROM_ALL fuzz/wire.cpp)
-  target_link_libraries(fuzz_wire PRIVATE ibcheck_prolog -fsanitize=fuzzer)
+  target_link_libraries(fuzz_wire PRIVATE fakes -fsanitize=fuzzer)
 endif()
 add_test(NAME sanitizers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sanitize ${PROJECT_BINARY_DIR}/sanitized)
 add_test(NAME thread-sanitizer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sanitize-threads ${PROJECT_BINARY_DIR}/threads)
@@ -46,17 +55,21 @@ function(add_preload name)
   target_link_libraries(${name} PRIVATE ibumad::ibumad ${CMAKE_DL_LIBS})
   set_target_properties(${name} PROPERTIES PREFIX "")
 endfunction()
-file(GLOB strict_sources CONFIGURE_DEPENDS fakes/strict_verbs/*.cpp)
 add_preload(strict_verbs ${strict_sources})
 add_preload(packet_log fakes/preload/packet_log.cpp)
 add_preload(other_protocol fakes/preload/other_protocol.cpp)
 add_preload(stalls fakes/preload/stalls.cpp)
 add_preload(usage bench/usage.cpp)
+add_library(idle_plugin MODULE bench/idle_plugin.c)
+target_include_directories(idle_plugin SYSTEM PRIVATE ${slurm_INCLUDE_DIR})
+set_target_properties(idle_plugin PROPERTIES PREFIX "")
 add_executable(least_verbs bench/least_verbs.cpp)
 target_link_libraries(least_verbs PRIVATE ibverbs::ibverbs)
 add_executable(submit_spank_variable cluster/submit_spank_variable.cpp)
 target_link_libraries(submit_spank_variable PRIVATE slurm::slurm)
-set_target_properties(least_verbs submit_spank_variable PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+add_executable(trace_cables cluster/trace_cables.cpp)
+target_link_libraries(trace_cables PRIVATE ibcheck_observe)
+set_target_properties(least_verbs trace_cables submit_spank_variable PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
 pkg_check_modules(openmpi IMPORTED_TARGET ompi-c)
 if(openmpi_FOUND)
   add_executable(mpi_job cluster/mpi_job.cpp)
@@ -86,7 +99,7 @@ function(add_namespaces name suite)
 endfunction()
 # To save time, a slow file runs on one release only. Debian 12's Slurm has neither scrontab nor auth/slurm.
 add_namespaces(namespaces bookworm scrontab auth_slurm accounting configless jobs)
-add_namespaces(slurm-24.11 trixie scale metrics job_submit cables far_end verbs guards group stalls life_cycle addresses
+add_namespaces(slurm-24.11 trixie scale metrics job_submit cables far_end verbs guards stalls life_cycle addresses
                repair adapters acting evidence whole_cluster)
 add_pytest(lab run-in-job tests/cluster/run_in_job IBCHECK_LAB_SUITE=trixie)
 
@@ -94,14 +107,6 @@ add_test(NAME packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cluster/package/build
 set_tests_properties(packages PROPERTIES FIXTURES_SETUP packages TIMEOUT 3000)
 add_pytest(lab package tests/cluster/package)
 set_tests_properties(lab.package PROPERTIES FIXTURES_REQUIRED packages)
-# Only with `-C Upgrade`, since it builds a third copy of the product.
-add_test(NAME first-release CONFIGURATIONS Upgrade
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cluster/upgrade/build ${PROJECT_BINARY_DIR}/first-release)
-add_test(NAME lab.upgrade CONFIGURATIONS Upgrade COMMAND ${PYTEST} tests/cluster/upgrade
-         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(first-release PROPERTIES FIXTURES_SETUP first-release TIMEOUT 3000)
-set_tests_properties(lab.upgrade PROPERTIES FIXTURES_REQUIRED "packages;first-release" RESOURCE_LOCK lab
-                     ENVIRONMENT "IBCHECK_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 # The longest chain starts first. The guests need the processors most, so they come when the builds are done.
 set_tests_properties(lab.namespaces lab.slurm-24.11 PROPERTIES COST 1000)
 set_tests_properties(lab.guests lab.run-in-job lab.package PROPERTIES COST 900)

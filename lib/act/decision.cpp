@@ -46,6 +46,13 @@ unsigned earlier_stops(const slurm::JobStatus& job, bool note_refused) {
     return note->stops - (note->stops > 0 && note->attempt == job.attempt ? 1 : 0);
 }
 
+// The nodes on which the job may have begun. A batch job's steps cannot begin before its script.
+std::vector<std::string> may_have_begun_on(const JobCase& job, const slurm::JobStatus& status) {
+    if (!status.batch && job.client_is_held) return {};
+    if (!status.batch || job.heterogeneous || status.batch_host.empty()) return job.unheld;
+    return filtered(job.unheld, [&](const std::string& node) { return node == status.batch_host; });
+}
+
 class Decision {
   public:
     Decision(const Situation& situation, const SlurmView& view) : situation_(situation), view_(view) {
@@ -164,6 +171,8 @@ class Decision {
         const bool restarted = status.attempt != job.attempt && status.attempt != unreported_attempt;
         if (status.state == slurm::JobStatus::State::Pending || restarted) return stop(Outcome::Already, "");
         if (job.spared) return stop(Outcome::Waived, "a one-node job may not need the network");
+        if (const std::vector<std::string> nodes = may_have_begun_on(job, status); !nodes.empty())
+            return stop(Outcome::Waived, "it may have begun on " + shorten(compress_names(nodes), 200));
         if (status.requeueable) {
             unsigned most = 0;
             for (const Fault& fault : faults) most = std::max(most, fault.max_requeues);

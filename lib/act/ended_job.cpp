@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "ibcheck/act/account.hpp"
+#include "ibcheck/act/owner_message.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/slurm/job_history.hpp"
 #include "ibcheck/slurm/notes.hpp"

@@ -6,7 +6,7 @@
 #include <set>
 #include <tuple>
 
-#include "ibcheck/act/account.hpp"
+#include "ibcheck/act/owner_message.hpp"
 #include "ibcheck/base/hostlist.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/base/random.hpp"
@@ -115,7 +115,7 @@ class Executor {
             requeue(job);
         } else if (is_due(ActionKind::Fail)) {
             if (!job.batch) {
-                const std::vector<std::string> lines = account_for(told, plan_.actions());
+                const std::vector<std::string> lines = owner_message(told, plan_.actions());
                 (void)scheduler_.notify(job.whole, "ibcheck: " + join(lines, "\nibcheck: "));
             }
             view_.stop_tried = unless_refused(*plan_.stop, scheduler_.fail(job.whole));
@@ -194,7 +194,7 @@ class Executor {
         }
     }
 
-    // The list is read again, since the leader of another group may just have added to it.
+    // The list is read again, since the driver of another group may just have added to it.
     void exclude() {
         view_.job.reset();
         replan(Question::Reservations);
@@ -237,7 +237,7 @@ Plan act_alone(slurm::Scheduler& scheduler, const NodeInfo& node, const std::opt
                node::Recorder& recorder, const SlurmView& view) {
     const Situation situation{.nodes = {{.name = node.node, .facts = node.facts, .findings = node.findings}},
                               .job = job,
-                              .time = wall_now(),
+                              .time = recorder.now(),
                               .found_in = record.job};
     if (const Faults faults = classify(situation); !faults.empty()) {
         Record draft = record;

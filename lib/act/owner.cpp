@@ -2,30 +2,30 @@
 
 #include <fmt/core.h>
 
-#include "ibcheck/base/log.hpp"
+#include "ibcheck/node/recorder.hpp"
 #include "ibcheck/slurm/notes.hpp"
-#include "ibcheck/slurm/run_dir.hpp"
 
 namespace ibcheck::act {
 
-void tell_owner(const slurm::Job& job, slurm::Scheduler& scheduler, const std::vector<std::string>& lines) {
-    if (lines.empty()) return;
-    // salloc may never start a step to show a message in.
-    if (job.from_salloc) {
-        const Result<slurm::JobStatus> status = scheduler.job(job.id);
-        const std::string message = "ibcheck: " + join(lines, "\nibcheck: ");
-        if (status && !status->batch && scheduler.notify(job.id, message)) return;
-    }
-    if (const Status posted = slurm::RunDir(job.id).post(lines); !posted)
-        log_line("cannot leave a message: " + posted.error().message);
+bool tell_salloc(const slurm::Job& job, slurm::Scheduler& scheduler, const std::vector<std::string>& lines) {
+    if (lines.empty() || job.client != slurm::Client::Salloc) return false;
+    const Result<slurm::JobStatus> status = scheduler.job(job.id);
+    return status && !status->batch && scheduler.notify(job.whole(), "ibcheck: " + join(lines, "\nibcheck: "));
 }
 
-void answer_unknown(const slurm::Job& job, slurm::Scheduler& scheduler, const std::string& why) {
-    if (!job.asked()) return;
-    if (job.node == job.node_list().front())
-        tell_owner(job, scheduler,
-                   {printable(fmt::format("unknown: the check gave no result on {}: {}", job.node, why))});
-    slurm::RunDir(job.id).mark_answered();
+Record give_up(const node::CheckContext& context, const slurm::Job& job, Event event, const Finding& why) {
+    const slurm::RunDir run_dir = context.machine->run_dir(job.id);
+    if (event == Event::Prolog) run_dir.mark_begun();
+    Record record = node::Recorder(context).finish(
+        Record{.event = event, .job = job.id, .attempt = job.attempt, .findings = {why}});
+    if (event != Event::Prolog || !job.asked()) return record;
+    run_dir.mark_answered();
+    if (job.node != job.node_list().front()) return record;
+    const std::vector lines{
+        printable(fmt::format("unknown: the check gave no result on {}: {}", job.node, why.observed))};
+    if (!tell_salloc(job, *context.machine->open_slurm(context.deadline), lines))
+        (void)run_dir.post(lines, slurm::RunDir::Reader::AnyStep);  // the plugin's own answer stands in
+    return record;
 }
 
 std::vector<std::string> briefing(const slurm::Job& job, Level level, slurm::Scheduler& scheduler) {

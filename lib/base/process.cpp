@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
+#include <mutex>
 
 #include "ibcheck/base/environment.hpp"
 #include "ibcheck/base/lists.hpp"
@@ -23,34 +25,15 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
     return pointers;
 }
 
-Result<pid_t> spawn(std::vector<std::string> command, std::vector<std::string> environment, const Streams& streams,
-                    short flags) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (const auto& [given, number] :
-         {std::pair(streams.input, STDIN_FILENO), std::pair(streams.output, STDOUT_FILENO),
-          std::pair(streams.errors, STDERR_FILENO)}) {
-        given < 0 ? posix_spawn_file_actions_addopen(&actions, number, "/dev/null", O_RDWR, 0)
-                  : posix_spawn_file_actions_adddup2(&actions, given, number);
-    }
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, flags);
-    pid_t child = 0;
-    const int error = posix_spawn(&child, command.front().c_str(), &actions, &attributes, pointers_to(command).data(),
-                                  pointers_to(environment).data());
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) return system_error("cannot run " + command.front(), error);
-    return child;
-}
+std::mutex orphans_mutex;
+std::vector<pid_t> orphans;
 
-Result<pid_t> spawn_detached(const std::vector<std::string>& command, std::vector<std::string> environment,
-                             Seconds limit, const Streams& streams) {
+Result<pid_t> start_limited(const std::vector<std::string>& command, std::vector<std::string> environment,
+                            Seconds limit, const Streams& streams) {
     if (access(command.front().c_str(), X_OK) != 0) return system_error("cannot run " + command.front(), errno);
     std::vector<std::string> words{"/usr/bin/timeout", "--signal=KILL", std::to_string(limit.count())};
     append(words, command);
-    return spawn(std::move(words), std::move(environment), streams, POSIX_SPAWN_SETSID);
+    return start_child(std::move(words), std::move(environment), streams);
 }
 
 }  // namespace
@@ -67,14 +50,51 @@ Result<Pipe> Pipe::open() {
     return Pipe{Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+// posix_spawn, unlike fork, copies no memory that an adapter has been given.
 Result<pid_t> start_child(std::vector<std::string> command, std::vector<std::string> environment,
                           const Streams& streams) {
-    return spawn(std::move(command), std::move(environment), streams, 0);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (const auto& [given, number] :
+         {std::pair(streams.input, STDIN_FILENO), std::pair(streams.output, STDOUT_FILENO),
+          std::pair(streams.errors, STDERR_FILENO)}) {
+        given < 0 ? posix_spawn_file_actions_addopen(&actions, number, "/dev/null", O_RDWR, 0)
+                  : posix_spawn_file_actions_adddup2(&actions, given, number);
+    }
+    sigset_t none;
+    sigset_t all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    pid_t child = 0;
+    const int error = posix_spawn(&child, command.front().c_str(), &actions, &attributes, pointers_to(command).data(),
+                                  pointers_to(environment).data());
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) return system_error("cannot run " + command.front(), error);
+    return child;
 }
 
-Result<pid_t> start_detached(const std::vector<std::string>& command, std::vector<std::string> environment,
-                             Seconds limit, int input) {
-    return spawn_detached(command, std::move(environment), limit, {.input = input});
+Status start_detached(const std::vector<std::string>& command, std::vector<std::string> environment, Seconds limit,
+                      int input) {
+    const Result<pid_t> child = start_limited(command, std::move(environment), limit, {.input = input});
+    if (!child) return child.error();
+    abandon_child(*child);
+    return {};
+}
+
+void abandon_child(pid_t child) {
+    const std::lock_guard lock(orphans_mutex);
+    orphans.push_back(child);
+}
+
+void reap_children() {
+    const std::lock_guard lock(orphans_mutex);
+    erase_where(orphans, [](pid_t child) { return waitpid(child, nullptr, WNOHANG) != 0; });
 }
 
 std::string find_program(const std::string& name) {
@@ -92,11 +112,14 @@ Result<ProgramOutput> run_program(const std::vector<std::string>& command, Deadl
     const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
     if (!output || !errors) return system_error("memfd_create", errno);
     const Result<pid_t> child =
-        spawn_detached(command, own_environment(), limit, {.output = output.get(), .errors = errors.get()});
+        start_limited(command, own_environment(), limit, {.output = output.get(), .errors = errors.get()});
     if (!child) return child.error();
     int status = 0;
     while (waitpid(*child, &status, WNOHANG) == 0) {
-        if (deadline.passed()) return Error{command.front() + " did not end in time"};
+        if (deadline.passed()) {
+            abandon_child(*child);
+            return Error{command.front() + " did not end in time"};
+        }
         sleep_until(deadline.within(Seconds(0.01)));
     }
     const auto content = [](const Descriptor& file) {

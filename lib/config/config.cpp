@@ -177,6 +177,12 @@ std::string Config::digest() const {
     return fmt::format("{:08x}", stable_hash(text));
 }
 
+bool Config::mentions(std::string_view key) const {
+    const auto has_it = [&](const Statement& statement) { return find_assignment(statement, key) != nullptr; };
+    const auto line_has_it = [&](const Line& line) { return has_it(line.statement); };
+    return any_in(lines_, line_has_it) || any_in(arguments_, has_it) || any_in(sections_, line_has_it);
+}
+
 bool Config::varies_by_node(std::string_view key) const {
     const auto sets_it = [&](const Line& line) {
         return line.nodes && find_assignment(line.statement, key) != nullptr;

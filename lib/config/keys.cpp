@@ -44,6 +44,12 @@ Status seconds(Seconds& setting, Text value, double most) {
     return {};
 }
 
+Status health_interval(Settings& settings, Text value, Line) {
+    settings.health_interval = Seconds(0);
+    if (parse_decimal(value) == 0.0 || seconds(settings.health_interval, value, 86400)) return {};
+    return Error{"expected seconds, from 1 to 86400, or 0 for never"};
+}
+
 Status path(std::string& setting, Text value) {
     if (!starts_with(value, "/")) return Error{"expected a path that starts with /"};
     setting = value;
@@ -68,7 +74,7 @@ Status link_layers(Settings& settings, Text value, Line) {
     return {};
 }
 
-// Only root can listen below 1024, so no user can stand in a leader's way.
+// Only root can listen below 1024, so no user can stand in an agent's way.
 Status port_range(Settings& settings, Text value, Line) {
     const size_t dash = value.find('-');
     const auto first = parse_unsigned(value.substr(0, dash));
@@ -169,7 +175,7 @@ Status nothing(Settings&, Text, Line) {
     return {};
 }
 
-constexpr std::array<Key, 38> keys{{
+constexpr std::array<Key, 39> keys{{
     {"Mode", nullptr, [](Settings& s, Text v, Line) { return choose(s.mode, v); }},
     {"Level", nullptr, [](Settings& s, Text v, Line) { return choose(s.level, v); }},
     {"Timeout", nullptr, [](Settings& s, Text v, Line) { return seconds(s.timeout, v, 600); }},
@@ -177,6 +183,7 @@ constexpr std::array<Key, 38> keys{{
     {"MaxRequeues", nullptr, [](Settings& s, Text v, Line) { return whole(s.max_requeues, v, 100); }},
     {"AutoResume", nullptr, [](Settings& s, Text v, Line) { return yes_or_no(s.auto_resume, v); }},
     {"QuietTime", nullptr, [](Settings& s, Text v, Line) { return seconds(s.quiet_time, v, 86400); }},
+    {"HealthInterval", nullptr, health_interval},
     {"AllowOff", nullptr, [](Settings& s, Text v, Line) { return yes_or_no(s.allow_off, v); }},
     {"LinkLayers", nullptr, link_layers},
     {"PortRange", nullptr, port_range},
@@ -186,7 +193,8 @@ constexpr std::array<Key, 38> keys{{
     {"NodeNameMap", nullptr, [](Settings& s, Text v, Line) { return path(s.node_name_map, v); }},
     {"MetricsFile", nullptr, [](Settings& s, Text v, Line) { return path(s.metrics_file, v); }},
     {"NotifyProgram", nullptr, [](Settings& s, Text v, Line) { return path(s.notify_program, v); }},
-    {"Launcher", nullptr, [](Settings& s, Text v, Line) { return choose(s.launcher.emplace(), v); }},
+    // It has no effect. An unknown key would be a mistake, and leave a site that still has this one unchecked.
+    {"Launcher", nullptr, nothing},
     {"NodeName", nullptr, nothing},
     {"PartitionName", nullptr, nothing},
     {"Ports", nullptr, apply_ports},

@@ -7,7 +7,7 @@ namespace ibcheck::config {
 std::vector<unsigned> PortRange::usable() const {
     constexpr unsigned lustre = 988;
     std::vector<unsigned> ports;
-    for (unsigned port = first; port <= last; ++port) {
+    for (unsigned port = first; port <= last && ports.size() < 4; ++port) {
         if (port != lustre) ports.push_back(port);
     }
     return ports;

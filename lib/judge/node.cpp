@@ -20,7 +20,7 @@ Finding unfit(const Port& port, const std::string& observed, const char* key) {
 // The history also has jobs whose epilog never ran, so only the job that the check is for counts.
 std::optional<Seconds> job_start(const CounterHistory& history, const CheckRequest& request) {
     const auto open = history.jobs.find(std::to_string(request.job));
-    return open == history.jobs.end() ? request.started_at : open->second;
+    return open == history.jobs.end() ? std::nullopt : std::optional(open->second);
 }
 
 }  // namespace
@@ -85,8 +85,7 @@ Judgement judge_counters_of(Judgement judgement, CounterHistory history, const S
     if (snapshot.kernel_log && (rule.job != CheckRule::Opens || !history.next_message))
         history.next_message = std::max(history.next_message.value_or(0), snapshot.kernel_log->next);
     judgement.flapped = has_new_flap(history);
-    if (rule.job == CheckRule::Opens || request.started_at)
-        open_job(history, request.job, request.started_at.value_or(history.sampled_at));
+    if (rule.job == CheckRule::Opens) open_job(history, request.job, history.sampled_at);
     if (rule.job == CheckRule::Runs) note_running(history, request.job);
     if (rule.job == CheckRule::Closes) judgement.changes = close_job(history, request.job, snapshot.ports);
     if (rule.judges_counters) {

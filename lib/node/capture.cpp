@@ -1,4 +1,3 @@
-#include "ibcheck/base/bounded.hpp"
 #include "ibcheck/judge/counter_history.hpp"
 #include "ibcheck/judge/early_signs.hpp"
 #include "ibcheck/judge/node.hpp"
@@ -32,18 +31,21 @@ LinkReadings captured_readings(const std::string& root, const std::vector<Port>&
 // What libibverbs and the vendor's tool say.
 void keep_answers(const sysfs::Tree& tree, const Snapshot& snapshot, const config::Settings& settings) {
     const Deadline deadline = Deadline::in(settings.timeout);
-    const auto listed = call_bounded(deadline, [ports = snapshot.ports] { return verbs::verbs_devices(ports); });
+    Worker lister;
+    const auto listed = lister.start(deadline, [ports = snapshot.ports] { return verbs::verbs_devices(ports); }).get();
     if (listed && *listed) tree.keep(sysfs::captured_verbs_devices, join(**listed, "\n") + "\n");
     const LinkReadings readings = run_link_tool(snapshot.ports, settings);
     for (const Port& port : snapshot.ports) {
         if (const auto output = readings.find(port.name()); output != readings.end() && output->second)
             tree.keep(mlxlink::captured_path(port), *output->second);
         if (!snapshot.gpu_driver || !port.checked || !port.active()) continue;
-        const auto dmabuf = call_bounded(deadline, [port] {
+        const auto ask = [port] {
             bool denied = false;
             const auto endpoint = verbs::Endpoint::open(port, denied);
             return endpoint ? (*endpoint)->registers_dmabuf() : std::nullopt;
-        });
+        };
+        Worker worker;
+        const auto dmabuf = worker.start(deadline, ask).get();
         if (dmabuf && *dmabuf) tree.keep(sysfs::captured_dmabuf + port.adapter.name, **dmabuf ? "yes\n" : "no\n");
     }
 }
@@ -94,6 +96,11 @@ Result<CheckResult> check_capture(const std::string& root, const std::string& si
     append(findings, judgement.findings);
     sort_worst_first(findings);
     return CheckResult{.seen = seen, .findings = findings, .changes = judgement.changes};
+}
+
+std::string name_in_capture(const std::string& root) {
+    const std::string host = sysfs::Tree(root + "/.").text("proc/sys/kernel/hostname");
+    return host.empty() ? "unnamed" : host.substr(0, host.find('.'));
 }
 
 Status capture(const std::string& folder, const config::Settings& settings) {

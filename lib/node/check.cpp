@@ -2,7 +2,6 @@
 
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/judge/early_signs.hpp"
-#include "ibcheck/slurm/run_dir.hpp"
 #include "observer.hpp"
 #include "port_metrics.hpp"
 #include "update.hpp"
@@ -26,18 +25,6 @@ bool reads_kernel_log(const CheckRule& rule, const State& state, const Snapshot&
     return rule.job != CheckRule::Opens || !state.history.next_message || state.history.boot_id != snapshot.boot_id;
 }
 
-// The descriptor is empty for a check that does without the lock.
-Result<Descriptor> take_lock(const CheckContext& context, CheckRule::Lock kind) {
-    if (kind == CheckRule::NoLock) return Descriptor();
-    const config::Budget& budget = context.budget;
-    const Seconds wait = kind == CheckRule::Long    ? budget.lock_at_end
-                         : kind == CheckRule::Brief ? budget.lock_at_start
-                                                    : Seconds(0);
-    Result<Descriptor> lock = context.store->lock((context.start + budget.last_round).within(wait));
-    if (lock && !*lock && kind == CheckRule::Long) return Error{"another check holds the state"};
-    return lock;
-}
-
 // A drain that cannot be remembered would be made again after the repair, so counters then drain nothing.
 void report_blindness(judge::Judgement& judgement, const Error& why) {
     Finding& blind =
@@ -57,43 +44,49 @@ unsigned CheckResult::counted_ports() const {
 
 CheckResult check_node(const CheckContext& context, const CheckRequest& request) {
     const CheckRule rule = request.rule();
-    Result<State> stored = context.store->read(context.node);
+    Store& store = context.store();
+    Result<State> stored = store.read(context.node);
     State state = with_service_noted(stored.value_or({}), request);
 
-    // Observe. The counters are read under the lock, so that samples enter the history in the order they were taken.
-    Observer observer(context, rule.lock == CheckRule::NoLock, stored && !has_other_jobs(state, request.job));
+    Observer observer(context, !rule.stores, stored && !has_other_jobs(state, request.job));
     const Observation& seen = observer.seen;
     observer.read_ports(state.known_ports);
     const bool reuses = rule.test == CheckRule::UnlessRecent && stored && passed_lately(*stored, seen.snapshot);
     if (rule.test != CheckRule::NoTest) observer.test(state.known_ports, !reuses);
     if (reads_kernel_log(rule, state, seen.snapshot)) observer.read_kernel_log();
-    const Result<Descriptor> lock = take_lock(context, rule.lock);
-    const bool locked = lock && *lock && (stored = context.store->read(context.node));
-    if (locked) state = with_service_noted(*stored, request);
-    observer.read_counters(state.fabric, !reuses && (locked || rule.lock == CheckRule::NoLock));
-    for (const Finding& refusal : locked ? seen.refusals : Findings()) log_line(refusal.line());
 
-    // Judge, and update the state.
+    // The counters are read in this check's turn, so that samples enter the history in the order they were taken.
+    std::unique_lock<std::mutex> turn;
+    Status kept;
+    if (rule.stores) {
+        turn = store.take_turn();
+        const Status usable = store.check_folder();
+        stored = usable ? store.read(context.node) : usable.error();
+        if (stored) state = with_service_noted(*stored, request);
+        if (!stored) kept = stored.error();
+    }
+    // Without the state, a fabric that refuses management packets would be sent them at every check.
+    observer.read_counters(state.fabric, !reuses && kept);
+    if (rule.stores) {
+        for (const Finding& refusal : seen.refusals) log_line(refusal.line());
+    }
+
     judge::Judgement judgement = judge::judge_node(seen, rule, state.known_ports, context.settings);
     if (rule.kind == CheckKind::ReadOnly) {
         Findings logged = judge::judge_kernel_log(seen.snapshot, state.history, std::nullopt);
         context.settings.grade(logged);
         append(judgement.findings, logged);
     }
-    Status kept = !lock ? lock.error() : *lock && !stored ? stored.error() : Status{};
-    const bool follows = locked && seen.has_counters && !seen.starved;
+    const bool follows = rule.stores && kept && seen.has_counters && !seen.starved;
     if (follows) {
         judgement = judge::judge_counters_of(judgement, state.history, seen.snapshot, request, context.settings);
         name_and_sort(judgement.counter_findings, context.node);
         if (!context.settings.metrics_file.empty())
             follow_ports(state, seen.snapshot, judgement.history, context.settings, request.forget);
-        state = with_judgement(state, seen.snapshot, judgement, request, rule.test != CheckRule::NoTest && !reuses,
-                               wall_now());
+        const bool tested = rule.test != CheckRule::NoTest && !reuses;
+        state = with_judgement(state, seen.snapshot, judgement, request, tested, context.now());
         state.node = context.node;
-        kept = context.store->write(state);
-    } else if (rule.job == CheckRule::Opens && seen.snapshot.uptime) {
-        // Whoever holds the lock is taking a sample just now, which can stand for this job's start.
-        slurm::RunDir(request.job).leave_start(*seen.snapshot.uptime - Seconds(2));
+        kept = store.write(state);
     }
     if (!kept) report_blindness(judgement, kept.error());
     if (!follows || !kept) {
@@ -109,15 +102,6 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
             .changes = judgement.changes,
             .state = state,
             .counters_rose = judgement.flapped || !judgement.counter_findings.empty()};
-}
-
-bool change_state(const CheckContext& context, const std::function<void(State&)>& change) {
-    const Result<Descriptor> lock = context.store->lock(Deadline::in(context.budget.lock_at_start));
-    Result<State> state = lock && *lock ? context.store->read(context.node) : Error{};
-    if (!state) return false;
-    state->node = context.node;
-    change(*state);
-    return static_cast<bool>(context.store->write(*state));
 }
 
 }  // namespace ibcheck::node

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
-#include "ibcheck/base/bounded.hpp"
+#include <list>
+
 #include "ibcheck/judge/early_signs.hpp"
 #include "ibcheck/judge/ports.hpp"
 #include "ibcheck/node/link_quality.hpp"
@@ -17,12 +18,16 @@ LinkReadings run_link_tool(const std::vector<Port>& ports, const config::Setting
     const std::string tool = wanted.empty() || geteuid() != 0 ? "" : link_tool(settings);
     if (tool.empty()) return {};
     const Deadline deadline = Deadline::in(settings.timeout / 2);
-    const auto outputs = map_bounded(wanted, deadline, [tool, limit = deadline.a_little_earlier()](const Port& port) {
-        return mlxlink::run(tool, port, limit);
-    });
+    // The tool takes seconds, which the adapters' own workers cannot spare.
+    std::list<Worker> workers;
+    std::vector<Pending<Result<std::string>>> outputs;
+    for (const Port& port : wanted) {
+        const auto run = [tool, port, limit = deadline.a_little_earlier()] { return mlxlink::run(tool, port, limit); };
+        outputs.push_back(workers.emplace_back().start(deadline, run));
+    }
     LinkReadings readings;
     for (size_t i = 0; i < wanted.size(); ++i)
-        readings.emplace(wanted[i].name(), outputs[i].value_or(Error{tool + " did not end in time"}));
+        readings.emplace(wanted[i].name(), outputs[i].get().value_or(Error{tool + " did not end in time"}));
     return readings;
 }
 
@@ -54,7 +59,8 @@ void add_link_quality(const CheckContext& context, CheckResult& checked, bool re
         }
     }
     name_and_sort(checked.findings, context.node);
-    if (remember) change_state(context, [&](State& state) { judge::remember_cables(state.known_ports, ports); });
+    if (!remember) return;
+    (void)context.store().change(context.node, [&](State& state) { judge::remember_cables(state.known_ports, ports); });
 }
 
 }  // namespace ibcheck::node

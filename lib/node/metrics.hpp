@@ -6,7 +6,7 @@
 
 namespace ibcheck::node {
 
-// Adds a check to the totals, which live in the state so that a short-lived process can keep counters.
+// Adds a check to the totals, which live in the state so that they outlive the agent.
 void count_check(State& state, const Record& record);
 
 // `blind` says that the state cannot be kept, so that neither error counters nor these totals are followed.

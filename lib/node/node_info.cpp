@@ -70,10 +70,13 @@ Findings unpaired_ports(const CheckResult& checked, const std::optional<std::str
     return findings;
 }
 
-void add_topology(NodeInfo& info, const CheckResult& checked, const slurm::SlurmConf& conf) {
+void add_topology(NodeInfo& info, const CheckContext& context, const CheckResult& checked) {
     // Slurm knows one switch for a node, which cannot stand for several rails.
     if (checked.counted_ports() != 1 || info.ports.size() != 1 || !info.ports[0].declared_leaf.empty()) return;
-    info.ports[0].declared_leaf = conf.leaf_of(info.node);
+    if (!context.site->slurm) return;
+    const auto read = [site = context.site, node = info.node] { return site->slurm->leaf_of(node); };
+    Worker& worker = context.machine->worker("the configuration");
+    info.ports[0].declared_leaf = worker.start(Deadline::in(context.budget.file), read).get().value_or("");
 }
 
 NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
@@ -83,6 +86,7 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
     info.findings = at_least(Severity::Warn, checked.findings);
     info.findings.resize(std::min(info.findings.size(), max_findings));
     info.facts = facts_of(checked, context.settings);
+    info.cpus = context.machine->cpus();
     rlimit limit{};
     info.memlock = getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_max : RLIM_INFINITY;
 

@@ -1,8 +1,5 @@
 #include "ibcheck/node/notify.hpp"
 
-#include <sys/wait.h>
-
-#include "ibcheck/base/bounded.hpp"
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/base/process.hpp"
@@ -13,8 +10,6 @@ namespace {
 constexpr Seconds time_limit{30};
 constexpr std::chrono::hours silence(6);
 constexpr size_t max_notices = 8;
-
-std::vector<pid_t> started;
 
 std::string notice(const char* kind, const Record& record, const Finding* finding, const Action* action) {
     std::vector<std::string> summary;
@@ -44,10 +39,10 @@ bool claim(const CheckContext& context, const std::string& topic, WallTime now) 
             entry = std::chrono::abs(now - entry->second) >= silence ? state.told.erase(entry) : std::next(entry);
         due = state.told.emplace(topic, now).second;
     };
-    return change_state(context, note) && due;
+    return context.store().change(context.node, note) && due;
 }
 
-Result<pid_t> start(const std::string& program, const std::string& input) {
+Status start(const std::string& program, const std::string& input) {
     // A notice is far smaller than a pipe's buffer.
     const Result<Pipe> pipe = Pipe::open();
     const Status written = pipe ? write_all(pipe->write_end.get(), shorten(input, 60'000)) : pipe.error();
@@ -82,14 +77,10 @@ void notify(const CheckContext& context, const Record& record) {
     for (const Notice& one : program.empty() ? std::vector<Notice>() : notices_of(record)) {
         if (!one.topic.empty() && !claim(context, one.topic, record.time)) continue;
         // The program may lie on a file system that has stopped.
-        const Result<pid_t> child =
-            call_on(program, Deadline::in(Seconds(0.3)), [program, input = one.json] { return start(program, input); });
-        child ? started.push_back(*child) : log_error("NotifyProgram: " + child.error().message);
+        const auto run = [program, input = one.json] { return start(program, input); };
+        const Status started = context.machine->worker(program).call(Deadline::in(Seconds(0.3)), run);
+        if (!started) log_error("NotifyProgram: " + started.error().message);
     }
-}
-
-void await_notifications() {
-    for (const pid_t child : std::exchange(started, {})) waitpid(child, nullptr, 0);
 }
 
 }  // namespace ibcheck::node

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <utility>
-#include "ibcheck/base/bounded.hpp"
+
 #include "ibcheck/judge/node.hpp"
 #include "ibcheck/judge/ports.hpp"
 #include "ibcheck/observe/mad/survey.hpp"
@@ -13,43 +13,76 @@
 namespace ibcheck::node {
 namespace {
 
-using Tested = std::pair<Loopback, std::shared_ptr<const verbs::Endpoint>>;
-
 // A shorter stall could be an honest command that is slow, whatever Timeout is.
 constexpr Seconds least_wait_for_firmware{1};
 
-Tested test_port(const Port& port, bool ask_dmabuf, Deadline deadline) {
-    bool denied = false;
-    const auto endpoint = verbs::Endpoint::open(port, denied);
-    Loopback tried{.port = port, .unprivileged = denied || geteuid() != 0};
-    if (!endpoint) {
-        tried.result.detail = endpoint.error().message;
-        return {tried, nullptr};
+struct Tested {
+    Loopback loopback;
+    std::shared_ptr<const verbs::Endpoint> endpoint;  // if the port is fit for pairs
+};
+
+// Opens a port, and runs its loopback. Its adapter's worker polls it.
+class PortTest {
+  public:
+    PortTest(Machine& machine, const Port& port, bool ask_dmabuf, Deadline deadline)
+        : machine_(machine), worker_(machine.worker(port.adapter.name)), ask_dmabuf_(ask_dmabuf), deadline_(deadline) {
+        tested_.loopback.port = port;
     }
-    const Address& address = (*endpoint)->address;
-    if (ask_dmabuf) tried.port.adapter.dmabuf = (*endpoint)->registers_dmabuf();
-    if (address.gid.empty()) {
-        tried.obstacle = Loopback::Obstacle::NoAddress;
-    } else if (address.pkeys.empty()) {
-        tried.obstacle = Loopback::Obstacle::NoPartition;
-    } else if (!address.subnet.empty() && sysfs::is_in_vrf(sysfs::Tree(), port, (*endpoint)->gid_index)) {
-        tried.obstacle = Loopback::Obstacle::InVrf;
-    } else {
-        tried.no_ip_address = address.roce && address.subnet.empty();
-        tried.result = verbs::run_loopback(*endpoint, deadline);
+
+    std::optional<Tested> operator()() {
+        if (!run_) open();
+        if (run_) {
+            const std::optional<ExchangeResult> result = run_->poll();
+            if (!result) return std::nullopt;
+            tested_.loopback.result = *result;
+        }
+        if (!tested_.loopback.fit_for_pairs()) tested_.endpoint = nullptr;
+        return tested_;
     }
-    return {tried, tried.fit_for_pairs() ? *endpoint : nullptr};
-}
+
+  private:
+    void open() {
+        Loopback& tried = tested_.loopback;
+        bool denied = false;
+        const auto opened = machine_.open_port(tried.port, denied);
+        tried.unprivileged = denied || geteuid() != 0;
+        if (!opened) {
+            tried.result.detail = opened.error().message;
+            return;
+        }
+        const verbs::Endpoint& endpoint = **opened;
+        const Address& address = endpoint.address;
+        tested_.endpoint = worker_.own(*opened);
+        if (ask_dmabuf_) tried.port.adapter.dmabuf = endpoint.registers_dmabuf();
+        if (address.gid.empty()) {
+            tried.obstacle = Loopback::Obstacle::NoAddress;
+        } else if (address.pkeys.empty()) {
+            tried.obstacle = Loopback::Obstacle::NoPartition;
+        } else if (!address.subnet.empty() && sysfs::is_in_vrf(machine_.tree(), tried.port, endpoint.gid_index)) {
+            tried.obstacle = Loopback::Obstacle::InVrf;
+        } else {
+            tried.no_ip_address = address.roce && address.subnet.empty();
+            run_.emplace(*opened, deadline_);
+        }
+    }
+
+    const Machine& machine_;
+    const Worker& worker_;
+    bool ask_dmabuf_;
+    Deadline deadline_;
+    Tested tested_;
+    std::optional<verbs::LoopbackRun> run_;
+};
 
 }  // namespace
 
 bool Observer::read_sysfs(const char* what, const std::function<void(const sysfs::Tree&, Snapshot&)>& add) {
-    auto read = call_bounded(context_.deadline.within(context_.budget.sysfs), [add, before = seen.snapshot] {
-        const sysfs::Tree tree;
-        Snapshot snapshot = before;
+    auto work = [add, tree = context_.machine->tree(), snapshot = seen.snapshot]() mutable {
         add(tree, snapshot);
-        return std::pair(snapshot, tree.starved());
-    });
+        return std::pair(std::move(snapshot), tree.starved());
+    };
+    Worker& worker = context_.machine->worker("sysfs");
+    auto read = worker.start(context_.deadline.within(context_.budget.sysfs), std::move(work)).get();
     if (!read) {
         seen.troubles.push_back(code::check_timeout(std::string("reading ") + what + " did not return"));
         return false;
@@ -61,51 +94,63 @@ bool Observer::read_sysfs(const char* what, const std::function<void(const sysfs
 
 std::vector<size_t> Observer::read_each(const std::function<bool(const Port&)>& wanted,
                                         void (*read)(const sysfs::Tree&, Port&)) {
-    using Share = std::map<size_t, Port>;
     std::vector<Port>& ports = seen.snapshot.ports;
-    std::vector<Share> shares;
-    for (size_t i = 0; i < ports.size(); ++i) {
-        if (!wanted(ports[i])) continue;
-        if (shares.empty() || shares.back().begin()->second.adapter.name != ports[i].adapter.name)
-            shares.emplace_back();
-        shares.back()[i] = ports[i];
+    const Deadline deadline = context_.deadline.within(context_.budget.sysfs);
+    std::map<size_t, Pending<std::pair<Port, bool>>> readings;
+    for (size_t place = 0; place < ports.size(); ++place) {
+        if (!wanted(ports[place])) continue;
+        auto work = [read, tree = context_.machine->tree(), port = ports[place]]() mutable {
+            read(tree, port);
+            return std::pair(std::move(port), tree.starved());
+        };
+        readings.emplace(place, worker_of(ports[place]).start(deadline, std::move(work)));
     }
-    const auto results = map_bounded(shares, context_.deadline.within(context_.budget.sysfs), [read](Share share) {
-        const sysfs::Tree tree;
-        for (auto& entry : share) read(tree, entry.second);
-        return std::pair(share, tree.starved());
-    });
     std::vector<size_t> late;
-    for (size_t i = 0; i < shares.size(); ++i) {
-        for (const auto& [place, port] : results[i] ? results[i]->first : shares[i])
-            results[i] ? void(ports[place] = port) : late.push_back(place);
-        seen.starved = seen.starved || (results[i] && results[i]->second);
+    for (auto& [place, reading] : readings) {
+        if (auto result = reading.get()) {
+            ports[place] = std::move(result->first);
+            seen.starved = seen.starved || result->second;
+        } else {
+            late.push_back(place);
+        }
     }
     return late;
 }
 
-// Silence proves something only beside an answer from the same moment. So the shortest read is tried on a fresh thread,
-// beside one that needs all that it needs but the firmware.
+// Silence proves something only beside an answer from the same moment. So the shortest read is tried on a second
+// worker, beside one that needs all that it needs but the firmware.
 void Observer::ask_again(const std::vector<size_t>& late) {
     const Seconds wait = context_.budget.sysfs;
-    std::vector<std::function<void()>> tasks;
     std::vector<Port*> asked;
     for (const size_t place : late) {
         Port& port = seen.snapshot.ports[place];
         silent_[port.name()] = port.answer = Answer::Late;
-        if (!port.checked || !idle_ || wait < least_wait_for_firmware || context_.deadline.left() < wait) continue;
-        asked.push_back(&port);
-        tasks.emplace_back([copy = port]() mutable { sysfs::read_state(sysfs::Tree(), copy); });
+        if (port.checked && idle_ && wait >= least_wait_for_firmware && context_.deadline.left() >= wait)
+            asked.push_back(&port);
     }
     if (asked.empty()) return;
+    const Deadline deadline = Deadline::in(wait);
+    const sysfs::Tree tree = context_.machine->tree();
+    const auto second_worker = [&](const Port& port) -> Worker& {
+        return context_.machine->worker(port.name() + " again");
+    };
+    std::vector<Pending<bool>> reads;
+    for (const Port* port : asked) {
+        reads.push_back(second_worker(*port).start(deadline, [tree, copy = *port]() mutable {
+            sysfs::read_state(tree, copy);
+            return true;
+        }));
+    }
+    sleep_until(deadline - wait / 2);
     const bool roce = any_in(asked, [](const Port* port) { return port->link_layer == LinkLayer::Ethernet; });
-    tasks.emplace_back([roce, halfway = Deadline::in(wait / 2)] {
-        sleep_until(halfway);
-        roce ? void(sysfs::ethtool_statistic("lo", "")) : void(sysfs::read_uptime(sysfs::Tree()));
-    });
-    const std::vector<bool> ended = run_bounded(std::move(tasks), Deadline::in(wait));
+    const auto without_firmware = [roce, tree] {
+        return roce ? sysfs::ethtool_statistic("lo", "").has_value() : sysfs::read_uptime(tree).has_value();
+    };
+    const bool kernel_answers = context_.machine->worker("sysfs").start(deadline, without_firmware).get().has_value();
     for (size_t i = 0; i < asked.size(); ++i) {
-        if (!ended[i] && ended.back()) silent_[asked[i]->name()] = asked[i]->answer = Answer::Stuck;
+        // A read that did not begin has waited behind an earlier one, which counts if it has still not returned.
+        const bool hangs = !reads[i].get() && (reads[i].began() || second_worker(*asked[i]).stuck());
+        if (hangs && kernel_answers) silent_[asked[i]->name()] = asked[i]->answer = Answer::Stuck;
     }
 }
 
@@ -149,7 +194,9 @@ void Observer::run_loopbacks() {
     const std::vector<Port>& all = seen.snapshot.ports;
     if (!any_in(all, [](const Port& port) { return port.checked; })) return;
     const Deadline deadline = context_.deadline.within(context_.budget.loopback);
-    const auto listed = call_bounded(deadline, [all] { return verbs::verbs_devices(all); });
+    Machine& machine = *context_.machine;
+    const auto list = [&machine, all] { return machine.verbs_devices(all); };
+    const auto listed = machine.worker("sysfs").start(deadline, list).get();
     if (!listed) return seen.troubles.push_back(code::check_timeout("libibverbs did not list its devices in time"));
     if (!*listed) return seen.troubles.push_back(code::check_error(listed->error().message));
     seen.snapshot.stack.verbs_devices = **listed;
@@ -158,14 +205,15 @@ void Observer::run_loopbacks() {
         return port.checked && port.active() && port.has_rc() && contains(**listed, port.adapter.name);
     });
     const bool ask_dmabuf = seen.snapshot.gpu_driver && !seen.snapshot.gpu_driver->peer_memory;
-    const auto results =
-        map_bounded(ports, deadline, [ask_dmabuf, limit = deadline.a_little_earlier()](const Port& port) {
-            return test_port(port, ask_dmabuf, limit);
-        });
+    std::vector<Pending<Tested>> tests;
+    for (const Port& port : ports)
+        tests.push_back(
+            worker_of(port).poll(deadline, PortTest(machine, port, ask_dmabuf, deadline.a_little_earlier())));
     for (size_t i = 0; i < ports.size(); ++i) {
         const Loopback hung{.port = ports[i], .obstacle = Loopback::Obstacle::DriverHung};
-        seen.loopbacks.push_back(results[i] ? results[i]->first : hung);
-        if (results[i] && results[i]->second) endpoints[ports[i].name()] = results[i]->second;
+        const Tested tested = tests[i].get().value_or(Tested{hung});
+        seen.loopbacks.push_back(tested.loopback);
+        if (tested.endpoint) endpoints[ports[i].name()] = tested.endpoint;
         for (Port& port : seen.snapshot.ports) {
             if (port.name() == ports[i].name()) port.adapter.dmabuf = seen.loopbacks.back().port.adapter.dmabuf;
         }
@@ -194,27 +242,25 @@ void Observer::survey(std::map<std::string, FabricCache>& caches) {
         std::map<std::string, FabricCache> caches;
         Findings notes;
     };
-    std::vector<Port*> asked;
-    std::vector<Share> shares;
+    const Deadline deadline = context_.deadline.within(context_.budget.management_packets);
+    std::vector<std::pair<Port*, Pending<Share>>> surveys;
     for (Port& port : seen.snapshot.ports) {
         if (!mad::can_ask(port)) continue;
-        asked.push_back(&port);
-        shares.push_back({{port}, {{port.key(), caches[port.key()]}}, {}});
-    }
-    const auto answers =
-        map_bounded(shares, context_.deadline.within(context_.budget.management_packets), [](Share share) {
-            share.notes = mad::survey(share.ports, share.caches, wall_now(), mad::open_agent);
+        auto ask = [share = Share{{port}, {{port.key(), caches[port.key()]}}, {}}, now = context_.now()]() mutable {
+            share.notes = mad::survey(share.ports, share.caches, now, mad::open_agent);
             return share;
-        });
-    for (size_t i = 0; i < asked.size(); ++i) {
-        Port& port = *asked[i];
-        if (!answers[i]) {
-            seen.refusals.push_back(code::check_skipped(port, "the management packets did not return"));
+        };
+        surveys.emplace_back(&port, worker_of(port).start(deadline, std::move(ask)));
+    }
+    for (auto& [port, pending] : surveys) {
+        const std::optional<Share> answer = pending.get();
+        if (!answer) {
+            seen.refusals.push_back(code::check_skipped(*port, "the management packets did not return"));
             continue;
         }
-        port = answers[i]->ports.front();
-        caches[port.key()] = answers[i]->caches.at(port.key());
-        append(seen.refusals, answers[i]->notes);
+        *port = answer->ports.front();
+        caches[port->key()] = answer->caches.at(port->key());
+        append(seen.refusals, answer->notes);
     }
 }
 
@@ -227,17 +273,19 @@ void Observer::read_counters(std::map<std::string, FabricCache>& caches, bool as
     seen.has_counters = seen.has_ports;
     if (!seen.has_counters) return;
     std::vector<Port>& ports = seen.snapshot.ports;
-    seen.snapshot.uptime = sysfs::read_uptime(sysfs::Tree());
+    seen.snapshot.uptime = sysfs::read_uptime(context_.machine->tree());
     const auto answers = [](const Port& port) { return port.checked && port.answer == Answer::Given; };
-    for (const size_t late : read_each(answers, sysfs::read_counters))
+    for (const size_t late : read_each(answers, sysfs::read_counters)) {
         seen.troubles.push_back(code::check_timeout(ports[late], "reading its counters in sysfs did not return"));
+        endpoints.erase(ports[late].name());  // its worker could not serve a partner
+    }
     if (!context_.settings.management_packets) return;
     if (ask) survey(caches);
     mad::recall_fabric(ports, caches);
     if (!any_in(ports, [](const Port& port) { return port.neighbour.has_value(); })) return;
+    const auto read_map = [path = context_.settings.node_name_map] { return mad::read_name_map(path); };
     const Result<std::string> map =
-        call_on("the node name map", context_.deadline.within(context_.budget.file),
-                [path = context_.settings.node_name_map] { return mad::read_name_map(path); });
+        context_.machine->worker("the node name map").call(context_.deadline.within(context_.budget.file), read_map);
     if (map) mad::apply_name_map(ports, *map);
 }
 

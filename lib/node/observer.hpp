@@ -26,14 +26,14 @@ class Observer {
 
   private:
     bool read_sysfs(const char* what, const std::function<void(const sysfs::Tree&, Snapshot&)>& add);
-    // With a thread for each adapter, so that one that hangs hides no other. Gives the places of the ports that were
-    // late.
+    // On each adapter's worker, so that one that hangs hides no other. Gives the places of the ports that were late.
     std::vector<size_t> read_each(const std::function<bool(const Port&)>& wanted,
                                   void (*read)(const sysfs::Tree&, Port&));
     bool read_ports_once(const KnownPorts& known);
     void ask_again(const std::vector<size_t>& late);
     void survey(std::map<std::string, FabricCache>& caches);
     void run_loopbacks();
+    Worker& worker_of(const Port& port) const { return context_.machine->worker(port.adapter.name); }
 
     const CheckContext& context_;
     const bool all_ports_, idle_;

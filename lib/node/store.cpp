@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "ibcheck/base/bounded.hpp"
 #include "ibcheck/base/json.hpp"
 
 namespace ibcheck::node {
@@ -20,7 +19,8 @@ struct StateFile {
     }
     bool is_current(const std::string& path) const {
         struct stat now {};
-        return file && stat(path.c_str(), &now) == 0 && now.st_ino == seen.st_ino && now.st_size == seen.st_size;
+        return file && stat(path.c_str(), &now) == 0 && now.st_ino == seen.st_ino && now.st_size == seen.st_size &&
+               now.st_mtim.tv_sec == seen.st_mtim.tv_sec && now.st_mtim.tv_nsec == seen.st_mtim.tv_nsec;
     }
 
     Descriptor file;  // kept open, so that no later file can have its inode
@@ -30,10 +30,8 @@ struct StateFile {
 
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr size_t max_state_size = 16U << 20U;
-// For the actions on one node and its job, and a finding on a leader that left.
+// For the actions on one node and its job, and a finding on a driver that left.
 constexpr size_t room_to_grow = 2048;
 
 // Whoever can write the state can have the node drained.
@@ -49,18 +47,6 @@ Status prepare_folder(const std::string& folder) {
     if (Status made = make_folders(folder); !made) return made;
     if (access(folder.c_str(), W_OK) != 0) return system_error(folder, errno);
     return check_owner(folder);
-}
-
-// The lock files are private, so that no user can hold one.
-Result<Descriptor> lock_file(const std::string& path, Deadline deadline) {
-    Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
-    if (!file) return system_error(path, errno);
-    for (Seconds pause = 1ms; flock(file.get(), LOCK_EX | LOCK_NB) != 0; pause = std::min<Seconds>(pause * 2, 20ms)) {
-        if (errno != EWOULDBLOCK) return system_error(path, errno);
-        if (deadline.passed()) return Descriptor();
-        sleep_until(deadline.within(pause));
-    }
-    return file;
 }
 
 Result<std::shared_ptr<const StateFile>> read_state(const std::string& path, std::shared_ptr<const StateFile> last) {
@@ -80,6 +66,7 @@ Result<std::shared_ptr<const StateFile>> read_state(const std::string& path, std
 }
 
 Result<std::shared_ptr<const StateFile>> write_state(const std::string& path, const State& state, bool damaged) {
+    if (const Status usable = prepare_folder(fs::path(path).parent_path()); !usable) return usable.error();
     if (damaged) (void)rename(path.c_str(), (path + ".damaged").c_str());
     if (const Status done = replace_file(path, json_line(to_json(state)) + "\n"); !done) return done.error();
     auto written = std::make_shared<StateFile>(path);
@@ -102,9 +89,12 @@ bool ends_mid_line(int file) {
 Result<RecordSlot> append_to(const std::string& path, const std::string& line) {
     if (const Status usable = prepare_folder(fs::path(path).parent_path()); !usable) return usable.error();
     if (is_full(path)) {
-        // Asked again under the lock: a second rotation would throw the full file away.
-        const Result<Descriptor> turn = lock_file(fs::path(path).replace_filename("records.lock"), Deadline::in(0s));
-        if (turn && *turn && is_full(path) && rename(path.c_str(), (path + ".1").c_str()) != 0)
+        // Asked again under a lock, since a hook may also be adding a record, and a second rotation would throw the
+        // full file away. The lock file is private, so that no user can hold it.
+        const std::string lock = fs::path(path).replace_filename("records.lock");
+        const Descriptor turn(open(lock.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+        if (flock(turn.get(), LOCK_EX | LOCK_NB) == 0 && is_full(path) &&
+            rename(path.c_str(), (path + ".1").c_str()) != 0)
             return system_error(path, errno);
     }
     Descriptor file(open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644));
@@ -119,13 +109,13 @@ Result<RecordSlot> append_to(const std::string& path, const std::string& line) {
 }  // namespace
 
 Status Store::check_folder() const {
-    return call_on(state_path(), Deadline::in(patience_), [folder = folder_] { return prepare_folder(folder); });
+    return worker_.call(limit(), [folder = folder_] { return prepare_folder(folder); });
 }
 
 Result<State> Store::read() {
     const std::lock_guard lock(mutex_);
-    const auto read = call_on(state_path(), Deadline::in(patience_),
-                              [path = state_path(), last = last_read_] { return read_state(path, last); });
+    const auto read =
+        worker_.call(limit(), [path = state_path(), last = last_read_] { return read_state(path, last); });
     if (!read) return read.error();
     last_read_ = *read;
     return last_read_ ? last_read_->state.value_or(State()) : State();
@@ -136,25 +126,32 @@ Result<State> Store::read(const std::string& node) {
     return state && state->node != node ? State() : state;
 }
 
-Result<Descriptor> Store::lock(Deadline deadline) const {
-    return call_on(state_path(), Deadline::in(deadline.left() + patience_), [folder = folder_, deadline] {
-        const Status usable = prepare_folder(folder);
-        return usable ? lock_file(folder + "/state.lock", deadline) : usable.error();
+Status Store::change(const std::string& node, const std::function<void(State&)>& change) {
+    const auto turn = take_turn();
+    const Result<State> stored = read(node);
+    State state = stored.value_or({});
+    state.node = node;
+    change(state);
+    return stored ? write(state) : stored.error();
+}
+
+Result<std::string> Store::records(Records which) const {
+    return worker_.call(limit(), [path = records_path() + (which == Records::Older ? ".1" : "")] {
+        return may_exist(path) ? read_file(path, 4 * max_records_size) : std::string();
     });
 }
 
 Status Store::write(const State& state) {
     const std::lock_guard lock(mutex_);
     const bool damaged = last_read_ && !last_read_->state;
-    const auto written = call_on(state_path(), Deadline::in(patience_),
-                                 [path = state_path(), state, damaged] { return write_state(path, state, damaged); });
+    const auto written =
+        worker_.call(limit(), [path = state_path(), state, damaged] { return write_state(path, state, damaged); });
     last_read_ = written ? *written : nullptr;
     return written ? Status{} : written.error();
 }
 
 Result<RecordSlot> Store::append_line(const std::string& line) const {
-    return call_on(records_path(), Deadline::in(patience_),
-                   [path = records_path(), line] { return append_to(path, line); });
+    return worker_.call(limit(), [path = records_path(), line] { return append_to(path, line); });
 }
 
 Status Store::append(const Record& record) const {
@@ -170,7 +167,7 @@ Status Store::rewrite(const RecordSlot& slot, const Record& record) const {
     std::string line = json_line(to_json(record));
     if (line.size() > slot.size) return Error{"the record has outgrown its line"};
     line.resize(slot.size, ' ');
-    return call_on(records_path(), Deadline::in(patience_), [path = records_path(), slot, line] {
+    return worker_.call(limit(), [path = records_path(), slot, line] {
         // Under O_APPEND, Linux ignores the offset.
         const bool whole =
             fcntl(slot.file->get(), F_SETFL, 0) == 0 &&

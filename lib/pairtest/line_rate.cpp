@@ -45,7 +45,13 @@ Pairs plan_second_chance(const Pools& pools, const std::set<PortRef>& lagging, s
 
 judge::LineRates measure_line_rates(Group& group, Pools pools, Seconds span) {
     const NodeInfos& infos = group.infos();
+    // Each port's stream keeps a processor busy, and CoreSpecCount may leave an agent fewer than it has rails.
+    const auto lacks_cpus = [&](PortRef port) {
+        const NodeInfo& info = infos[port.member];
+        return info.cpus != 0 && info.cpus < info.ports.size();
+    };
     for (Pool& pool : pools) {
+        erase_where(pool.ports, lacks_cpus);
         const auto rate_of = [&](PortRef port) { return port_of(infos, port).rate.value_or(Rate()).gbps; };
         std::stable_sort(pool.ports.begin(), pool.ports.end(),
                          [&](PortRef a, PortRef b) { return rate_of(a) < rate_of(b); });

@@ -32,8 +32,8 @@ ExchangeResult combine(const ExchangeResult& a, const ExchangeResult& b, bool br
 }
 
 // A member that does not answer properly is dropped, and its answer is empty.
-std::vector<StepAnswer> ask(group::Members& members, Step step, const Tasks& tasks, Seconds limit = Seconds::max()) {
-    group::Members::ByMember work;
+std::vector<StepAnswer> ask(Members& members, Step step, const Tasks& tasks, Seconds limit = Seconds::max()) {
+    Members::ByMember work;
     for (size_t member = 0; member < tasks.size(); ++member) {
         if (!tasks[member].empty()) work[member] = to_json(StepWork{step, tasks[member]});
     }
@@ -50,7 +50,7 @@ std::vector<StepAnswer> ask(group::Members& members, Step step, const Tasks& tas
 
 }  // namespace
 
-LiveGroup::LiveGroup(group::Members& members) : members_(members), infos_(judge::place_on_switches(members.infos())) {}
+LiveGroup::LiveGroup(Members& members) : members_(members), infos_(judge::place_on_switches(members.infos())) {}
 
 Addresses LiveGroup::read_addresses() {
     Tasks tasks(infos_.size());

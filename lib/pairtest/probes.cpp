@@ -1,15 +1,13 @@
 #include "probes.hpp"
 
-#include "ibcheck/base/bounded.hpp"
 #include "ibcheck/observe/mad/ping.hpp"
 
 namespace ibcheck::pairtest {
 namespace {
 
-// One port's tasks. Its thread may be abandoned, so it has copies.
-struct Share {
-    Port port;
-    std::shared_ptr<const verbs::Endpoint> endpoint;
+// One port's tasks. Its worker may be late, so it has copies.
+struct PortProbes {
+    OpenPort open;
     std::map<size_t, Task> tasks;
     std::map<size_t, Probe> probes;
 };
@@ -21,52 +19,58 @@ std::unique_ptr<mad::Agent> agent_of(const Port& port) {
     return agent ? std::move(*agent) : nullptr;
 }
 
-Share read_address(Share share) {
+void read_address(const node::Machine& machine, PortProbes& share) {
     bool denied = false;
-    const auto fresh = verbs::Endpoint::open(share.port, denied);
-    if (!fresh) return share;
+    const Port& port = share.open.port;
+    const auto fresh = machine.open_port(port, denied);
+    if (!fresh) return;
     const verbs::Endpoint& now = **fresh;
-    const verbs::Endpoint& before = *share.endpoint;
+    const verbs::Endpoint& before = *share.open.endpoint;
     Probe& found = share.probes[share.tasks.begin()->first];
     if (to_json(now.address) != to_json(before.address) || now.pkey_indexes != before.pkey_indexes ||
         now.gid_index != before.gid_index) {
         found.moved_to = now.address;
-        share.endpoint = *fresh;
-        return share;
+        share.open.endpoint = share.open.worker->own(*fresh);
+        return;
     }
-    const std::unique_ptr<mad::Agent> agent = agent_of(share.port);
-    found.yes = !now.awaits_manager && !(agent && mad::is_misrouted(*agent, *share.port.neighbour, now.address.lid));
-    return share;
+    const std::unique_ptr<mad::Agent> agent = agent_of(port);
+    found.yes = !now.awaits_manager && !(agent && mad::is_misrouted(*agent, *port.neighbour, now.address.lid));
 }
 
-Share ping(Share share) {
-    const std::unique_ptr<mad::Agent> agent = agent_of(share.port);
+void ping(PortProbes& share) {
+    const std::unique_ptr<mad::Agent> agent = agent_of(share.open.port);
+    if (!agent) return;
     for (const auto& [index, task] : share.tasks) {
-        share.probes[index].yes = agent && (task.leaf.empty() ? mad::is_cut_off(*agent, share.port, task.leaf_lid)
-                                                              : mad::leaf_answers(*agent, task.leaf_lid, task.leaf));
+        share.probes[index].yes = task.leaf.empty() ? mad::is_cut_off(*agent, share.open.port, task.leaf_lid)
+                                                    : mad::leaf_answers(*agent, task.leaf_lid, task.leaf);
     }
-    return share;
 }
 
 }  // namespace
 
-std::vector<Probe> probe(const StepWork& work, const NodeInfo& info, const std::vector<Port>& ports,
-                         verbs::Endpoints& endpoints, Deadline deadline) {
-    std::vector<Share> shares;
-    for (const Port& port : ports) {
-        Share share{.port = port};
-        for (size_t i = 0; i < work.tasks.size(); ++i) {
-            if (info.ports[work.tasks[i].port].name == port.name()) share.tasks[i] = work.tasks[i];
-        }
-        if (share.tasks.empty()) continue;
-        share.endpoint = endpoints.at(port.name());
-        shares.push_back(share);
+std::vector<Probe> probe(node::Machine& machine, const StepWork& work, std::vector<OpenPort>& ports,
+                         Deadline deadline) {
+    std::map<unsigned, PortProbes> shares;
+    for (size_t i = 0; i < work.tasks.size(); ++i) {
+        PortProbes& share = shares[work.tasks[i].port];
+        share.open = ports[work.tasks[i].port];
+        share.tasks[i] = work.tasks[i];
+    }
+    const bool pings = work.step == Step::Ping;
+    std::map<unsigned, Pending<PortProbes>> probing;
+    for (auto& [port, share] : shares) {
+        // Silent pings take a second, which would make the adapter look hung to other checks.
+        Worker& worker = pings ? machine.worker(ports[port].port.name() + " pings") : *ports[port].worker;
+        probing.emplace(port, worker.start(deadline, [&machine, pings, own = std::move(share)]() mutable {
+            pings ? ping(own) : read_address(machine, own);
+            return std::move(own);
+        }));
     }
     std::vector<Probe> probes(work.tasks.size());
-    for (const std::optional<Share>& done :
-         map_bounded(shares, deadline, work.step == Step::Ping ? &ping : &read_address)) {
+    for (auto& [port, pending] : probing) {
+        const std::optional<PortProbes> done = pending.get();
         if (!done) continue;
-        endpoints[done->port.name()] = done->endpoint;
+        ports[port].endpoint = done->open.endpoint;
         for (const auto& [index, found] : done->probes) probes[index] = found;
     }
     return probes;

@@ -1,12 +1,18 @@
 #pragma once
 
-#include "ibcheck/pairtest/live_group.hpp"
+#include "ibcheck/node/machine.hpp"
 #include "tasks.hpp"
 
 namespace ibcheck::pairtest {
 
+// One of the ports that a member has offered.
+struct OpenPort {
+    Port port;
+    std::shared_ptr<const verbs::Endpoint> endpoint;
+    Worker* worker = nullptr;  // its adapter's
+};
+
 // A member's side of Step::ReadAddress and Step::Ping. A port that has moved gets a new endpoint.
-std::vector<Probe> probe(const StepWork& work, const NodeInfo& info, const std::vector<Port>& ports,
-                         verbs::Endpoints& endpoints, Deadline deadline);
+std::vector<Probe> probe(node::Machine& machine, const StepWork& work, std::vector<OpenPort>& ports, Deadline deadline);
 
 }  // namespace ibcheck::pairtest

@@ -16,7 +16,7 @@ bool speaks_against(const Finding& finding, const NodeInfo& own, const std::vect
            (near || finding.peer == own.node) && !contains(passed, near ? finding.port : finding.peer_port);
 }
 
-// Each of the leader's ports with the earliest witness that it has passed with. Idle witnesses come first in a group.
+// Each of the driver's ports with the earliest witness that it has passed with. Idle witnesses come first in a group.
 Pairs plan_load(const PairReport& report) {
     std::map<size_t, Pair> by_port;
     for (const Pair& pair : report.clean) {
@@ -53,7 +53,7 @@ void apply_load(Group& group, const Pairs& pairs, Seconds span, judge::WitnessTe
 
 }  // namespace
 
-judge::WitnessTest test_leader(Group& group, Seconds load, const std::vector<std::string>& unused, uint32_t seed) {
+judge::WitnessTest test_driver(Group& group, Seconds load, const std::vector<std::string>& unused, uint32_t seed) {
     const NodeInfos& infos = group.infos();
     const PairReport report = test_pairs(group, Level::Pairs, seed);
     judge::WitnessTest test{.exchanges = report.passed[0], .gap = "no witness gave a result"};

@@ -1,9 +1,9 @@
-// The work that a leader gives its members for one round, in three steps, and their answers. After a failure it
+// The work that a driver gives its members for one round, in three steps, and their answers. After a failure it
 // also has them read their addresses again, and ping switches.
 #pragma once
 
 #include "ibcheck/base/json.hpp"
-#include "ibcheck/model/exchange.hpp"
+#include "ibcheck/model/node_info.hpp"
 
 namespace ibcheck::pairtest {
 

@@ -46,16 +46,10 @@ void fields(Visit& visit, JobStatus& job) {
     visit("attempt", job.attempt);
     visit("time_limit", job.time_limit);
     visit("reservation", job.reservation);
+    visit("batch_host", job.batch_host);
     visit("required", job.required);
     visit("excluded", job.excluded);
     visit("admin_comment", job.admin_comment);
-}
-
-template <class Visit>
-void fields(Visit& visit, Component& component) {
-    visit("id", component.id);
-    visit("nodes", component.nodes);
-    visit("partition", component.partition);
 }
 
 template <class Visit>

@@ -3,9 +3,7 @@
 #include "ibcheck/slurm/scheduler.hpp"
 
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -14,7 +12,8 @@
 #include <utility>
 
 #include "call_fields.hpp"
-#include "ibcheck/base/file.hpp"
+#include "ibcheck/base/environment.hpp"
+#include "ibcheck/base/process.hpp"
 #include "ibcheck/slurm/conf.hpp"
 
 namespace ibcheck::slurm {
@@ -58,7 +57,6 @@ class ChildScheduler : public Scheduler {
     }
     Result<std::string> partition_nodes(Text name) override { return call<std::string>("partition", name); }
     Result<std::vector<Reservation>> reservations() override { return call<std::vector<Reservation>>("reservations"); }
-    Result<std::string> prolog_flags() override { return call<std::string>("prolog_flags"); }
     Status set_admin_comment(JobId id, Text text) override { return call<std::monostate>("admin_comment", id, text); }
     Result<bool> requeue(JobId id) override { return call<bool>("requeue", id); }
     Status set_excluded(JobId id, Text nodes) override { return call<std::monostate>("exclude", id, nodes); }
@@ -80,30 +78,23 @@ class ChildScheduler : public Scheduler {
     Result<std::string> fetched_plugstack() { return call<std::string>("fetched_plugstack"); }
 
   private:
-    // posix_spawn, unlike fork, copies no memory that an adapter has been given.
-    Status start_child() {
+    Status start() {
         std::array<int, 2> ends{};
         if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
             return system_error("cannot ask Slurm", errno);
         socket_ = Descriptor(ends[0]);
         const Descriptor far(ends[1]);
-        std::vector<char*> arguments;
-        for (std::string& word : command_) arguments.push_back(word.data());
-        arguments.push_back(nullptr);
-        posix_spawn_file_actions_t actions;
-        posix_spawn_file_actions_init(&actions);
-        posix_spawn_file_actions_adddup2(&actions, far.get(), STDIN_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-        const int error = posix_spawn(&child_, arguments[0], &actions, nullptr, arguments.data(), environ);
-        posix_spawn_file_actions_destroy(&actions);
-        return error == 0 ? Status{} : system_error("cannot ask Slurm", error);
+        const Result<pid_t> child = start_child(command_, own_environment(), {far.get(), STDERR_FILENO, STDERR_FILENO});
+        if (!child) return Error{"cannot ask Slurm: " + child.error().message};
+        child_ = *child;
+        return {};
     }
 
     // It is not waited for, since it may be stuck where even SIGKILL does not reach.
     void end_child() {
         if (child_ <= 0) return;
         kill(child_, SIGKILL);
-        waitpid(std::exchange(child_, 0), nullptr, WNOHANG);
+        abandon_child(std::exchange(child_, 0));
     }
 
     Result<std::string> talk(const char* daemon, std::string_view request, Deadline deadline) {
@@ -127,7 +118,7 @@ class ChildScheduler : public Scheduler {
     // After one silence no call is made, so that the time that is left goes to the checks and the record.
     Result<std::string> exchange(const char* daemon, const std::string& request) {
         const std::lock_guard lock(mutex_);
-        if (usable_ && !socket_) usable_ = start_child();
+        if (usable_ && !socket_) usable_ = start();
         if (!usable_) return usable_.error();
         Result<std::string> answer = talk(daemon, request, deadline_.within(call_limit_));
         if (!answer) {
@@ -152,13 +143,26 @@ std::unique_ptr<Scheduler> open_scheduler(std::vector<std::string> command, Dead
     return std::make_unique<ChildScheduler>(std::move(command), deadline);
 }
 
-Result<SlurmConf> fetch_conf(std::vector<std::string> command, Deadline deadline) {
-    ChildScheduler scheduler(std::move(command), deadline);
+static Result<SlurmConf> fetch_conf() {
+    ChildScheduler scheduler({"/proc/self/exe", libslurm_argument}, Deadline::in(Seconds(10)));
     const Result<std::string> settings = scheduler.running_conf();
     const Result<std::string> plugstack = settings ? scheduler.fetched_plugstack() : settings;
     if (!plugstack)
         return Error{"this host has no slurm.conf, and none could be fetched: " + plugstack.error().message};
     return SlurmConf::of_controller(*settings, *plugstack);
+}
+
+bool is_configless_client() {
+    // On a host that has nothing of Slurm, libslurm would search DNS in vain.
+    const bool has_slurm =
+        !variable("SLURM_CONF_SERVER").empty() || !find_program("srun").empty() || may_exist(SLURM_BIN "/srun");
+    return SlurmConf::locate().empty() && has_slurm;
+}
+
+Result<SlurmConf> cluster_conf() {
+    if (!is_configless_client()) return SlurmConf::load();
+    static const Result<SlurmConf> fetched = fetch_conf();
+    return fetched;
 }
 
 }  // namespace ibcheck::slurm

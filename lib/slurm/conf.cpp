@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
-#include "ibcheck/base/bounded.hpp"
 #include "ibcheck/base/environment.hpp"
 #include "ibcheck/base/file.hpp"
 #include "ibcheck/base/hostlist.hpp"
@@ -51,20 +51,18 @@ std::map<std::string, std::string> keys_of(const std::string& line) {
     return keys;
 }
 
-bool is_ibcheck(const PluginLine& plugin) {
-    return fs::path(plugin.path).filename() == "spank_ibcheck.so";
+// The names that a NodeName line gives under two of its keys, side by side. Empty if the lists do not match.
+std::vector<std::pair<std::string, std::string>> side_by_side(const HostList& first, const std::string& second) {
+    const std::vector<std::string> left = first.expand();
+    const std::vector<std::string> right = HostList::parse(second).value_or({}).expand();
+    std::vector<std::pair<std::string, std::string>> pairs;
+    for (size_t i = 0; i < left.size() && left.size() == right.size(); ++i) pairs.emplace_back(left[i], right[i]);
+    return pairs;
 }
 
 }  // namespace
 
-// Neither the files that plugstack.conf includes are fetched, nor the one that PlugStackConfig names.
-bool SlurmConf::hides_plugins() const {
-    const auto includes = [](const std::string& line) { return starts_with(lower(trim(line)), "include"); };
-    return is_fetched() && (!value("PlugStackConfig").empty() || any_in(split(*fetched_plugstack_, "\n"), includes));
-}
-
-Result<std::optional<PluginLine>> SlurmConf::find_plugin(const std::string& file, int depth,
-                                                         bool (*wanted)(const PluginLine&)) const {
+Result<std::optional<PluginLine>> SlurmConf::find_plugin(const std::string& file, int depth) const {
     const bool fetched = is_fetched() && depth == 0 && value("PlugStackConfig").empty();
     if ((!fetched && !may_exist(file)) || depth > max_include_depth) return {};
     const Result<std::string> text = fetched ? *fetched_plugstack_ : read_file(file, max_file_size);
@@ -76,7 +74,7 @@ Result<std::optional<PluginLine>> SlurmConf::find_plugin(const std::string& file
         if (line.size() > max_plugin_line) return Error{file + ": Slurm reads only 4,095 bytes of a line"};
         if (same_word(words[0], "include")) {
             for (const std::string& included : match_paths(beside(file, words[1]))) {
-                if (auto found = find_plugin(included, depth + 1, wanted); !found || *found) return found;
+                if (auto found = find_plugin(included, depth + 1); !found || *found) return found;
             }
         } else {
             PluginLine plugin{.file = file, .path = words[1], .required = same_word(words[0], "required")};
@@ -88,7 +86,7 @@ Result<std::optional<PluginLine>> SlurmConf::find_plugin(const std::string& file
                     plugin.arguments.push_back(*word);
                 }
             }
-            if (wanted(plugin)) return std::optional(plugin);
+            if (fs::path(plugin.path).filename() == "spank_ibcheck.so") return std::optional(plugin);
         }
     }
     return {};
@@ -179,12 +177,18 @@ bool SlurmConf::has_own_prolog() const {
            });
 }
 
+bool SlurmConf::runs_entry_point(std::string_view key) const {
+    return any_in(scripts(key), [](const std::string& path) {
+        // A link to the entry point, or a script of the site's that calls it.
+        return contains(path, "ibcheck") || contains(read_file(path, 1U << 20U).value_or(""), "ibcheck");
+    });
+}
+
 std::string SlurmConf::leaf_of(const std::string& node) const {
     // More nodes than a switch has ports for hosts, or all nodes on one, is a grouping for the scheduler's sake.
     constexpr uint64_t most_hosts = 64;
     if (!contains(lower(value("TopologyPlugin")), "tree")) return "";
-    const Result<SlurmConf> topology = call_on("topology.conf", Deadline::in(Seconds(1)),
-                                               [path = beside(path_, "topology.conf")] { return load(path); });
+    const Result<SlurmConf> topology = load(beside(path_, "topology.conf"));
     std::vector<std::string> own;
     size_t leaves = 0;
     for (const std::string& line : topology ? topology->switch_lines_ : std::vector<std::string>()) {
@@ -219,30 +223,49 @@ std::string SlurmConf::munge_socket() const {
     return "";
 }
 
-std::string SlurmConf::address_of(const std::string& node) const {
+std::string SlurmConf::slurmd_log(const std::string& node, const std::string& host) const {
+    std::string path = value("SlurmdLogFile");
+    for (const auto& [mark, name] : {std::pair("%n", node), std::pair("%h", host)}) {
+        if (const size_t at = path.find(mark); at != std::string::npos) path.replace(at, 2, name);
+    }
+    return path;
+}
+
+std::map<std::string, std::string> SlurmConf::addresses_of(const std::vector<std::string>& nodes) const {
+    const std::set<std::string> wanted(nodes.begin(), nodes.end());
+    std::map<std::string, std::string> addresses;
+    bool cloud_by_default = false;
     for (const std::string& line : node_lines_) {
         std::map<std::string, std::string> keys = keys_of(line);
-        const Result<HostList> names = HostList::parse(keys["nodename"]);
-        if (!names || !names->contains(node) || same_word(keys["state"], "CLOUD")) continue;
-        const Result<HostList> addresses =
-            HostList::parse(keys[keys.count("nodeaddr") > 0 ? "nodeaddr" : "nodehostname"]);
-        if (!addresses || addresses->size() != names->size()) return "";
-        const std::vector<std::string> all = names->expand();
-        return addresses->expand().at(static_cast<size_t>(std::find(all.begin(), all.end(), node) - all.begin()));
+        const bool cloud = keys.count("state") > 0 ? same_word(keys["state"], "CLOUD") : cloud_by_default;
+        if (same_word(keys["nodename"], "DEFAULT")) cloud_by_default = cloud;
+        if (cloud) continue;
+        const char* key = keys.count("nodeaddr") > 0 ? "nodeaddr" : "nodehostname";
+        const std::string& given = keys[keys.count(key) > 0 ? key : "nodename"];
+        for (auto& [node, address] : side_by_side(HostList::parse(keys["nodename"]).value_or({}), given)) {
+            if (wanted.count(node) > 0) addresses[node] = address;
+        }
+    }
+    return addresses;
+}
+
+std::string SlurmConf::node_on(const std::string& host) const {
+    for (const std::string& line : node_lines_) {
+        if (!contains(lower(line), "nodehostname")) continue;
+        std::map<std::string, std::string> keys = keys_of(line);
+        const HostList hosts = HostList::parse(keys["nodehostname"]).value_or({});
+        if (!hosts.contains(host)) continue;
+        for (auto& [name, node] : side_by_side(hosts, keys["nodename"])) {
+            if (name == host) return node;
+        }
     }
     return "";
 }
 
-bool SlurmConf::implies_alloc() const {
-    const std::array flags{"Alloc", "Contain", "X11", "NoHold", "RunInJob", "ForceRequeueOnFail"};
-    return any_in(flags, [this](const char* flag) { return has_flag("PrologFlags", flag); });
-}
-
-std::optional<std::string> SlurmConf::pairs_obstacle() const {
-    if (!implies_alloc()) return "slurm.conf lacks PrologFlags=Alloc";
-    if (has_flag("PrologFlags", "Serial"))
-        return "slurm.conf has PrologFlags=Serial, under which two jobs could wait for each other";
-    return std::nullopt;
+bool SlurmConf::srun_awaits_prologs() const {
+    const auto has = [this](const char* flag) { return has_flag("PrologFlags", flag); };
+    const std::array imply_alloc{"Alloc", "Contain", "X11", "RunInJob", "ForceRequeueOnFail"};
+    return any_in(imply_alloc, has) && !has("NoHold");
 }
 
 std::string SlurmConf::plugstack_path() const {
@@ -251,16 +274,10 @@ std::string SlurmConf::plugstack_path() const {
 }
 
 Result<std::optional<PluginLine>> SlurmConf::plugin() const {
-    Result<std::optional<PluginLine>> found = find_plugin(plugstack_path(), 0, is_ibcheck);
+    Result<std::optional<PluginLine>> found = find_plugin(plugstack_path(), 0);
     // libslurm fetches nothing if it has a slurm.conf of its own, in a folder that only its build knows.
     if (found && !*found && is_fetched()) return Error{"no plugstack.conf with its line was fetched; set SLURM_CONF"};
     return found;
-}
-
-bool SlurmConf::requires_other_plugins() const {
-    const auto found =
-        find_plugin(plugstack_path(), 0, [](const PluginLine& one) { return one.required && !is_ibcheck(one); });
-    return !found || found->has_value() || hides_plugins() || (is_fetched() && !plugin());
 }
 
 }  // namespace ibcheck::slurm

@@ -2,20 +2,21 @@
 
 #include <cstdlib>
 #include <limits>
-
 #include <set>
-#include "ibcheck/base/environment.hpp"
+
 #include "ibcheck/base/hostlist.hpp"
 #include "ibcheck/base/log.hpp"
+#include "job_variables.h"
 
 namespace ibcheck::slurm {
 namespace {
 
-std::optional<Level> read_request() {
-    const char* value = std::getenv("SPANK__SLURM_SPANK_OPTION_ibcheck_ib_check");
-    if (value == nullptr) return std::nullopt;
+std::optional<Level> read_request(const Environment& environment) {
+    const auto option = environment.find("SPANK__SLURM_SPANK_OPTION_ibcheck_ib_check");
+    if (option == environment.end()) return std::nullopt;
+    const std::string& value = option->second;
     // How Slurm passes an option that was given no value.
-    if (*value == '\0' || std::string_view(value) == "(null)") return Level::Full;
+    if (value.empty() || value == "(null)") return Level::Full;
     const std::optional<Level> level = from_name<Level>(value);
     if (!level) log_line("ignoring --ib-check=" + shorten(value, 40));
     return level;
@@ -23,24 +24,47 @@ std::optional<Level> read_request() {
 
 }  // namespace
 
-Result<Job> Job::from_environment() {
+Environment job_environment() {
+    Environment environment;
+    for (const std::string name : {JOB_VARIABLES}) {
+        const char* value = std::getenv(name.c_str());
+        if (value != nullptr) environment[name] = starts_with(name, "SPANK_") ? shorten(value, MAX_USERS_VALUE) : value;
+    }
+    return environment;
+}
+
+Result<Job> Job::of(const Environment& environment) {
+    const auto text = [&](const char* name) {
+        const auto found = environment.find(name);
+        return found == environment.end() ? "" : found->second;
+    };
+    const auto number = [&](const char* name) { return parse_unsigned(text(name)).value_or(0); };
     Job job;
-    const uint64_t id = parse_unsigned(variable("SLURM_JOB_ID")).value_or(0);
-    job.id = static_cast<JobId>(id);
-    job.attempt = static_cast<unsigned>(parse_unsigned(variable("SLURM_JOB_RESTART_COUNT")).value_or(0));
-    job.node = variable("SLURMD_NODENAME");
-    job.partition = variable("SLURM_JOB_PARTITION");
-    job.nodes = variable("SLURM_JOB_NODELIST");
-    if (job.nodes.empty()) job.nodes = variable("SLURM_NODELIST");
-    job.heterogeneous = static_cast<JobId>(parse_unsigned(variable("SLURM_HET_JOB_ID")).value_or(0));
-    job.from_salloc = variable("SPANK_IBCHECK_CLIENT") == "salloc";
-    for (const char* name : {"SLURM_JOB_EXIT_CODE", "SLURM_JOB_DERIVED_EC"})
-        job.failed = job.failed || parse_unsigned(variable(name)).value_or(0) != 0;
-    job.requested = read_request();
-    if (id == 0 || id > std::numeric_limits<JobId>::max() || job.node.empty()) {
+    job.id = static_cast<JobId>(number("SLURM_JOB_ID"));
+    job.attempt = static_cast<unsigned>(number("SLURM_JOB_RESTART_COUNT"));
+    job.node = text("SLURMD_NODENAME");
+    job.partition = text("SLURM_JOB_PARTITION");
+    job.nodes = text("SLURM_JOB_NODELIST");
+    if (job.nodes.empty()) job.nodes = text("SLURM_NODELIST");
+    job.size = static_cast<unsigned>(number("SLURM_JOB_NUM_NODES"));
+    job.heterogeneous = static_cast<JobId>(number("SLURM_HET_JOB_ID"));
+    job.client = from_name<Client>(text("SPANK_IBCHECK_CLIENT")).value_or(Client::Other);
+    job.failed = number("SLURM_JOB_EXIT_CODE") != 0 || number("SLURM_JOB_DERIVED_EC") != 0;
+    job.requested = read_request(environment);
+    if (job.id == 0 || number("SLURM_JOB_ID") > std::numeric_limits<JobId>::max() || job.node.empty()) {
         return Error{
             "SLURM_JOB_ID or SLURMD_NODENAME is not set; slurmd runs this command, and `ibcheck check` is for people"};
     }
+    return job;
+}
+
+Job Job::on(const std::string& name) const {
+    const Component part = component_of(name);
+    Job job = *this;
+    job.node = name;
+    job.id = part.id;
+    job.nodes = part.nodes;
+    job.partition = part.partition;
     return job;
 }
 

@@ -1,75 +1,56 @@
 #include "ibcheck/slurm/run_dir.hpp"
 
-#include <sys/stat.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
-#include <ctime>
-#include <mutex>
-
-#include <fcntl.h>
 #include "ibcheck/base/file.hpp"
 
 namespace ibcheck::slurm {
-namespace {
 
-const std::string folder = "/run/ibcheck";
-constexpr std::time_t mark_lifetime = 600;
-
-}  // namespace
-
-RunDir::RunDir(JobId job) : stem_(folder + "/" + std::to_string(job)) {}
-
-Status RunDir::write(const std::string& suffix, const std::string& text) const {
-    const Status made = make_folders(folder);
-    return made ? replace_file(stem_ + suffix, text) : made;
+std::string RunDir::path(const char* name) const {
+    return fmt::format("{}/{}.{}", folder_, job_, name);
 }
 
-Status RunDir::post(const std::vector<std::string>& lines) const {
-    // A leader's thread may post while its own node, which has given up waiting for it, does too.
-    static std::mutex mutex;
-    const std::lock_guard lock(mutex);
-    std::string text = read_file(stem_ + ".message", 1U << 16U).value_or("");
+Status RunDir::write(const char* name, const std::string& text) const {
+    const Status made = make_folders(folder_);
+    return made ? replace_file(path(name), text) : made;
+}
+
+void RunDir::remove(const char* name) const {
+    unlink(path(name).c_str());
+}
+
+Status RunDir::post(const std::vector<std::string>& lines, Reader reader) const {
+    if (lines.empty()) return {};
+    std::string text;
     for (const std::string& line : lines) text += "ibcheck: " + printable(line) + "\n";
-    return write(".message", text);
+    return write(reader == Reader::Script ? "script-message" : "message", text);
+}
+
+Status RunDir::close_gate(Seconds limit, const std::string& request) const {
+    return write("gate", fmt::format("{:.3f} {}\n", limit.count(), request));
+}
+
+bool RunDir::has_gate() const {
+    return may_exist(path("gate"));
+}
+
+bool RunDir::has_begun() const {
+    return may_exist(path("begun"));
+}
+
+bool RunDir::script_failed() const {
+    return may_exist(path("script-failed"));
+}
+
+bool RunDir::task_failed() const {
+    return may_exist(path("task-failed"));
 }
 
 void RunDir::clear() const {
-    for (const char* suffix : {".message", ".memlock", ".answered"}) unlink((stem_ + suffix).c_str());
-    for (const std::string& path : match_paths(folder + "/*.done")) {
-        struct stat status {};
-        if (stat(path.c_str(), &status) == 0 && std::time(nullptr) - status.st_mtime > mark_lifetime)
-            unlink(path.c_str());
-    }
-}
-
-void RunDir::leave_start(Seconds uptime) const {
-    (void)write(".start", std::to_string(uptime.count()));  // without it, only this job's flaps go uncounted
-}
-
-std::optional<Seconds> RunDir::take_start() const {
-    const std::optional<double> seconds = parse_decimal(read_file(stem_ + ".start", 64).value_or(""));
-    return unlink((stem_ + ".start").c_str()) == 0 && seconds ? std::optional(Seconds(*seconds)) : std::nullopt;
-}
-
-void RunDir::leave_mark(const std::string& hook) const {
-    (void)write("." + hook + ".done", "");  // without it, the job is only checked twice
-}
-
-bool RunDir::has_mark(const std::string& hook) const {
-    return may_exist(stem_ + "." + hook + ".done");
-}
-
-bool RunDir::take_failure(const std::string& of) const {
-    return unlink((stem_ + "." + of + "-failed").c_str()) == 0;
-}
-
-bool RunDir::claim_after_job() const {
-    const std::string path = stem_ + ".after-job.done";
-    return make_folders(folder) && Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-}
-
-bool RunDir::take_mark(const std::string& hook) const {
-    return unlink((stem_ + "." + hook + ".done").c_str()) == 0;
+    for (const char* name :
+         {"message", "script-message", "memlock", "answered", "gate", "begun", "script-failed", "task-failed"})
+        remove(name);
 }
 
 }  // namespace ibcheck::slurm

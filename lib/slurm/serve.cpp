@@ -63,7 +63,6 @@ Json::Value answer_to(Scheduler& scheduler, const Json::Value& request) {
     offer("components", &Scheduler::components);
     offer("partition", &Scheduler::partition_nodes);
     offer("reservations", &Scheduler::reservations);
-    offer("prolog_flags", &Scheduler::prolog_flags);
     offer("running_conf", &Scheduler::running_conf);
     offer("admin_comment", &Scheduler::set_admin_comment);
     offer("requeue", &Scheduler::requeue);
@@ -88,9 +87,9 @@ Result<std::string> accounted_cluster() {
 Result<Scheduler*> load_module(const std::string& path) {
     // Slurm's own plugins look for libslurm's symbols in the global scope.
     void* module = dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
-    void* entry = module == nullptr ? nullptr : dlsym(module, "ibcheck_slurm_scheduler_6");
+    void* entry = module == nullptr ? nullptr : dlsym(module, "ibcheck_slurm_scheduler_7");
     if (entry == nullptr) return Error{std::string("cannot load the Slurm module: ") + dlerror()};
-    return reinterpret_cast<decltype(&ibcheck_slurm_scheduler_6)>(entry)(
+    return reinterpret_cast<decltype(&ibcheck_slurm_scheduler_7)>(entry)(
         SlurmConf::locate().empty() ? nullptr : accounted_cluster);
 }
 

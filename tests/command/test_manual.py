@@ -44,7 +44,7 @@ def test_each_subcommand_has_an_example_with_its_own_options(ibcheck):
         if f"  ibcheck {command} " not in examples:
             without.add(command)
         assert set(re.findall(r"--[a-z-]+", examples)) <= set(re.findall(r"--[a-z-]+", options)), command
-    assert without == {"prolog", "epilog", "after-job", "follow-up", "witness"}
+    assert without == {"prolog", "epilog", "agent"}
 
 
 def test_the_example_configuration_is_valid_with_every_line_turned_on(ibcheck, tmp_path):
@@ -87,10 +87,8 @@ def test_each_folder_includes_only_what_the_architecture_allows():
         assert included <= allowed, folder
 
 
-def test_the_group_knows_no_verbs_and_the_pair_test_no_sockets():
-    assert not any(found(r"infiniband/|ibv_|observe/", file) for file in sources_of("lib/group"))
-    from_group = {name for file in sources_of("lib/pairtest") for name in found(r'group/(\w+)\.hpp', file)}
-    assert from_group == {"members"}
+def test_the_connections_know_neither_verbs_nor_jobs():
+    assert not any(found(r"infiniband/|ibv_|observe/|slurm/job|Job", file) for file in sources_of("lib/rpc"))
 
 
 def test_each_folder_has_its_own_namespace():

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "ibcheck/config/config.hpp"
-#include "scratch.hpp"
 
 namespace ibcheck {
 
@@ -89,14 +88,16 @@ FakeNode FakeNode::later(double hours) const {
     return copy.put("proc/uptime", fmt::format("{:.2f} 1.00", copy.uptime_));
 }
 
+void FakeNode::write(const Scratch& scratch, const std::string& folder) const {
+    for (const auto& [path, text] : files_)
+        scratch.put(folder + path + (text == unreadable ? "/folder" : ""), text + "\n");
+    for (const auto& [path, target] : links_) scratch.link(folder + path, target);
+}
+
 node::CheckResult FakeNode::inspect(const std::string& config, const FakeNode* before) const {
     const Scratch scratch;
-    for (const auto& [folder, node] :
-         {std::pair("now/", this), std::pair("before/", before != nullptr ? before : this)}) {
-        for (const auto& [path, text] : node->files_)
-            scratch.put(folder + path + (text == unreadable ? "/folder" : ""), text + "\n");
-        for (const auto& [path, target] : node->links_) scratch.link(folder + path, target);
-    }
+    write(scratch, "now/");
+    if (before != nullptr) before->write(scratch, "before/");
     return *node::check_capture(scratch / "now", before != nullptr ? scratch / "before" : "",
                                 config::Config::parse(config, "test")->resolve("n1"));
 }

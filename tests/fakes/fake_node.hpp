@@ -4,6 +4,7 @@
 #include <string>
 
 #include "ibcheck/node/check.hpp"
+#include "scratch.hpp"
 
 namespace ibcheck {
 
@@ -33,6 +34,8 @@ class FakeNode {
     FakeNode& drop(const std::string& prefix);
     FakeNode later(double hours) const;
 
+    // `folder` ends with a slash.
+    void write(const Scratch& scratch, const std::string& folder) const;
     node::CheckResult inspect(const std::string& config = "", const FakeNode* before = nullptr) const;
     // The findings above info, as "fault port.down hca0:1", with commas between.
     std::string findings(const std::string& config = "", const FakeNode* before = nullptr) const;

@@ -36,12 +36,9 @@ struct FakeScheduler : slurm::Scheduler {
         return change("comment", [&] { all[name].comment = comment; });
     }
     Result<slurm::JobStatus> job(JobId) override { return ask("job", the_job); }
-    Result<std::vector<slurm::Component>> components(JobId) override {
-        return ask("components", std::vector<slurm::Component>());
-    }
+    Result<std::vector<slurm::Component>> components(JobId) override { return ask("components", parts); }
     Result<std::string> partition_nodes(Text) override { return ask("partition", partition); }
     Result<std::vector<slurm::Reservation>> reservations() override { return ask("reservations", reserved); }
-    Result<std::string> prolog_flags() override { return ask("flags", std::string("Alloc")); }
     Result<std::string> running_conf() override { return ask("conf", std::string("PrologFlags = Alloc\n")); }
     Status set_admin_comment(JobId, Text comment) override {
         return change("note", [&] { the_job.admin_comment = comment; });
@@ -88,6 +85,7 @@ struct FakeScheduler : slurm::Scheduler {
     std::string partition;
     std::vector<slurm::Reservation> reserved;
     slurm::JobStatus the_job;
+    std::vector<slurm::Component> parts;
     std::string told;
     std::vector<slurm::JobRun> current, accounted;
     std::vector<slurm::NodeEvent> events;

@@ -6,11 +6,20 @@ import re
 import shlex
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Callable, Protocol, TypeVar
 
 T = TypeVar("T")
-# The process ids of what a prolog has left running.
-FOLLOW_UPS = "pgrep -f 'ibcheck(.real)? (follow-u[p]|witnes[s]|after-jo[b])'"
+# A line for each check that an agent has in hand, unless the agent is stopped.
+AT_WORK = "grep -hsE '^[0-9]+ .ibcheck-check. [^Tt]' $(pgrep ^ibcheck | sed 's,.*,/proc/&/task/*/stat,') /dev/null"
+# It ends by itself once it is idle, and gives its place in ibsim back.
+STOP_AGENTS = """agents='^[^ ]*ibcheck[^ ]* agen[t]'; pkill -CONT -f "$agents"; pkill -f "$agents"
+for try in {1..1000}; do
+    pgrep -f "$agents" >/dev/null || break; ((try < 30)) || pkill -KILL -f "$agents"; sleep 0.02
+done; true"""
+START_AGENT = """rm -f /run/ibcheck/{agent.socket,*.job}
+(cd /; exec setsid ibcheck agent --plugin) </dev/null &>/dev/null &
+until [[ -S /run/ibcheck/agent.socket ]] || ! kill -0 $! 2>/dev/null; do sleep 0.01; done"""
 RESTART_SLURMD = "pid=$(cat /run/slurmd.pid); kill $pid; while [[ -e /proc/$pid ]]; do sleep 0.1; done; slurmd"
 
 
@@ -87,10 +96,15 @@ class Cluster:
         """Of a batch job, once it has completed."""
         return self.sh(f"cat /tmp/{job}.out", on=self.await_state(job, "COMPLETED")["BatchHost"])
 
-    def settle(self) -> None:
+    def await_idle_nodes(self) -> None:
         """Until every prolog and epilog has ended."""
         busy = "squeue -h -t running,completing,configuring; sinfo -h -t completing -o %N"
         wait_for("the nodes to be idle", lambda: not self.sh(busy).strip())
+
+    def settle(self) -> None:
+        """The same, and until the agents have done what follows from those."""
+        self.await_idle_nodes()
+        self.await_follow_ups()
 
     def start_job(self, options: str) -> str:
         """A batch job whose script has begun, and runs until `end_job`."""
@@ -115,19 +129,32 @@ class Cluster:
         return self.attempt("grep ibcheck /var/log/slurmd.log", on=node)[1]
 
     def follow_ups(self) -> list[str]:
-        return [pid for node in self.nodes for pid in self.attempt(FOLLOW_UPS, on=node)[1].split()]
+        """One for each check that an agent has in hand."""
+        return [line for node in self.nodes for line in self.attempt(AT_WORK, on=node)[1].splitlines()]
 
     def await_follow_ups(self) -> None:
-        """Of prologs that have ended."""
-        wait_for("the follow-ups to end", lambda: not self.follow_ups())
+        wait_for("the agents to be idle", lambda: not self.follow_ups())
+
+    def stop_agents(self) -> None:
+        for node in self.nodes:
+            self.attempt(STOP_AGENTS, on=node)
+
+    def start_agents(self) -> None:
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda node: self.attempt(START_AGENT, on=node), self.nodes))
+
+    def restart_agents(self) -> None:
+        """As slurmd would start them, but sooner. They forget their jobs."""
+        self.stop_agents()
+        self.start_agents()
 
     def end_follow_ups(self) -> None:
-        for node in self.nodes:
-            self.attempt(f"{FOLLOW_UPS} | xargs -r kill", on=node)
+        if self.follow_ups():
+            self.restart_agents()
 
     def clear_queue(self) -> None:
         self.sh("squeue -h -o %A | xargs -r scancel; true")
-        self.settle()
+        self.await_idle_nodes()
         self.end_follow_ups()
         if drained := self.drained():
             self.sh(f"scontrol update nodename={','.join(drained)} state=resume")

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any, Callable, Iterator, Mapping
 
 import sysfs
-from cluster import FOLLOW_UPS, Cluster, wait_for
+from cluster import AT_WORK, STOP_AGENTS, Cluster, wait_for
 from namespaces import CONTROLLER, Layout, Namespaces
 
 # No management packets are answered, so the site has to say which ports share a fabric, and a switch.
@@ -39,13 +39,23 @@ class Hosts(Cluster):
         (self.lab.etc / "ibcheck/ibcheck.conf").write_text("\n".join([fabric, *lines]) + "\n")
 
     def before(self, script: str) -> None:
-        """Adds Bash that runs on a node just before each ibcheck command, with the subcommand in $1."""
+        """Adds Bash that runs on a node just before each ibcheck command, with the subcommand in $1.
+
+        The agents start anew, so that it applies to them too.
+        """
         with open(self.lab.etc / "ibcheck/before", "a") as file:
             file.write(script + "\n")
+        self.restart_agents()
+
+    def mislead_agents(self, edit: Callable[[str], str]) -> None:
+        """Gives ibcheck a changed slurm.conf, of which Slurm's daemons know nothing."""
+        (self.lab.tmp / "slurm.conf").write_text(edit((self.lab.etc / "slurm/slurm.conf").read_text()))
+        shutil.copy(self.lab.etc / "slurm/plugstack.conf", self.lab.tmp)
+        self.before("export SLURM_CONF=/tmp/slurm.conf")
 
     def stall_rpc(self, number: int) -> None:
-        """That RPC of each prolog waits for `end_stall`."""
-        self.before(f"[[ $1 == prolog ]] && export STALL_RPC={number} LD_PRELOAD+=:/usr/local/lib/stalls.so")
+        """That RPC of each check waits for `end_stall`."""
+        self.before(f"[[ $1 == agent ]] && export STALL_RPC={number} LD_PRELOAD+=:/usr/local/lib/stalls.so")
 
     def await_stall(self) -> None:
         wait_for("the RPC", (self.lab.tmp / "stalled").exists)
@@ -53,12 +63,14 @@ class Hosts(Cluster):
     def end_stall(self) -> None:
         (self.lab.tmp / "stalled").unlink(missing_ok=True)
 
-    def firmware_commands(self, node: str, work: Callable[[], object], of: str = "*") -> Counter[str]:
-        """By purpose, those that this node's ibcheck commands make meanwhile, or only those of one subcommand."""
+    def firmware_commands(self, node: str, work: Callable[[], object]) -> Counter[str]:
+        """By purpose, those that this node's agent and commands make meanwhile."""
         log = self.lab.path(node, "var/log/firmware")
         log.write_text("")
-        self.before(f"[[ $1 == {of} ]] && export FIRMWARE_LOG=/var/log/firmware")
+        self.before("export FIRMWARE_LOG=/var/log/firmware")
         work()
+        self.stop_agents()  # they close their devices first
+        self.start_agents()
         counts: Counter[str] = Counter()
         for _, purpose, count in map(str.split, log.read_text().splitlines()):
             counts[purpose] += int(count)
@@ -87,16 +99,27 @@ class Hosts(Cluster):
 
     def follow_ups(self) -> list[str]:
         """All hosts share one table of processes."""
-        return self.attempt(FOLLOW_UPS)[1].split()
+        return self.attempt(AT_WORK)[1].splitlines()
 
-    def end_follow_ups(self) -> None:
-        self.attempt(f"{FOLLOW_UPS} | xargs -r kill")
+    def stop_agents(self) -> None:
+        self.attempt(STOP_AGENTS)
+
+    def agents(self, node: str) -> list[str]:
+        """The process ids of the node's agents."""
+        same_host = "[[ /proc/$pid/ns/uts -ef /proc/$$/ns/uts ]] && echo $pid"
+        every = "$(pgrep -f '^[^ ]*ibcheck[^ ]* agen[t]')"
+        return self.attempt(f"for pid in {every}; do {same_host}; done", on=node)[1].split()
+
+    def signal_agent(self, node: str, signal: str) -> None:
+        self.sh(f"kill -{signal} {' '.join(self.agents(node))}")
 
     def reset(self) -> None:
         """No job, no drain, no memory, and new adapters."""
         self.end_stall()
         (self.lab.tmp / "gate").touch()
+        self.attempt("pkill -CONT ^ibcheck")
         self.clear_queue()
+        self.stop_agents()
         for name in ("gate", "go", "began"):
             (self.lab.tmp / name).unlink(missing_ok=True)
         self.sh(f"scontrol update nodename=n[1-{len(self.nodes)}] comment=''")
@@ -109,6 +132,7 @@ class Hosts(Cluster):
                 shutil.rmtree(self.lab.path(node, old), ignore_errors=True)
             self.lab.path(node, "var/log/slurmd.log").write_text("")
             self.lab.add_adapters(node)
+        self.start_agents()
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from slurm_release import install_for_release
 
 SUITE = os.environ.get("IBCHECK_LAB_SUITE", HOST_SUITE)
 CONTROLLER = "ctl"
-# What the plugin runs. A test can add to it through /etc/ibcheck/before.
+# The command, and so the agent too. A test can add to it through /etc/ibcheck/before.
 WRAPPER = """#!/bin/bash
 export LD_PRELOAD=/usr/local/lib/strict_verbs.so
 [[ -e /etc/ibcheck/before ]] && . /etc/ibcheck/before
@@ -47,6 +47,8 @@ class Layout:
     # slurmdbd and MariaDB on the controller.
     accounting: bool = False
     prolog_flags: str = "Alloc"
+    # The site has a Prolog= and an Epilog= of its own.
+    site_scripts: bool = True
     plugin_arguments: str = ""
     # ibcheck is lenient with the ports of a node that has just booted.
     uptime: int = 86400
@@ -98,7 +100,8 @@ class Namespaces:
         lines += ["SlurmctldParameters=enable_configless"] if layout.configless else []
         lines += write_slurm_key(layer) if layout.auth_slurm else []
         lines += write_accounting_files(layer, CONTROLLER) if layout.accounting else []
-        write_slurm_files(layer, CONTROLLER, "\n".join(lines + layout.slurm_lines), 5, layout.prolog_flags)
+        write_slurm_files(layer, CONTROLLER, "\n".join(lines + layout.slurm_lines), 5, layout.prolog_flags,
+                          layout.site_scripts)
         if layout.suite != HOST_SUITE:
             write(layer, "etc/slurm/cgroup.conf", "CgroupPlugin=disabled\n")
         for name, text in layout.slurm_files.items():

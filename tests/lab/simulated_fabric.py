@@ -79,6 +79,7 @@ class SimulatedFabric:
             write(sys, "class/infiniband_mad/abi_version", "5\n")
         write(self.lab.etc, "ibcheck/before",
               f"{SIMULATOR}:$LD_PRELOAD PACKET_LOG=/var/log/packets\n")
+        self.cluster.restart_agents()
 
     def tool(self, command: str, on: str = "") -> str:
         """One of infiniband-diags' tools."""

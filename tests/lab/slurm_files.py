@@ -20,7 +20,6 @@ SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 PrologFlags={prolog_flags}
 SchedulerParameters=sched_interval=2,batch_sched_delay=0,bf_interval=2
-ReturnToService=2
 MailProg=/bin/true
 SlurmctldPidFile=/run/slurmctld.pid
 SlurmdPidFile=/run/slurmd.pid
@@ -31,6 +30,10 @@ SlurmdLogFile=/var/log/slurmd.log
 {nodes}
 PartitionName=lab Nodes=ALL Default=YES State=UP
 """
+# What a real site has, unless a test gives the same key.
+SITE_LINES = ["Prolog=/usr/local/sbin/site-prolog", "Epilog=/usr/local/sbin/site-epilog", "ReturnToService=1"]
+# As most sites' scripts would, it fails for a job that slurmctld does not know, and Slurm then drains the node.
+SITE_SCRIPT = '#!/bin/sh\n[ "$SLURM_JOB_ID" -lt 1000000 ]\n'
 SLURMDBD_CONF = """\
 DbdHost={controller}
 SlurmUser=root
@@ -56,9 +59,15 @@ def write_slurm_key(layer: Path) -> list[str]:
     return ["AuthType=auth/slurm", "CredType=cred/slurm"]
 
 
-def write_slurm_files(layer: Path, controller: str, nodes: str, cred_expire: int,
-                      prolog_flags: str = "Alloc") -> None:
-    write(layer, "etc/slurm/slurm.conf",
-          SLURM_CONF.format(controller=controller, nodes=nodes, cred_expire=cred_expire, prolog_flags=prolog_flags))
+def write_slurm_files(layer: Path, controller: str, nodes: str, cred_expire: int, prolog_flags: str = "Alloc",
+                      site_scripts: bool = True) -> None:
+    """`nodes` are the lines on the nodes, and any others."""
+    given = {line.partition("=")[0] for line in nodes.splitlines()} | (set() if site_scripts else {"Prolog", "Epilog"})
+    lines = [line for line in SITE_LINES if line.partition("=")[0] not in given] + [nodes]
+    text = SLURM_CONF.format(controller=controller, nodes="\n".join(lines), cred_expire=cred_expire,
+                             prolog_flags=prolog_flags)
+    write(layer, "etc/slurm/slurm.conf", text.replace("PrologFlags=\n", ""))
+    for name in ("prolog", "epilog"):
+        write(layer, f"usr/local/sbin/site-{name}", SITE_SCRIPT, 0o755)
     write(layer, "etc/slurm/cgroup.conf", "CgroupPlugin=cgroup/v1\n")
     write(layer, "etc/munge/munge.key", secrets.token_hex(32), 0o600)

@@ -28,6 +28,9 @@ def install_for_release(layer: Path, suite: str) -> None:
     call("cmake", "--build", build, "--target", *PARTS)
     for part in PARTS:
         shutil.copy(build / f"lib/{part}.so", next(layer.rglob(f"{part}.so")))
+    # A plugin of the tests' own must be of that release too.
+    call("cc", "-shared", "-fPIC", f"-I{slurm_prefix(suite)}/include", HERE.parent / "bench/idle_plugin.c", "-o",
+         layer / "usr/local/lib/idle_plugin.so")
     # The command was built on the host, against its versions of these.
     for pattern in ("libfmt.so.*", "libjsoncpp.so.*", "libre2.so.*"):
         for library in node_root().glob(f"usr/lib/*/{pattern}"):

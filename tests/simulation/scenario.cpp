@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "ibcheck/group/roster.hpp"
 #include "ibcheck/judge/switches.hpp"
+#include "ibcheck/pairtest/roster.hpp"
 #include "model.hpp"
 
 namespace simulation {
@@ -27,7 +27,7 @@ std::vector<size_t> Model::place_job() {
     for (const size_t node : nodes) names.push_back(std::to_string(node));
     std::vector<size_t> group;
     const bool absences = !plain && chance(0.15);
-    const std::vector<std::vector<std::string>> groups = ibcheck::group::deal_into_groups(names);
+    const std::vector<std::vector<std::string>> groups = ibcheck::pairtest::deal_into_groups(names);
     now_ = Seconds(absences ? 3 : between(0.02, 0.5));  // the leader waits for those that are absent
     for (const std::string& name : groups[below(groups.size())]) {
         const bool leads = group.empty();

@@ -10,7 +10,7 @@ namespace ibcheck::act {
 // knows already. A job that is failed here is told why through srun or salloc.
 Plan act(slurm::Scheduler& scheduler, const Situation& situation, SlurmView view = {});
 
-// For one node that has no leader. It stores the record, acts, and adds to the record what was done.
+// For one node that has no driver. It stores the record, acts, and adds to the record what was done.
 Plan act_alone(slurm::Scheduler& scheduler, const NodeInfo& node, const std::optional<JobCase>& job, Record& record,
                node::Recorder& recorder, const SlurmView& view = {});
 

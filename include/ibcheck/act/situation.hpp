@@ -23,6 +23,11 @@ struct JobCase {
     std::string nodes, partition;
     // A one-node job that did not ask for the check, and so may not use the network at all.
     bool spared = false;
+    // The job's nodes that this check does not hold back, so that a script or a task may have begun there.
+    std::vector<std::string> unheld;
+    // Slurm holds its srun or salloc until every prolog has ended, and this node's has not.
+    bool client_is_held = false;
+    bool heterogeneous = false;
 };
 
 struct Situation {

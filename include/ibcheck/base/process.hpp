@@ -24,14 +24,17 @@ struct Streams {
     int input = -1, output = -1, errors = -1;
 };
 
-// The first word is a path. The caller ends the child, and waits for it.
+// The first word is a path. The child has a session of its own, and none of this process's ways with signals.
 Result<pid_t> start_child(std::vector<std::string> command, std::vector<std::string> environment,
                           const Streams& streams);
 
-// The same in a session of its own and with no output, so that nobody who waits for this process waits for it too.
-// It is ended after `limit`, with all that it has started.
-Result<pid_t> start_detached(const std::vector<std::string>& command, std::vector<std::string> environment,
-                             Seconds limit, int input = -1);
+// The same with no output. It is ended after `limit`, with all that it has started. Nobody need wait for it.
+Status start_detached(const std::vector<std::string>& command, std::vector<std::string> environment, Seconds limit,
+                      int input = -1);
+
+// For a child that nobody will wait for. `reap_children` collects those that have ended, and never blocks.
+void abandon_child(pid_t child);
+void reap_children();
 
 // The program of this name on PATH or in the system's own folders. Empty if there is none.
 std::string find_program(const std::string& name);

@@ -37,11 +37,14 @@ class Deadline {
     // This deadline, or `span` from now if that comes first.
     Deadline within(Seconds span) const { return left() < span ? *this : in(span); }
 
+    Deadline or_earlier(Deadline other) const { return at_ < other.at_ ? *this : other; }
+
     // For work on a thread that is given up at this deadline, so that the work can still say that its time ran out.
     Deadline a_little_earlier() const { return *this - std::min(left() / 10, Seconds(0.2)); }
 
     Clock::time_point at() const { return at_; }
     Seconds left() const { return passed() ? Seconds(0) : Seconds(at_ - Clock::now()); }
+    Seconds since() const { return Clock::now() - at_; }
     bool passed() const { return Clock::now() >= at_; }
     int poll_timeout() const { return static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left()).count()); }
 

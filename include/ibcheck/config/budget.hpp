@@ -21,11 +21,10 @@ struct Budget {
     Seconds management_packets = timeout / 5;
     // StateDir, MetricsFile and the configuration may lie on a file system that has stopped.
     Seconds file = timeout / 10;
-    // A job's start waits little for the state's lock. After a job nobody is kept waiting, and the counters matter.
-    Seconds lock_at_start = timeout / 10;
-    Seconds lock_at_end = timeout / 2;
-    // slurmd starts the prologs of one job within a few tenths of a second of each other.
+    // For another node's agent to answer a call. One that has died is started again by its node's next hook.
     Seconds join_window = timeout / 5;
+    // For the node's own agent to answer, and to be started first if need be.
+    Seconds agent_start = timeout / 3;
     // Preparing, connecting or running one round of exchanges. An adapter may take 4.3 s to report a dead path.
     Seconds round_step = timeout * 0.31;
 
@@ -33,12 +32,19 @@ struct Budget {
 
     // A member that has connected may need both the port recovery and a loopback before it can report.
     Seconds last_node_info = timeout * 0.65;
+    // In a job of several groups, their head then gives up a driver that has not called its roll.
+    Seconds last_roll_call = timeout * 0.7;
     Seconds last_round = timeout * 0.84;
-    // The leader needs a few RPCs after the last round, and must then still reach its members.
+    // The driver needs a few RPCs after the last round, and must then still reach its members.
     Seconds last_rpc = timeout * 0.92;
+    Seconds last_report = timeout * 0.93;
     Seconds verdict = timeout * 0.94;
-    // What is left after this is for storing the record of a check that has hung.
-    Seconds watchdog = timeout * 0.97;
+    // A member gives its driver up, and still has time to store its record.
+    Seconds last_order = timeout * 0.96;
+    // The agent answers a hook, whatever has become of the check.
+    Seconds answer = timeout * 0.975;
+    // A hook gives its agent up, and still has time to store a record itself.
+    Seconds hook = timeout * 0.985;
 };
 
 }  // namespace ibcheck::config

@@ -29,7 +29,8 @@ struct Expected {
 struct PortRange {
     unsigned first = 960, last = 991;
 
-    // All but 988, where Lustre listens and logs every other caller.
+    // The ports that an agent may take, in order: the first four, without 988, where Lustre listens and logs every
+    // other caller.
     std::vector<unsigned> usable() const;
 };
 
@@ -41,6 +42,7 @@ struct Settings {
     unsigned max_requeues = 2;
     bool auto_resume = true;
     Seconds quiet_time{600};
+    Seconds health_interval{300};  // 0 for never
     bool allow_off = false;
     std::vector<LinkLayer> link_layers{LinkLayer::InfiniBand};
     PortRange port_range;
@@ -51,8 +53,6 @@ struct Settings {
     std::string metrics_file, notify_program;
 
     std::optional<std::string> link_tool;  // absent: mlxlink or mstlink, where installed; empty: none
-
-    std::optional<Launcher> launcher;  // absent: by what slurm.conf makes safe
 
     std::vector<PortSet> port_sets;
     std::map<std::string, std::string> switches;    // by port

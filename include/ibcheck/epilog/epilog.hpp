@@ -1,30 +1,59 @@
-// The checks that come after and between jobs.
+// The checks after a job.
 #pragma once
 
-#include "ibcheck/node/recorder.hpp"
-#include "ibcheck/prolog/attend.hpp"
-#include "ibcheck/slurm/job.hpp"
+#include "ibcheck/pairtest/group_check.hpp"
 
 namespace ibcheck::epilog {
 
-// Judges the counters and the ports' state, and drains this node for a fault.
-Record run_epilog(const node::CheckContext& context, const slurm::Job& job, slurm::Scheduler& scheduler,
-                  node::Recorder& recorder);
+// A node asks its group's driver for the pair test after a job that ended badly.
+struct Retest {
+    static constexpr const char* call = "after-job";
 
-// Adds the node's faults to the ended job's AdminComment, which only accounting still takes. It may wait for slurmdbd.
-void tell_accounting(const Record& record, slurm::Scheduler& scheduler);
-
-struct HealthOptions {
-    bool periodic = false;  // slurmd started it, and not a person
-    // Says that the site's settings could not be found, so that the node is only observed.
-    std::optional<Finding> settings_unknown;
+    slurm::Job job;
+    // Only a killed task speaks for it, and a job that completes also kills the steps that it has left behind.
+    bool unless_completed = false;
 };
 
-// Also tests the node, asserts again a fault that still stands, and returns a node whose repair is proven. It makes no
-// RPC for a node that passes, whose counters are quiet, and that is known to be in service.
-Record run_health(const node::CheckContext& context, const prolog::Tools& tools, const HealthOptions& options);
+template <class Visit>
+void fields(Visit& visit, Retest& retest) {
+    visit("job", retest.job);
+    visit.sparse("unless_completed", retest.unless_completed);
+}
 
-// Tests the node and, if its repair is proven or `force` is set, lifts ibcheck's drain.
-Record run_resume(const node::CheckContext& context, const prolog::Tools& tools, bool force, bool forget);
+// The pair tests after jobs that this node drives. A cable that has gone silent shows in no error counter. They run one
+// at a time, and one test serves all the jobs that have ended on the same nodes before it begins.
+class Retests {
+  public:
+    explicit Retests(const pairtest::Services& services) : services_(services) {}
+
+    // Has this node's group tested, by whoever drives it. It may run the test on this thread.
+    void seek(const node::CheckContext& context, const Retest& retest, node::Attempt& attempt);
+    // The same, when this node is to drive.
+    void drive(const node::CheckContext& context, const Retest& retest);
+
+  private:
+    struct Due {
+        node::CheckContext context;
+        std::vector<std::string> nodes;
+        std::vector<Retest> jobs;
+    };
+
+    void run(Due due) const;
+
+    const pairtest::Services services_;
+    std::mutex mutex_;
+    std::vector<Due> queue_;
+    bool running_ = false;
+};
+
+// This node's part in such a test.
+void join_retest(const pairtest::Services& services, const node::CheckContext& context,
+                 const pairtest::Invitation& invitation, rpc::Channel& driver);
+
+// Judges the counters and the ports' state, and drains this node for a fault. It then calls `answer`, which lets Slurm
+// go on, with the record if there is one. Whatever else follows from the job comes after that.
+void run_epilog(const pairtest::Services& services, Retests& retests, const node::CheckContext& context,
+                const slurm::Job& job, bool from_plugin,
+                const std::function<void(const std::optional<Record>&)>& answer);
 
 }  // namespace ibcheck::epilog

@@ -12,8 +12,7 @@ struct CheckRule {
     CheckKind kind;
     // Whether the stack and the loopback are tested. One that passed within the last minute may stand for the loopback.
     enum Test { NoTest, UnlessRecent, Tested } test = Tested;
-    // How long it waits for the state's lock. With NoLock it changes nothing.
-    enum Lock { NoLock, Try, Brief, Long } lock = NoLock;
+    bool stores = false;  // it changes the node's state
     // The counter history notes when a job starts and ends, and when it is seen to be running.
     enum JobMark { NoJob, Opens, Runs, Closes } job = NoJob;
     bool judges_counters = false;  // and the kernel's messages
@@ -26,13 +25,13 @@ struct CheckRule {
             {.kind = Kind::ReadOnly},
             {.kind = Kind::Counters, .test = NoTest},
             {.kind = Kind::Capture, .job = Closes, .judges_counters = true},
-            {.kind = Kind::JobStart, .lock = Brief, .job = Opens},
+            {.kind = Kind::JobStart, .stores = true, .job = Opens},
             // A one-node job may not use the network at all, and thousands of them may start in a minute.
-            {.kind = Kind::LoneJobStart, .test = UnlessRecent, .lock = Try, .job = Opens},
-            {.kind = Kind::MidJob, .test = NoTest, .lock = Long, .job = Runs, .judges_counters = true},
-            {.kind = Kind::JobEnd, .test = NoTest, .lock = Long, .job = Closes, .judges_counters = true},
-            {.kind = Kind::Health, .lock = Long, .judges_counters = true},
-            {.kind = Kind::Retest, .lock = Long, .forgets_fabric = true},
+            {.kind = Kind::LoneJobStart, .test = UnlessRecent, .stores = true, .job = Opens},
+            {.kind = Kind::MidJob, .test = NoTest, .stores = true, .job = Runs, .judges_counters = true},
+            {.kind = Kind::JobEnd, .test = NoTest, .stores = true, .job = Closes, .judges_counters = true},
+            {.kind = Kind::Health, .stores = true, .judges_counters = true},
+            {.kind = Kind::Retest, .stores = true, .forgets_fabric = true},
         }};
         return *std::find_if(rules.begin(), rules.end(), [kind](const CheckRule& rule) { return rule.kind == kind; });
     }
@@ -45,8 +44,6 @@ struct CheckRequest {
     std::optional<bool> out_of_service;
     bool slurm_silent = false;  // it was asked, and did not answer
     bool forget = false;        // drop the known ports first
-    // Since boot, for a job whose prolog could not open it in the counter history.
-    std::optional<Seconds> started_at;
 
     CheckRule rule() const { return CheckRule::of(kind); }
 };

@@ -44,7 +44,7 @@ void fields(Visit& visit, Address& address) {
 struct QpInfo {
     uint32_t qpn = 0, psn = 0, rkey = 0;
     uint64_t buffer = 0;
-    uint64_t stream_buffer = 0;  // 0 where none was asked for, or the release has no such test
+    uint64_t stream_buffer = 0;  // 0 where none was asked for
 };
 
 template <class Visit>

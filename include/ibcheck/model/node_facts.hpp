@@ -1,4 +1,4 @@
-// What acting needs to know of a node, beside its findings. A member sends it to its leader, so that each node is
+// What acting needs to know of a node, beside its findings. A member sends it to its driver, so that each node is
 // treated by its own settings.
 #pragma once
 

@@ -1,4 +1,4 @@
-// What each member of a group tells its leader.
+// What each member of a group tells its driver.
 #pragma once
 
 #include <optional>
@@ -65,6 +65,7 @@ struct NodeInfo {
     unsigned active_ports = 0;
     std::string stack;
     uint64_t memlock = 0;  // slurmd's hard limit, in bytes
+    unsigned cpus = 0;     // that its agent may use; 0 if unknown
     Findings findings;     // what it found alone
     NodeFacts facts;
 };
@@ -77,6 +78,7 @@ void fields(Visit& visit, NodeInfo& info) {
     visit("active_ports", info.active_ports);
     visit("stack", info.stack);
     visit("memlock", info.memlock);
+    visit.sparse("cpus", info.cpus);
     visit("findings", info.findings);
     visit("facts", info.facts);
 }

@@ -1,4 +1,4 @@
-// The settings that also stand in records and go to a leader.
+// The settings that also stand in records and go to a driver.
 #pragma once
 
 #include <algorithm>
@@ -16,12 +16,6 @@ constexpr auto names(Mode) {
 enum class Level { Off, Local, Pairs, Full };
 constexpr auto names(Level) {
     return std::array{"off", "local", "pairs", "full"};
-}
-
-// How root starts ibcheck on nodes where it has no allocation.
-enum class Launcher { Srun, Ssh, None };
-constexpr auto names(Launcher) {
-    return std::array{"srun", "ssh", "none"};
 }
 
 struct DrainCap {

@@ -17,7 +17,4 @@ std::vector<Notice> notices_of(const Record& record);
 // Starts the program once for each notice that is due, and does not wait.
 void notify(const CheckContext& context, const Record& record);
 
-// For a command that runs as a step of srun, whose end would take the programs with it.
-void await_notifications();
-
 }  // namespace ibcheck::node

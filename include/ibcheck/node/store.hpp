@@ -7,6 +7,7 @@
 #include <string>
 
 #include "ibcheck/base/file.hpp"
+#include "ibcheck/base/worker.hpp"
 #include "ibcheck/model/record.hpp"
 #include "ibcheck/model/state.hpp"
 
@@ -22,26 +23,31 @@ struct RecordSlot {
 struct StateFile;
 
 // A node's StateDir. Nothing that goes wrong here may stop a job, so callers log its errors and go on.
+// Any process may read it or add a record. Only the agent writes the state.
 class Store {
   public:
     // Records are kept in two files of at most this size.
     static constexpr size_t max_records_size = 8U << 20U;
 
     // Each call gives up on a file system that has not answered within `patience`.
-    Store(std::string folder, Seconds patience) : folder_(std::move(folder)), patience_(patience) {}
+    Store(const std::string& folder, Seconds patience) : folder_(folder), patience_(patience), worker_(folder) {}
+    void set_patience(Seconds patience) { patience_ = patience; }
 
-    // Needs no lock. An absent or damaged file gives a fresh state. One of a later format is an error, so that it
-    // is left alone. The file is read once, and again only if another check has replaced it since.
+    // An absent or damaged file gives a fresh state. One of a later format is an error, so that it is left alone.
+    // The file is read again only if something else has changed it.
     Result<State> read();
     // The same, but another node's state, as on a cloned disk, is a fresh one too.
     Result<State> read(const std::string& node);
-    // Makes the folder, and holds the lock for as long as the descriptor lives. Tries once even after the deadline.
-    // The descriptor is empty if another check held the lock all that time.
-    Result<Descriptor> lock(Deadline deadline) const;
-    // Under the lock. A damaged file is set aside, not overwritten.
+    // Held from reading the state to writing it, so that the agent's checks take turns.
+    std::unique_lock<std::mutex> take_turn() { return std::unique_lock(turn_); }
+    // A damaged file is set aside, not overwritten.
     Status write(const State& state);
+    // All three in turn. `change` is called even if the state cannot be read, and then on a fresh one.
+    Status change(const std::string& node, const std::function<void(State&)>& change);
 
-    // These three need no lock.
+    // The text of records.jsonl, or of the file before it. Empty if there is none.
+    enum class Records { Older, Newer };
+    Result<std::string> records(Records which) const;
     Status append(const Record& record) const;
     // Appends the record with blanks after it, so that `rewrite` can add what was done.
     Result<RecordSlot> reserve(const Record& record) const;
@@ -55,10 +61,12 @@ class Store {
   private:
     std::string state_path() const { return folder_ + "/state.json"; }
     Result<RecordSlot> append_line(const std::string& line) const;
+    Deadline limit() const { return Deadline::in(patience_); }
 
     std::string folder_;
-    Seconds patience_;
-    std::mutex mutex_;
+    std::atomic<Seconds> patience_;
+    mutable Worker worker_;
+    std::mutex turn_, mutex_;
     std::shared_ptr<const StateFile> last_read_;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "ibcheck/group/members.hpp"
-#include "ibcheck/observe/verbs/endpoint.hpp"
+#include "ibcheck/pairtest/members.hpp"
 #include "ibcheck/pairtest/rounds.hpp"
 
 namespace ibcheck::pairtest {
@@ -9,7 +8,7 @@ namespace ibcheck::pairtest {
 // Runs rounds on the members of a real group.
 class LiveGroup : public Group {
   public:
-    explicit LiveGroup(group::Members& members);
+    explicit LiveGroup(Members& members);
 
     const NodeInfos& infos() const override { return infos_; }
     bool present(size_t member) const override { return members_.present(member); }
@@ -21,11 +20,8 @@ class LiveGroup : public Group {
     bool wait_until(Seconds time) override { return members_.wait_until(time); }
 
   private:
-    group::Members& members_;
+    Members& members_;
     NodeInfos infos_;
 };
-
-// A member's side of those rounds. It keeps one round's queue pairs until the next round, or until it is destroyed.
-group::MemberRole worker_for(const NodeInfo& info, verbs::Endpoints endpoints, const std::vector<Port>& ports);
 
 }  // namespace ibcheck::pairtest

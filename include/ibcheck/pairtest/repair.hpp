@@ -5,8 +5,8 @@
 
 namespace ibcheck::pairtest {
 
-// Tests the leader's ports, with the other members as witnesses. If nothing speaks against them, they then carry
+// Tests the driver's ports, with the other members as witnesses. If nothing speaks against them, they then carry
 // traffic for as long as `load`, and their line rate is measured among the nodes in `unused`, which run no job.
-judge::WitnessTest test_leader(Group& group, Seconds load, const std::vector<std::string>& unused, uint32_t seed);
+judge::WitnessTest test_driver(Group& group, Seconds load, const std::vector<std::string>& unused, uint32_t seed);
 
 }  // namespace ibcheck::pairtest

@@ -39,21 +39,25 @@ class SlurmConf {
     std::vector<std::string> scripts(std::string_view key) const;
     // Whether Prolog= names anything but ibcheck's own entry point.
     bool has_own_prolog() const;
-    // Whether plugstack.conf has another plugin whose failure is fatal, or cannot be read whole.
-    bool requires_other_plugins() const;
+    // Whether Prolog= or Epilog= leads to ibcheck.
+    bool runs_entry_point(std::string_view key) const;
     // Whether a comma-separated value has this word.
     bool has_flag(std::string_view key, std::string_view flag) const;
     std::string munge_socket() const;  // empty for MUNGE's default
     // The file that holds auth/slurm's keys. Empty under another AuthType, or if it is not found.
     std::string key_file() const;
 
-    // A node's NodeAddr, else its NodeHostname. Empty if the file has neither, or the node gets them when it boots.
-    std::string address_of(const std::string& node) const;
+    // Empty if slurmd logs to syslog.
+    std::string slurmd_log(const std::string& node, const std::string& host) const;
 
-    // Whether PrologFlags has Alloc, or a flag that implies it.
-    bool implies_alloc() const;
-    // Why the nodes of a job cannot be tested against each other under these PrologFlags; nothing if they can.
-    std::optional<std::string> pairs_obstacle() const;
+    // By node, its NodeAddr, else its NodeHostname, else its name: what Slurm itself would dial. A node that gets its
+    // address when it boots is left out.
+    std::map<std::string, std::string> addresses_of(const std::vector<std::string>& nodes) const;
+    // The node whose NodeHostname this is. Empty if there is none.
+    std::string node_on(const std::string& host) const;
+
+    // Whether srun polls slurmctld until every node's prolog has ended.
+    bool srun_awaits_prologs() const;
 
     // The leaf switch on which topology.conf puts the node. Empty where that file cannot describe real cabling.
     std::string leaf_of(const std::string& node) const;
@@ -63,11 +67,8 @@ class SlurmConf {
     Result<std::optional<PluginLine>> plugin() const;
 
   private:
-    // Whether the compute nodes may have plugins that a fetched plugstack.conf does not show.
-    bool hides_plugins() const;
     Status read(const std::string& path, int depth);
-    Result<std::optional<PluginLine>> find_plugin(const std::string& file, int depth,
-                                                  bool (*wanted)(const PluginLine&)) const;
+    Result<std::optional<PluginLine>> find_plugin(const std::string& file, int depth) const;
 
     std::string path_;
     std::optional<std::string> fetched_plugstack_;
@@ -76,8 +77,9 @@ class SlurmConf {
     std::vector<std::string> switch_lines_;
 };
 
-// For a host with no slurm.conf: has libslurm fetch Slurm's files, as its own commands do. `command` is as for
-// `open_scheduler`.
-Result<SlurmConf> fetch_conf(std::vector<std::string> command, Deadline deadline);
+// Whether this host has Slurm's commands and no slurm.conf.
+bool is_configless_client();
+// Slurm's files on this host. A configless client has libslurm fetch them, once, as Slurm's own commands do.
+Result<SlurmConf> cluster_conf();
 
 }  // namespace ibcheck::slurm

@@ -35,6 +35,7 @@ struct JobStatus {
     unsigned attempt = 0;
     std::optional<Seconds> time_limit;
     std::string reservation;
+    std::string batch_host;  // where its script runs
     // Host lists.
     std::string required, excluded;
     std::string admin_comment;
@@ -45,6 +46,13 @@ struct Component {
     JobId id = 0;
     std::string nodes, partition;
 };
+
+template <class Visit>
+void fields(Visit& visit, Component& component) {
+    visit("id", component.id);
+    visit("nodes", component.nodes);
+    visit("partition", component.partition);
+}
 
 // A job as Slurm's commands print it: 4211, task 4211_7 of an array, or component 4211+1 of a heterogeneous job.
 struct JobName {
@@ -122,13 +130,11 @@ class Scheduler {
     virtual Status set_node_comment(const std::string& node, const std::string& comment) = 0;
 
     virtual Result<JobStatus> job(JobId id) = 0;
-    // The parts of the heterogeneous job with this id, in order.
+    // The parts of the heterogeneous job with this id, in order, or else the job itself.
     virtual Result<std::vector<Component>> components(JobId whole) = 0;
     // The partition's host list.
     virtual Result<std::string> partition_nodes(const std::string& partition) = 0;
     virtual Result<std::vector<Reservation>> reservations() = 0;
-    // Those of the running controller that bear on ibcheck, as slurm.conf spells them.
-    virtual Result<std::string> prolog_flags() = 0;
     // The running controller's settings, as `scontrol show config` prints them.
     virtual Result<std::string> running_conf() = 0;
     virtual Status set_admin_comment(JobId id, const std::string& comment) = 0;
@@ -157,6 +163,12 @@ class Scheduler {
 // there is, or outlasts the deadline. It may be used from several threads.
 std::unique_ptr<Scheduler> open_scheduler(std::vector<std::string> command, Deadline deadline);
 
+// With this one argument, this program is that child.
+inline constexpr const char* libslurm_argument = "--libslurm";
+inline std::unique_ptr<Scheduler> open_scheduler(Deadline deadline) {
+    return open_scheduler({"/proc/self/exe", libslurm_argument}, deadline);
+}
+
 // What that child runs: answers calls on its standard input through the module at this path, until its parent leaves.
 [[noreturn]] void serve_scheduler(const std::string& module);
 
@@ -164,6 +176,6 @@ std::unique_ptr<Scheduler> open_scheduler(std::vector<std::string> command, Dead
 // `accounted_cluster` gives the cluster's name in accounting, which libslurm tells only through an RPC. If it is null,
 // that RPC is made.
 using ClusterSource = Result<std::string> (*)();
-extern "C" Scheduler* ibcheck_slurm_scheduler_6(ClusterSource accounted_cluster);
+extern "C" Scheduler* ibcheck_slurm_scheduler_7(ClusterSource accounted_cluster);
 
 }  // namespace ibcheck::slurm

@@ -102,6 +102,12 @@ Result<std::vector<std::string>> verbs_devices(const std::vector<Port>& ports) {
     return found;
 }
 
+std::string library_folder() {
+    Dl_info library{};
+    const bool found = dladdr(dlsym(RTLD_DEFAULT, "ibv_fork_init"), &library) != 0;
+    return found ? fs::path(library.dli_fname).parent_path().string() : "";
+}
+
 Result<std::shared_ptr<const Endpoint>> Endpoint::open(const Port& port, bool& denied) {
     auto endpoint = std::make_shared<Endpoint>();
     int count = 0;

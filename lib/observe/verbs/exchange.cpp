@@ -98,44 +98,47 @@ void Exchange::measure(ExchangeResult& result, Deadline deadline) {
     result.speed.gbps = 8e-9 * length_ * queue_depth / std::max(batch->count(), 1e-9);
 }
 
-std::vector<ExchangeResult> Exchange::run(const std::vector<std::shared_ptr<Exchange>>& exchanges, Deadline deadline) {
-    std::vector<std::optional<ExchangeResult>> ended;
-    ended.reserve(exchanges.size());
-    for (const auto& exchange : exchanges) ended.push_back(exchange->start());
-    // Polling needs no event channel per queue pair, and the pause grows so that a slow peer costs no processor.
-    for (Seconds pause = 20us;; pause = std::min<Seconds>(pause * 2, 10ms)) {
-        const bool last = deadline.passed();
-        for (size_t i = 0; i < exchanges.size(); ++i) {
-            if (!ended[i]) ended[i] = exchanges[i]->collect();
-        }
-        if (last || std::find(ended.begin(), ended.end(), std::nullopt) == ended.end()) break;
-        sleep_until(deadline.within(pause));
+// Polling needs no event channel for each queue pair.
+std::optional<std::vector<ExchangeResult>> Run::poll() {
+    for (size_t i = ended_.size(); i < exchanges_.size(); ++i) ended_.push_back(exchanges_[i]->start());
+    const bool last = deadline_.passed();
+    for (size_t i = 0; i < exchanges_.size(); ++i) {
+        if (!ended_[i]) ended_[i] = exchanges_[i]->collect();
     }
+    if (!last && std::find(ended_.begin(), ended_.end(), std::nullopt) != ended_.end()) return std::nullopt;
     std::vector<ExchangeResult> results;
-    for (size_t i = 0; i < exchanges.size(); ++i) {
+    for (size_t i = 0; i < exchanges_.size(); ++i) {
         ExchangeResult& result =
-            results.emplace_back(ended[i].value_or(ExchangeResult{ExchangeStatus::Stalled, "no completion"}));
-        if (result.status == ExchangeStatus::Passed) result = exchanges[i]->check_payloads();
-        if (result.status == ExchangeStatus::Passed && exchanges[i]->kind_ == TestKind::Measure)
-            exchanges[i]->measure(result, deadline);
+            results.emplace_back(ended_[i].value_or(ExchangeResult{ExchangeStatus::Stalled, "no completion"}));
+        if (result.status == ExchangeStatus::Passed) result = exchanges_[i]->check_payloads();
+        if (result.status == ExchangeStatus::Passed && exchanges_[i]->kind_ == TestKind::Measure)
+            exchanges_[i]->measure(result, deadline_);
     }
     return results;
 }
 
-ExchangeResult run_loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline, Seconds stream) {
-    std::vector<std::shared_ptr<Exchange>> ends;
-    const Exchange::Shape shape{endpoint->address.pkeys.at(0), TestKind::Loopback, stream > Seconds(0)};
-    for (const auto& end : Exchange::create(endpoint, {shape, shape})) {
+ExchangeResult LoopbackRun::connect() {
+    const Exchange::Shape shape{endpoint_->address.pkeys.at(0), TestKind::Loopback, stream_ > Seconds(0)};
+    for (const auto& end : Exchange::create(endpoint_, {shape, shape})) {
         if (!end) return {ExchangeStatus::Aborted, end.error().message};
-        ends.push_back(*end);
+        ends_.push_back(*end);
     }
     for (size_t i = 0; i < 2; ++i) {
-        const ExchangeResult connected = ends[i]->connect(endpoint->address, ends[1 - i]->qp_info());
+        const ExchangeResult connected = ends_[i]->connect(endpoint_->address, ends_[1 - i]->qp_info());
         if (connected.status != ExchangeStatus::Passed) return {ExchangeStatus::Aborted, connected.detail};
     }
-    const std::vector<ExchangeResult> results = Exchange::run(ends, deadline);
-    const ExchangeResult& worse = results[0].status > results[1].status ? results[0] : results[1];
-    return worse.status == ExchangeStatus::Passed ? ends[0]->stream(stream, deadline) : worse;
+    return {ExchangeStatus::Passed};
+}
+
+std::optional<ExchangeResult> LoopbackRun::poll() {
+    if (!run_) {
+        if (ExchangeResult connected = connect(); connected.status != ExchangeStatus::Passed) return connected;
+        run_.emplace(ends_, deadline_);
+    }
+    const std::optional<std::vector<ExchangeResult>> results = run_->poll();
+    if (!results) return std::nullopt;
+    const ExchangeResult& worse = results->front().status > results->back().status ? results->front() : results->back();
+    return worse.status == ExchangeStatus::Passed ? ends_[0]->stream(stream_, deadline_) : worse;
 }
 
 }  // namespace ibcheck::verbs

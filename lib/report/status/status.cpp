@@ -22,7 +22,6 @@ class Usual {
 struct Norms {
     Usual<std::string> release, configuration;
     std::map<std::string, Usual<unsigned>> rails;  // by Slurm's shape of the node
-    bool launch_runs_hook = false;
 
     explicit Norms(const std::vector<NodeAnswer>& answers) {
         for (const auto& [node, self] : answers) {
@@ -30,17 +29,14 @@ struct Norms {
             release.add(self->release);
             if (!self->configuration.empty()) configuration.add(self->configuration);
             if (self->level != Level::Off && self->blind.empty()) rails[node.shape].add(self->rails);
-            launch_runs_hook = launch_runs_hook || self->hook_ran.value_or(false);
         }
     }
 };
 
-// Under RunInJob, or another Slurm, a launch may run no prolog anywhere. Its absence then shows nothing.
-std::optional<std::string> why_unhooked(const slurm::NodeStatus& node, const SelfReport& self, const Norms& norms) {
-    if (self.hook_ran.value_or(false)) return std::nullopt;
-    const std::string never = "Slurm does not run its prolog";
-    if (!self.plugin_trouble.empty()) return never + ": the plugin: " + self.plugin_trouble;
-    if (self.hook_ran && (norms.launch_runs_hook || !self.last_prolog)) return never + "; run ibcheck doctor on it";
+std::optional<std::string> why_unhooked(const slurm::NodeStatus& node, const SelfReport& self) {
+    if (!self.plugin_trouble.empty()) return "Slurm does not run its prolog: the plugin: " + self.plugin_trouble;
+    if (self.hook_ran == false) return "its slurmd has not loaded the plugin; restart slurmd";
+    if (self.hook_ran) return std::nullopt;
     if (node.busy && !self.prolog_since_boot) return "it has a job, and has run no prolog since its boot";
     return std::nullopt;
 }
@@ -62,12 +58,12 @@ NodeLine line_of(const NodeAnswer& answer, const Norms& norms) {
     if (slurm::drained_by_us(node)) note(NodeState::Drained, slurm::evidence_of(node).finding.code);
     if (!self) {
         const bool asleep = node.powered_down || node.powering_up;
-        note(asleep ? NodeState::Asleep : NodeState::Silent, asleep ? "powered down" : self.error().message);
+        note(asleep ? NodeState::Asleep : NodeState::Silent,
+             asleep ? "powered down" : "its agent cannot be asked: " + self.error().message);
         return line;
     }
     line.self = *self;
-    const std::optional<std::string> unhooked =
-        self->level == Level::Off ? std::nullopt : why_unhooked(node, *self, norms);
+    const std::optional<std::string> unhooked = self->level == Level::Off ? std::nullopt : why_unhooked(node, *self);
     if (unhooked) note(NodeState::Silent, *unhooked);
     for (const std::string& why : self->blind) note(NodeState::Blind, why);
     compare(node, *self, norms, line);

@@ -53,6 +53,7 @@ JobStatus status_of(const slurm_job_info_t& job) {
     if (job.time_limit != INFINITE && job.time_limit != NO_VAL)
         status.time_limit = std::chrono::minutes(job.time_limit);
     status.reservation = text_of(job.resv_name);
+    status.batch_host = text_of(job.batch_host);
     status.attempt = job.restart_cnt;
     status.required = text_of(job.req_nodes);
     status.excluded = text_of(job.exc_nodes);
@@ -176,6 +177,8 @@ class SlurmScheduler : public Scheduler {
         std::vector<Component> all;
         for (uint32_t i = 0; i < message->record_count; ++i) {
             const slurm_job_info_t& job = message->job_array[i];
+            // One task of an array has the array's id, and asking for it gives them all.
+            if (id_of(job) != whole && job.het_job_id != whole) continue;
             all.push_back({id_of(job), text_of(job.nodes), text_of(job.partition)});
         }
         std::sort(all.begin(), all.end(), [](const Component& a, const Component& b) { return a.id < b.id; });
@@ -212,17 +215,6 @@ class SlurmScheduler : public Scheduler {
     }
 
     // The answer is not freed: the function for that has changed its name, and this process is about to end.
-    Result<std::string> prolog_flags() override {
-        slurm_conf_t* conf = nullptr;
-        if (const int result = slurm_load_ctl_conf(0, &conf)) return failure("slurm_load_ctl_conf", result);
-        std::string flags;
-        for (const auto& [bit, name] : {std::pair(PROLOG_FLAG_ALLOC, "Alloc"), std::pair(PROLOG_FLAG_SERIAL, "Serial"),
-                                        std::pair(PROLOG_FLAG_DEFER_BATCH, "DeferBatch")}) {
-            if ((conf->prolog_flags & bit) != 0) flags += (flags.empty() ? "" : ",") + std::string(name);
-        }
-        return flags;
-    }
-
     Result<std::string> running_conf() override {
         slurm_conf_t* conf = nullptr;
         if (const int result = slurm_load_ctl_conf(0, &conf)) return failure("slurm_load_ctl_conf", result);
@@ -286,7 +278,7 @@ class SlurmScheduler : public Scheduler {
 
 }  // namespace
 
-extern "C" __attribute__((visibility("default"))) Scheduler* ibcheck_slurm_scheduler_6(
+extern "C" __attribute__((visibility("default"))) Scheduler* ibcheck_slurm_scheduler_7(
     ClusterSource accounted_cluster) {
     static SlurmScheduler scheduler(accounted_cluster);
     return &scheduler;

@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import guests
 import pytest
-from cluster import Cluster
+from cluster import START_AGENT, STOP_AGENTS, Cluster
 
-CONFIG = r"LinkLayers=InfiniBand,Ethernet\nPorts=rxe0 Switch=switch0\nPorts=rxe1 Switch=switch1"
+CONFIG = r"LinkLayers=InfiniBand,Ethernet HealthInterval=0\nPorts=rxe0 Switch=switch0\nPorts=rxe1 Switch=switch1"
 REPAIR = f"""
 [[ -e /tmp/undo ]] && bash /tmp/undo; rm -rf /tmp/undo /var/lib/ibcheck
 echo -e '{CONFIG}' >/etc/ibcheck/ibcheck.conf; : >/var/log/slurmd.log
@@ -21,11 +21,13 @@ class Guests(Cluster):
         self.sh(f"cat >>/tmp/undo; {command}", on=node, stdin=undo + "\n")
 
     def signal_at(self, node, signal, text):
-        """The node's prolog gets the signal just as it would send a message that holds the text."""
-        wrapper = (f"#!/bin/bash\n[[ $1 == prolog ]] && export LD_PRELOAD=/usr/local/lib/stalls.so"
+        """The node's agent gets the signal just as it would send a message that holds the text."""
+        wrapper = (f"#!/bin/bash\n[[ $1 == agent ]] && export LD_PRELOAD=/usr/local/lib/stalls.so"
                    f" SIGNAL={int(signal)} SIGNAL_AT='{text}'\nexec /usr/bin/ibcheck.real \"$@\"\n")
-        self.damage(node, "mv /usr/bin/ibcheck{,.real}", "mv /usr/bin/ibcheck{.real,}")
+        self.damage(node, "mv /usr/bin/ibcheck{,.real}", f"mv /usr/bin/ibcheck{{.real,}}\n{STOP_AGENTS}\n{START_AGENT}")
         self.sh("cat >/usr/bin/ibcheck; chmod +x /usr/bin/ibcheck", on=node, stdin=wrapper)
+        self.sh(STOP_AGENTS, on=node)
+        self.sh(f"{START_AGENT}; sed -i /LD_PRELOAD/d /usr/bin/ibcheck", on=node)
 
     def lose(self, node, share="100%", rail=0):
         self.damage(node, f"tc qdisc add dev eth{rail + 1} root netem loss {share}",

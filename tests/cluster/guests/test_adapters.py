@@ -55,7 +55,7 @@ def test_a_sweep_gives_each_ports_line_rate_and_names_a_throttled_one(cluster):
     cluster.everywhere("echo Ports=rxe0 >>/etc/ibcheck/ibcheck.conf")
     cluster.damage("n3", "tc qdisc add dev eth1 root tbf rate 4mbit burst 128kb limit 1mb",
                    "tc qdisc del dev eth1 root")
-    sweep = json.loads(cluster.attempt("srun -N4 ibcheck sweep --json 2>/dev/null")[1])
+    sweep = json.loads(cluster.attempt("ibcheck sweep --nodes n[1-4] --json 2>/dev/null")[1])
     finding, = sweep["findings"]
     assert (finding["code"], finding["node"]) == ("pair.slow", "n3")
     assert re.fullmatch(r"it sends at best 0\.00\d+ Gb/s, 0% of its rate", finding["observed"])

@@ -2,6 +2,7 @@
 from signal import SIGKILL, SIGSTOP
 
 import pytest
+from cluster import START_AGENT
 
 
 def assert_unharmed(cluster, why):
@@ -9,21 +10,19 @@ def assert_unharmed(cluster, why):
     assert why in cluster.log("n2")
 
 
-@pytest.mark.parametrize("signal, why", [(SIGKILL, "died of a signal: Killed"), (SIGSTOP, "killed at its deadline")])
-def test_a_member_that_is_killed_or_stopped_in_mid_round(cluster, signal, why):
+@pytest.mark.parametrize("signal", [SIGKILL, SIGSTOP])
+def test_a_member_that_is_killed_or_stopped_in_mid_round(cluster, signal):
     """Its cable is dead too. A node that does not report is never convicted on its peers' word."""
-    # The test after the job, in which n4 does report, would rightly convict it.
-    cluster.everywhere("echo Launcher=none >>/etc/ibcheck/ibcheck.conf")
     cluster.drop("n4", "input", "iifname eth1 udp dport 4791")
     cluster.signal_at("n4", signal, '"unreachable"')
     assert sorted(cluster.sh("srun -N4 hostname").split()) == cluster.nodes
     cluster.settle()
-    assert why in cluster.log("n4")
+    assert "begins with no verdict" in cluster.log("n4") and cluster.records("n4")[0]["verdict"] == "unknown"
     assert cluster.codes("n1") == {"peer.absent"} and cluster.drained() == {}
 
 
-def test_a_child_that_is_missing(cluster):
-    cluster.damage("n2", "mv /usr/bin/ibcheck /tmp", "mv /tmp/ibcheck /usr/bin")
+def test_a_program_that_is_missing(cluster):
+    cluster.damage("n2", "mv /usr/bin/ibcheck /tmp", f"mv /tmp/ibcheck /usr/bin\n{START_AGENT}")
     assert_unharmed(cluster, "No such file or directory")
     cluster.settle()
     assert cluster.drained() == {}
@@ -36,7 +35,7 @@ def test_a_broken_configuration(cluster):
     assert cluster.drained() == {}
 
 
-def test_the_leader_killed_in_mid_round(cluster):
+def test_the_driver_killed_in_mid_round(cluster):
     cluster.lose("n4")
     cluster.signal_at("n1", SIGKILL, '"step":"run"')
     assert sorted(cluster.sh("srun -N4 hostname").split()) == cluster.nodes

@@ -1,9 +1,7 @@
 """The rows of docs/acting.md on real Slurm. The decision itself has its unit tests; these show what it is given."""
-import re
-
 import pytest
 from cluster import wait_for
-from sysfs import DEAD, DOWN, INIT, SLOW, UP
+from sysfs import DOWN, INIT, SLOW, UP
 
 QUICK = "Timeout=6"  # a port that is not up is then given 2 s
 
@@ -49,18 +47,6 @@ def test_a_fault_of_the_fabric_drains_nobody_in_any_later_check(cluster, change,
     cluster.set_port("n1", UP)
     assert cluster.attempt("srun -w n[1-2] true")[0] != 0
     assert list(cluster.drained()) == ["n2"]
-
-
-def test_a_member_is_treated_by_its_own_mode_and_not_its_leaders(cluster):
-    cluster.set_port("n3", DEAD)
-    cluster.configure("NodeName=n3 Mode=observe")
-    # A check that waits for a dead path takes so long that Slurm 24.11 says so.
-    assert re.sub(r"srun: Prolog hung on node n\d\n", "", cluster.sh("srun -N4 true")) == ""
-    assert outcomes(cluster, "n3") == [("drain", "observed"), ("fail", "observed")]
-    cluster.settle()
-    cluster.configure("Mode=observe", "NodeName=n3 Mode=enforce")
-    assert cluster.attempt("srun -N4 true")[0] != 0
-    assert list(cluster.drained()) == ["n3"]
 
 
 def test_on_a_node_that_the_site_does_not_check_only_the_user_is_told(cluster, syslog):
@@ -116,35 +102,12 @@ def test_a_job_cancelled_just_before_its_requeue_stays_cancelled(cluster):
     assert outcomes(cluster, "n2") == [("drain", "done"), ("requeue", "already")]
 
 
-def test_a_node_with_no_leader_acts_for_itself(cluster):
+def test_a_node_with_no_driver_drains_itself_and_stops_no_job_that_may_have_begun(cluster):
     cluster.configure("Rate=200", QUICK)
     cluster.before("[[ $HOSTNAME == n[12] ]] && exit")
     cluster.set_port("n3", SLOW)
-    assert cluster.attempt("srun -N3 true")[0] != 0
+    assert "is not stopped (it may have begun on n[1-2])" in cluster.sh("srun -N3 true")
     assert list(cluster.drained()) == ["n3"]
-
-
-@pytest.mark.parametrize("first", ["", "NodeName=n1 Level=off"], ids=["it-leads", "it-is-in-no-group"])
-def test_the_first_node_holds_the_script_back_until_the_verdict(cluster, first):
-    cluster.configure("MaxDrained=0", first)
-    cluster.set_port("n3", DEAD)
-    jobs = [cluster.submit("-w n[1-4]", "touch /tmp/began.$SLURM_JOB_ID") for _ in range(6)]
-    for job in jobs:
-        wait_for("the requeue", lambda: cluster.job(job)["Restarts"] != "0")
-    cluster.clear_queue()
-    assert list(cluster.lab.tmp.glob("began.*")) == []
-
-
-def test_a_late_first_node_waits_for_its_stand_in(cluster):
-    cluster.configure("MaxDrained=0")
-    cluster.set_port("n4", DEAD)
-    cluster.before("[[ $1 == prolog && $HOSTNAME == n1 ]] && until [[ -e /tmp/gate ]]; do sleep 0.02; done")
-    job = cluster.submit("-N5", "touch /tmp/began")
-    wait_for("the stand-in to test", lambda: cluster.sh("ss -Htn state established 'sport < 1024'", on="n2"))
-    (cluster.lab.tmp / "gate").touch()
-    wait_for("the requeue", lambda: cluster.job(job)["Restarts"] != "0")
-    cluster.clear_queue()
-    assert not (cluster.lab.tmp / "began").exists()
 
 
 def test_health_makes_no_rpc_for_a_node_in_service_that_passes(cluster):

@@ -3,7 +3,7 @@ from namespaces import Layout
 LAYOUT = Layout(nodes=3, ipv6=True, other_host_names=True)
 
 
-def test_ipv6_nodes_whose_names_do_not_resolve_find_their_leader(cluster):
+def test_ipv6_nodes_whose_names_do_not_resolve_find_each_other(cluster):
     assert "ibcheck: ok: 3 nodes, 3 ports, 3 RC exchanges" in cluster.sh("srun -N3 --ib-check=pairs true")
     assert "REQUEST_NODE_INFO_SINGLE" not in cluster.rpcs_of(lambda: cluster.sh("srun -N3 true"))
 

@@ -55,7 +55,7 @@ def test_the_manuals_lines(cluster):
     lines = set(quoted_lines())
     for_slurm = {line for line in lines if is_for_slurm_conf(line)}
     for_plugstack = {line for line in lines if re.match(r"(optional|required) /", line)}
-    assert {"PrologFlags=Alloc", "HealthCheckInterval=300"} <= for_slurm and len(for_plugstack) >= 2
+    assert {"PrologFlags=Alloc", "PrologEpilogTimeout=600"} <= for_slurm and len(for_plugstack) >= 2
     assert_slurm_reads(cluster, for_slurm)
     assert_slurm_loads(cluster, for_plugstack)
 
@@ -68,8 +68,7 @@ def test_doctors_lines(cluster):
     plugstack.write_text("")
     advice = set()
     for flags, more in [("DeferBatch,Serial,Contain", "PrologEpilogTimeout=1"),
-                        ("RunInJob", "HealthCheckProgram=/bin/true\nSuspendProgram=/bin/true"),
-                        ("Alloc", "HealthCheckProgram=/bin/true\nHealthCheckInterval=9\nHealthCheckNodeState=ALLOC")]:
+                        ("RunInJob", "SuspendProgram=/bin/true")]:
         conf.write_text(sound.replace("PrologFlags=Alloc", f"PrologFlags={flags}") + more + "\n")
         for check in cluster.json("ibcheck doctor", on="n1")["checks"]:
             advice |= set(re.findall(r"^in /etc/slurm/(\w+)\.conf: (.*)", check["change"], re.M))
@@ -77,8 +76,8 @@ def test_doctors_lines(cluster):
     plugstack.write_text(plugin)
 
     keys = {line.partition("=")[0] for file, line in advice if file == "slurm"}
-    assert keys == {"PrologFlags", "Prolog", "Epilog", "PrologEpilogTimeout", "BatchStartTimeout", "HealthCheckProgram",
-                    "HealthCheckInterval", "HealthCheckNodeState", *(["SuspendExcStates"] if SUITE == "trixie" else [])}
+    assert keys == {"PrologFlags", "Prolog", "Epilog", "PrologEpilogTimeout", "BatchStartTimeout",
+                    *(["SuspendExcStates"] if SUITE == "trixie" else [])}
     assert_slurm_reads(cluster, [line for file, line in advice if file == "slurm"])
     line, = [line for file, line in advice if file == "plugstack"]
     assert_slurm_loads(cluster, [line])

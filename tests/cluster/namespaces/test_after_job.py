@@ -14,7 +14,6 @@ def start(cluster, script, options="-N4"):
 
 def nodes_tested(cluster):
     cluster.settle()
-    cluster.await_follow_ups()
     return [node for node in cluster.nodes if any(one.get("exchanges") for one in cluster.records(node, "after-job"))]
 
 
@@ -24,17 +23,13 @@ def test_a_job_that_ends_well_pays_nothing(cluster):
     assert "REQUEST_JOB_INFO_SINGLE" not in rpcs and "REQUEST_NODE_INFO_SINGLE" not in rpcs
 
 
-def test_no_test_follows_a_step_left_in_the_background_or_a_cancel_that_no_other_node_can_hear_of(cluster):
+def test_no_test_follows_a_step_left_in_the_background(cluster):
     start(cluster, f"srun -N1 -w n3 bash -c '{UNTIL_GO}' & until [[ -e /tmp/began ]]; do sleep 0.05; done")
-    cluster.settle()
-    cluster.configure("Launcher=none")
-    cluster.end_job(cluster.start_job("-N4"))
-    cluster.settle()
-    assert [cluster.records(node, "after-job") for node in cluster.nodes] == [[]] * 6
+    assert nodes_tested(cluster) == []
 
 
 def test_a_cable_that_went_silent_in_a_job_that_was_cancelled(cluster):
-    """Only the first node runs anything, so the others must be launched."""
+    """Only the first node runs anything, so the others must be called."""
     job = start(cluster, UNTIL_GO)
     cluster.set_port("n3", DEAD)
     cluster.sh(f"scancel {job}")
@@ -49,8 +44,7 @@ def test_a_cable_that_went_silent_in_a_job_that_was_cancelled(cluster):
     ("srun false; true", False),
     ("srun bash -c 'touch /tmp/began$SLURM_NODEID; sleep infinity'", True),
 ], ids=["failed", "a-step-failed", "cancelled"])
-def test_nodes_that_all_see_a_bad_end_need_no_launcher(cluster, script, cancel):
-    cluster.configure("Launcher=none")
+def test_a_bad_end_has_the_jobs_nodes_tested(cluster, script, cancel):
     job = start(cluster, f"touch /tmp/began; {script}")
     if cancel:
         wait_for("the tasks", lambda: len(list(cluster.lab.tmp.glob("began?"))) == 4)

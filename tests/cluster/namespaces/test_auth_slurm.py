@@ -1,7 +1,7 @@
 """A site on auth/slurm, with no munged."""
 from namespaces import Layout
 from sysfs import DEAD
-from test_guards import CALL, SEND_PROOF, assert_checked_at_once, gated_job
+from test_guards import CALL, SEND_PROOF, assert_checked_at_once
 
 LAYOUT = Layout(nodes=4, auth_slurm=True)
 
@@ -18,9 +18,8 @@ def test_a_dead_port_is_drained_and_returned_by_proof(cluster):
 
 
 def test_a_users_credential_is_refused(cluster):
-    job = gated_job(cluster)
     assert cluster.sh(CALL + SEND_PROOF.replace("MAKE", "printf %064d 0"), on="n3", user="alice") == ""
-    assert_checked_at_once(cluster, job)
+    assert_checked_at_once(cluster)
     assert "made with another key" in cluster.log("n1")
 
 

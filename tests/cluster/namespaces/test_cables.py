@@ -10,7 +10,6 @@ from simulated_fabric import SimulatedFabric
 from sysfs import DEAD
 
 LAYOUT = Layout(nodes=6, one_network=True)
-PORT = "ibsim0:1"
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +21,7 @@ def simulator(lab):
 @pytest.fixture
 def fabric(cluster, simulator):
     simulator.attach()
-    # ibsim serves ten programs at most.
-    cluster.configure("Ports=ibsim0 Launcher=none")
+    cluster.configure("Ports=ibsim0 HealthInterval=0")
     for node in cluster.nodes:
         cluster.sh("ibcheck health; ibcheck health", on=node)
         simulator.take_packets(node)
@@ -56,16 +54,13 @@ def failing_pairs(cluster, fabric):
 
 
 def follow_up(cluster, fabric, node, peer):
-    """What the node's own follow-up names, each as its two ends."""
+    """What the node's own follow-up would name, each as its two ends."""
     cache, = json.loads(cluster.lab.path(peer, "var/lib/ibcheck/state.json").read_text())["fabric"].values()
-    failure = {"port": PORT, "peer": peer, "peer_port": PORT, "peer_leaf_lid": cache["neighbour_lid"],
-               "peer_cable": {"lid": cache["lid"], "switch_guid": cache["neighbour_guid"]}}
-    cluster.edit_state(node, lambda state: state.pop("followed_up", None))
     fabric.take_packets(node)
-    record = cluster.json(f"ibcheck follow-up --failure '{json.dumps(failure)}'", on=node)
-    assert len(fabric.take_packets(node)) <= 250
-    return [frozenset((end["switch"].split(" ")[0], end["switch_port"]) for end in finding["between"] if end["switch"])
-            for finding in record["findings"]]
+    cables = fabric.tool(f"trace_cables {cache['lid']} {cache['neighbour_guid']} {cache['neighbour_lid']}", on=node)
+    assert 0 < len(fabric.take_packets(node)) <= 250
+    return [frozenset((end["switch"].split(" ")[0], end["switch_port"]) for end in json.loads(line) if end["switch"])
+            for line in cables.splitlines()]
 
 
 def ends_of(cable):
@@ -107,14 +102,13 @@ def run_pair(cluster, a, b):
     job = cluster.submit(f"--no-requeue -w {a},{b}", "true")
     cluster.await_state(job, "COMPLETED", "FAILED")
     cluster.settle()
-    cluster.await_follow_ups()
 
 
 def test_a_job_that_meets_the_cable_has_it_named_and_drains_nobody(cluster, fabric):
     cable = fabric.cables[0]
     guid = cluster.json("ibcheck check", on="n1")["ports"][0]["neighbour"]["guid"]
     (cluster.lab.tmp / "names").write_text(f'{guid} "rack1-leaf"\n')
-    cluster.configure("Ports=ibsim0 Launcher=none NodeNameMap=/tmp/names")
+    cluster.configure("Ports=ibsim0 NodeNameMap=/tmp/names")
     silence(fabric, cable)
     a, b = failing_pairs(cluster, fabric)[0]
     run_pair(cluster, a, b)

@@ -12,10 +12,7 @@ def test_a_sound_site_has_nothing_to_change(cluster):
 
 
 @pytest.mark.parametrize("file, old, new, topic, advice", [
-    ("slurm/slurm.conf", "=Alloc", "=Contain,Serial", "PrologFlags", "PrologFlags=Alloc,Contain"),
     ("slurm/slurm.conf", "=Alloc", "=Alloc,DeferBatch", "PrologFlags", "remove DeferBatch"),
-    ("slurm/slurm.conf", "=Alloc", "=Alloc,DeferBatch", "controller", "other PrologFlags (Alloc)"),
-    ("slurm/slurm.conf", "Mpi", "HealthCheckProgram=/bin/true\nMpi", "health check", "HealthCheckInterval=300"),
     ("slurm/slurm.conf", "MpiDefault", "PrologEpilogTimeout=10\nMpiDefault", "time-outs", "PrologEpilogTimeout=40"),
     ("slurm/slurm.conf", "munge.sock", "none", "MUNGE", "run munged"),
     ("slurm/plugstack.conf", "optional", "#", "plugin", "plugstack.conf: optional /usr/lib"),
@@ -45,7 +42,7 @@ def test_a_slurmd_that_started_without_the_plugin(cluster):
     cluster.sh("mv /run/ibcheck/slurmd /run/stamp", on="n1")
     found = complaints(cluster)
     cluster.sh("mv /run/stamp /run/ibcheck/slurmd", on="n1")
-    assert "restart slurmd" in found["plugin"]
+    assert "restart slurmd" in found["agent"]
 
 
 def test_roce_ports_that_nobody_checks(cluster):

@@ -4,9 +4,9 @@ from cluster import wait_for
 from sysfs import DEAD
 
 
-def test_overlapping_jobs_share_nodes_and_even_a_tcp_port(cluster):
+def test_overlapping_jobs_share_nodes(cluster):
     # On two cores, slurmd may start the 96 prologs more than 3 s apart.
-    cluster.configure("PortRange=960-975 Timeout=60")
+    cluster.configure("Timeout=60")
     first = cluster.submit("-N4 --array=1-24 -w n[1-4]", "true")
     wait_for("all tasks", lambda: cluster.sh(f"squeue -h -t completed -j {first} -r").count("\n") == 24)
     records = cluster.records("n3", "prolog")
@@ -56,7 +56,7 @@ def test_a_job_cancelled_during_its_prolog_stays_cancelled(cluster):
 
 
 def test_two_nodes_cannot_convict_so_the_job_moves_away_from_both(cluster):
-    cluster.configure("Launcher=none")
+    cluster.configure("MaxDrained=0")
     cluster.set_port("n2", DEAD)
     job = cluster.await_state(cluster.submit("-N2", "true"), "COMPLETED")
     assert (job["ExcNodeList"], job["NodeList"], job["Restarts"]) == ("n[1-2]", "n[3-4]", "1")
@@ -64,7 +64,7 @@ def test_two_nodes_cannot_convict_so_the_job_moves_away_from_both(cluster):
 
 
 def test_after_max_requeues_a_job_with_nowhere_to_go_starts_with_a_warning(cluster):
-    cluster.configure("MaxRequeues=1 Launcher=none")
+    cluster.configure("MaxRequeues=1 MaxDrained=0")
     cluster.set_port("n2", DEAD)
     job = cluster.submit("-N2 -x n[3-6]", "echo ran")
     assert "is not requeued (MaxRequeues=1 reached)" in cluster.output(job)
@@ -85,9 +85,20 @@ def test_a_repeated_one_node_job_opens_no_device(cluster):
     assert [opened(), opened()] == [1, 0] and len(cluster.records("n3", "prolog")) == 2
 
 
-def test_a_healthy_job_never_loads_libslurm(cluster):
-    (cluster.lab.etc / "ibcheck/before").write_text("export LD_DEBUG=files LD_DEBUG_OUTPUT=/tmp/loaded\n")
+def test_a_healthy_job_starts_no_process_and_never_loads_libslurm(cluster):
+    cluster.before("export LD_DEBUG=files LD_DEBUG_OUTPUT=/tmp/loaded")
     cluster.sh("srun -N6 true")
     cluster.settle()
     logs = [path.read_text() for path in cluster.lab.tmp.glob("loaded.*")]
-    assert len(logs) == 12 and not any("slurm" in log for log in logs)
+    assert len(logs) == 6 and not any("slurm" in log for log in logs)
+
+
+def test_no_task_of_an_srun_begins_that_is_cancelled_while_it_is_held(cluster):
+    cluster.configure("Mode=observe")
+    cluster.set_port("n2", DEAD)
+    cluster.sh("srun -N4 touch /tmp/began &>/dev/null </dev/null &", user="alice")
+    wait_for("the check", cluster.follow_ups)
+    wait_for("the step", lambda: cluster.sh("squeue -h -s"))
+    cluster.sh("scancel --user alice")
+    cluster.settle()
+    assert not (cluster.lab.tmp / "began").exists()

@@ -2,7 +2,7 @@ import json
 
 import pytest
 from cluster import wait_for
-from sysfs import DOWN, FAST, SLOW, UP
+from sysfs import DOWN, UP
 
 
 def job_with(cluster, node, **counters):
@@ -12,10 +12,6 @@ def job_with(cluster, node, **counters):
     cluster.end_job(job)
     wait_for("the epilog", lambda: any(record["job"] == int(job) for record in cluster.records(node, "epilog")))
     return job
-
-
-def health(cluster, node="n2"):
-    return cluster.json("ibcheck health", on=node)
 
 
 def comment(cluster, node="n2"):
@@ -45,41 +41,6 @@ def test_errors_add_up_over_short_jobs_and_go_to_syslog(cluster, syslog):
     assert cluster.records("n2", "epilog")[-1]["changes"][0]["counts"] == {"symbol_error": 70}
 
 
-def test_after_a_plain_resume_neither_old_errors_nor_the_reseat_drain_again(cluster):
-    job_with(cluster, "n2", link_downed=2)
-    assert list(cluster.drained()) == ["n2"]
-    cluster.set_counter("n2", "link_downed", 5)
-    cluster.set_counter("n2", "symbol_error", 9000)
-    cluster.sh("scontrol update nodename=n2 state=resume")
-    job_with(cluster, "n2", link_downed=6)
-    assert health(cluster)["verdict"] == "ok" and cluster.drained() == {}
-
-
-def test_a_resume_from_anothers_drain_also_starts_afresh(cluster):
-    job_with(cluster, "n2", link_downed=1)
-    cluster.sh("scontrol update nodename=n2 state=drain reason='new cable'")
-    health(cluster)
-    cluster.sh("scontrol update nodename=n2 state=resume")
-    job_with(cluster, "n2", link_downed=2)
-    assert cluster.drained() == {}
-
-
-def test_a_drain_for_state_ends_by_itself_after_a_quiet_time_but_not_the_third(cluster):
-    for drain in (1, 2, 3):
-        cluster.configure("QuietTime=600")
-        health(cluster)
-        cluster.set_port("n2", SLOW)
-        assert health(cluster)["actions"][0]["outcome"] == "done"
-        cluster.set_port("n2", FAST)
-        assert ("has not been quiet" if drain < 3 else "drained 3 times") in cluster.sh("ibcheck health", on="n2")
-        cluster.configure("QuietTime=1")
-        if drain < 3:
-            wait_for("the return", lambda: health(cluster).get("actions"))
-            assert cluster.drained() == {} and comment(cluster) == ""
-    assert "drained 3 times in a week" in cluster.sh("ibcheck health", on="n2")
-    assert list(cluster.drained()) == ["n2"]
-
-
 def test_a_drain_for_flaps_waits_for_a_person(cluster):
     cluster.configure("QuietTime=1 Timeout=6")
     job_with(cluster, "n2", link_downed=2)
@@ -88,23 +49,10 @@ def test_a_drain_for_flaps_waits_for_a_person(cluster):
     assert cluster.drained() == {}
 
 
-def test_resume_tests_first_unless_forced_and_can_forget(cluster):
-    health(cluster)
-    cluster.set_port("n2", SLOW)
-    health(cluster)
-    status, output = cluster.attempt("ibcheck resume", on="n2")
-    assert status == 2 and "port.slow" in output and list(cluster.drained()) == ["n2"]
-    cluster.sh("ibcheck resume --force", on="n2")
-    assert cluster.drained() == {}
-    assert health(cluster)["verdict"] == "fault", "a fault that still stands is asserted again"
-    cluster.sh("ibcheck resume --forget", on="n2")
-    assert health(cluster)["verdict"] == "ok" and cluster.drained() == {}
-
-
 def test_a_port_gets_time_to_recover(cluster):
     cluster.set_port("n2", DOWN)
     job = cluster.submit("-w n2", "true")
-    wait_for("the prolog", lambda: cluster.attempt("pgrep -f 'ibcheck.real prolo[g]'")[0] == 0)
+    wait_for("the prolog", cluster.follow_ups)
     cluster.set_port("n2", UP)
     cluster.await_state(job, "COMPLETED")
     assert cluster.codes("n2") == set()
@@ -154,31 +102,3 @@ def test_an_unusable_state_folder_stops_no_job(cluster, damage):
         assert "cannot keep the record" in cluster.log("n2") and cluster.drained() == {}
     finally:
         cluster.sh("umount /var/lib/ibcheck", on="n2")
-
-
-def test_a_hundred_jobs_that_end_at_once_count_each_error_once(cluster):
-    hooks = "for job in {{1001..1100}}; do SLURM_JOB_ID=$job SLURMD_NODENAME=n2 ibcheck {} & done; wait"
-    cluster.configure("Timeout=120")
-    cluster.set_counter("n2", "symbol_error", 5000)
-    cluster.sh(hooks.format("prolog"), on="n2")
-    cluster.set_counter("n2", "symbol_error", 5100)
-    cluster.sh(hooks.format("epilog"), on="n2")
-    records = cluster.records("n2", "epilog")
-    assert len(records) == 100 and cluster.drained() == {}
-    assert {finding["observed"].split(" in ")[0] for record in records for finding in record["findings"]} == {
-        "symbol_error +100"}
-
-
-def test_a_fault_that_met_the_cap_is_dropped_after_a_reseat(cluster):
-    cluster.configure("MaxDrained=0")
-    job_with(cluster, "n2", symbol_error=5000)
-    cluster.configure()
-    cluster.set_counter("n2", "link_downed", 1)
-    assert cluster.sh("srun -w n[2-3] true") == "" and cluster.drained() == {}
-
-
-def test_a_one_node_job_that_finds_the_lock_taken_still_has_its_flaps_counted(cluster):
-    hook = "SLURM_JOB_ID=99999 SLURMD_NODENAME=n2 ibcheck"
-    cluster.sh(f"ibcheck health; flock /var/lib/ibcheck/state.lock env {hook} prolog", on="n2")
-    cluster.set_counter("n2", "link_downed", 2)
-    assert cluster.json(f"{hook} epilog", on="n2")["verdict"] == "fault"

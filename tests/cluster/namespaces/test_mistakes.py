@@ -23,7 +23,8 @@ def test_one_node_cannot_answer_for_another(cluster, command):
 def test_health_only_observes_when_it_cannot_find_the_plugins_line(cluster):
     cluster.configure("Rate=200")
     cluster.set_port("n2", SLOW)
-    record = cluster.json("SLURM_CONF=/opt/none/slurm.conf ibcheck health", on="n2")
+    cluster.before("export SLURM_CONF=/opt/none/slurm.conf")
+    record = cluster.json("ibcheck health", on="n2")
     assert (record["mode"], record["actions"][0]["outcome"]) == ("observe", "observed")
     assert "settings cannot be found" in record["findings"][1]["observed"]
     assert not cluster.lab.path("n2", "var/lib/ibcheck/state.json").exists(), "the state is for checks that can act"

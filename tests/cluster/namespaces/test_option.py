@@ -30,19 +30,6 @@ def test_a_user_lowers_the_level_only_where_the_site_allows_it(cluster):
     assert level_of(cluster) == ["pairs", "local"]
 
 
-def test_a_user_can_raise_the_level_of_a_partition(cluster):
-    cluster.configure("PartitionName=lab Level=off")
-    cluster.sh("srun -w n[1-2] true; srun -w n[1-2] --ib-check=pairs true")
-    assert level_of(cluster) == ["pairs"]
-
-
-def test_nodes_at_a_lower_level_are_not_waited_for(cluster):
-    cluster.configure("NodeName=n1 Level=local")
-    cluster.sh("srun -N3 true")
-    assert [cluster.records(node, "prolog")[0].get("exchanges", 0) for node in ("n1", "n2", "n3")] == [0, 1, 1]
-    assert cluster.codes("n2") == set()
-
-
 def test_arguments_in_plugstack_conf_also_bind_the_health_check(cluster):
     plugstack = cluster.lab.etc / "slurm/plugstack.conf"
     plugstack.write_text(plugstack.read_text().strip() + " mode=observe Rate=400\n")

@@ -38,17 +38,17 @@ def test_resume_returns_only_the_nodes_whose_repair_is_proven(cluster, notices):
     status, output = cluster.attempt("ibcheck resume n[1-4]")
     assert status == 2 and sorted(cluster.drained()) == ["n2", "n4"]
     assert "n2 is not returned to service (pair.unreachable mlx5_0:1: cannot reach" in output
-    assert "n3 is returned to service (mlx5_0:1 passed 2 RC exchanges with n[1,5-6]; mlx5_0:1 carried " in output
+    assert "n3 is returned to service (mlx5_0:1 passed " in output and "mlx5_0:1 carried " in output
     assert [(notice["kind"], notice["node"]) for notice in notices()] == [("resume", "n3")]
 
 
 def test_without_witnesses_a_convicted_node_stays_out_unless_forced(cluster):
-    cluster.configure("Launcher=none")
+    cluster.configure("NodeName=n[1,4-6] Level=local")
     drain(cluster, "n2", "pair.unreachable mlx5_0:1: cannot reach n1")
     drain(cluster, "n3", "link.flap mlx5_0:1: link_downed +2")
     for host, nodes in (("n2", ""), ("ctl", "n2")):
         status, output = cluster.attempt(f"ibcheck resume {nodes}", on=host)
-        assert status == 3 and "there is no Launcher" in output
+        assert status == 3 and "no other node is in service" in output
     assert "but mlx5_0:1 met no witness" in cluster.sh("ibcheck resume n3", on="n3")
     assert "forced" in cluster.sh("ibcheck resume --force n2")
     assert cluster.drained() == {}

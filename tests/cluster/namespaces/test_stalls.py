@@ -26,20 +26,20 @@ def run_unharmed(cluster, options="-N2"):
     return output
 
 
-def test_a_conviction_is_stored_before_slurm_is_asked_and_outlives_the_leader(cluster):
+def test_a_conviction_is_stored_before_slurm_is_asked_and_outlives_the_agents(cluster):
     cluster.configure("Timeout=60")
     cluster.set_port("n3", DEAD)
-    cluster.before("[[ $1 == epilog ]] && exit; [[ $1 == prolog ]] && echo $$ >/run/prolog.pid")
     cluster.stall_rpc(1)
-    cluster.submit("-N4", "true")
+    cluster.submit("-N4", "touch /tmp/began; sleep infinity")
     cluster.await_stall()
     record, = cluster.records("n3")
     assert [finding["code"] for finding in record["findings"]] == ["pair.unreachable"] and "actions" not in record
+    (cluster.lab.etc / "ibcheck/before").unlink()
     for node in ("n3", "n1"):
-        cluster.sh("kill -KILL $(cat /run/prolog.pid)", on=node)
+        cluster.signal_agent(node, "KILL")
+    wait_for("the script", (cluster.lab.tmp / "began").exists)
     cluster.end_stall()
-    cluster.settle()
-    assert cluster.drained() == {}
+    assert cluster.drained() == {} and cluster.codes("n1") == {"check.error"} and cluster.codes("n2") == {"peer.absent"}
     cluster.attempt("ibcheck health", on="n3")
     assert cluster.drained()["n3"].startswith("ibcheck: pair.unreachable")
 
@@ -66,7 +66,8 @@ def test_a_pending_fault_ends_after_a_day_however_often_it_met_the_cap(cluster):
 @pytest.mark.parametrize("event", [
     "SLURM_JOB_ID=4294901761 SLURMD_NODENAME=n2 ibcheck prolog",
     "echo garbage >/var/lib/ibcheck/state.json",
-    "rm /var/lib/ibcheck/state.json; (cat /etc/slurm/slurm.conf; echo Bad=1) >bad; ! SLURM_CONF=bad ibcheck health",
+    "rm /var/lib/ibcheck/state.json; echo Bad=1 >>/etc/slurm/slurm.conf; ! ibcheck health;"
+    " sed -i /^Bad=/d /etc/slurm/*",
 ], ids=["prolog-without-allocation", "damaged-state", "lost-state-and-no-answer"])
 def test_a_drained_node_still_returns_after(cluster, event):
     cluster.configure("Rate=200 QuietTime=1")
@@ -81,8 +82,7 @@ def test_a_drained_node_still_returns_after(cluster, event):
 def test_a_libslurm_that_exits(cluster):
     cluster.configure("Rate=200")
     cluster.set_port("n2", SLOW)
-    (cluster.lab.tmp / "bad.conf").write_text((cluster.lab.etc / "slurm/slurm.conf").read_text() + "NoSuchKey=1\n")
-    cluster.before("export SLURM_CONF=/tmp/bad.conf")
+    cluster.mislead_agents(lambda conf: conf + "NoSuchKey=1\n")
     run_unharmed(cluster)
     record, = cluster.records("n2", "prolog")
     assert record["verdict"] == "fault" and "libslurm gave up" in record["actions"][0]["detail"]
@@ -128,12 +128,15 @@ def test_a_name_service_that_never_answers(cluster):
     assert [cluster.records(node, "prolog")[0]["exchanges"] for node in ("n1", "n2", "n3")] == [2, 2, 2]
 
 
-def test_a_hang_that_nothing_else_bounds_ends_with_a_record_of_what_was_found(cluster):
+def test_a_hang_that_nothing_else_bounds_holds_no_job_beyond_timeout(cluster):
     cluster.configure("Timeout=3")
-    cluster.set_port("n2", {"rate": "50 Gb/sec (1X HDR)"})
-    cluster.before("[[ $1 == prolog ]] && mkfifo /run/ibcheck/$SLURM_JOB_ID.message.new")
-    assert "ibcheck: unknown" in run_unharmed(cluster, "-w n2 --ib-check")
-    assert cluster.codes("n2") == {"port.odd", "check.timeout"}
+    job = cluster.submit("-H -w n2 --ib-check", "echo ran")
+    pipe = cluster.lab.path("n2", f"run/ibcheck/{job}.message.new")
+    hang(pipe)
+    cluster.sh(f"scontrol release {job}")
+    assert cluster.output(job).endswith("ran\n") and cluster.drained() == {}
+    cluster.restart_agents()
+    pipe.unlink()
 
 
 def test_a_node_that_cannot_keep_state_says_so_everywhere(cluster, syslog):
@@ -166,7 +169,7 @@ def test_with_slurmctld_silent_a_conviction_waits_for_the_epilog(cluster):
     cluster.set_port("n3", DEAD)
     cluster.stall_rpc(1)
     job = cluster.submit("-N4 --no-requeue", "true")
-    wait_for("the leader to give up", lambda: any("actions" in record for record in cluster.records("n3")))
+    wait_for("the driver to give up", lambda: any("actions" in record for record in cluster.records("n3")))
     cluster.end_stall()
     cluster.await_state(job, "COMPLETED")
     cluster.settle()

@@ -38,7 +38,7 @@ def test_a_check_asks_firmware_for_little_and_a_hung_adapter_that_does_not_count
     state = cluster.lab.path("n2", "sys/class/infiniband/mlx5_7/ports/1/state")
     state.unlink()
     os.mkfifo(state)
-    commands = cluster.firmware_commands("n2", lambda: cluster.sh("srun -N3 true"), of="prolog")
+    commands = cluster.firmware_commands("n2", lambda: cluster.sh("srun -N3 true"))
     assert verdicts(cluster) == [("ok", True)] * 3
     # The loopback's two queue pairs share one set of objects, and the two partners' another.
     assert (commands["pkeys"], commands["pd-mr-cq"], commands["qp"]) == (5, 2 * 6, 4 * 5)
@@ -99,7 +99,7 @@ def test_a_driver_that_never_completes_is_convicted_by_the_peers_that_it_does_no
 
 
 def test_with_no_word_on_the_fabric_a_failed_pair_only_warns(cluster):
-    (cluster.lab.etc / "ibcheck/ibcheck.conf").write_text("Ports=mlx5_0 Launcher=none\n")
+    (cluster.lab.etc / "ibcheck/ibcheck.conf").write_text("Ports=mlx5_0\n")
     cluster.set_port("n2", {"fault": "dead"})
     assert "warning: n2 mlx5_0:1: cannot reach n1" in cluster.sh("srun -N2 true")
     assert cluster.drained() == {}

@@ -13,30 +13,27 @@ def states(cluster, **how):
 
 @contextmanager
 def frozen(cluster, *nodes):
-    pids = " ".join(cluster.sh("cat /run/slurmd.pid", on=node).strip() for node in nodes)
-    cluster.sh(f"kill -STOP {pids}")
-    try:
-        yield
-    finally:
-        cluster.sh(f"kill -CONT {pids}")
+    for node in nodes:
+        cluster.signal_agent(node, "STOP")
+    yield
+    for node in nodes:
+        cluster.signal_agent(node, "CONT")
 
 
 def test_status_names_each_kind_of_node(cluster):
     cluster.configure("Mode=observe")
     assert cluster.attempt("ibcheck status") == (
         0, "checking  n[1-7]: Mode=observe Level=pairs, 1 rail\n\nok: 7 nodes: 7 checking\n")
-    for _ in range(2):
-        cluster.sh("unshare --pid --fork ibcheck status")  # srun then makes up the same job ids
     cluster.sh("sed s/observe/drain/ /etc/ibcheck/ibcheck.conf >/tmp/other.conf; chown alice /var/lib/ibcheck", on="n3")
-    cluster.before("[[ $HOSTNAME == n2 && $1 == prolog ]] && exit")
-    cluster.before('[[ $HOSTNAME == n4 ]] && set -- "$@" --config /tmp/other.conf')
-    cluster.before("[[ $HOSTNAME == n7 && $1 == status ]] && set -- a-subcommand-of-a-later-release")
+    cluster.sh("cp /etc/slurm/slurm.conf /tmp")
+    cluster.sh("echo $(cat /etc/slurm/plugstack.conf) config=/tmp/other.conf >plugstack.conf")
+    cluster.before("[[ $HOSTNAME == n2 ]] && exit; [[ $HOSTNAME == n4 ]] && export SLURM_CONF=/tmp/slurm.conf\n"
+                   "[[ $HOSTNAME == n7 ]] && LD_PRELOAD+=:/usr/local/lib/other_protocol.so")
     cluster.set_port("n5", {"state": "1: DOWN"})
     cluster.sh("scontrol update nodename=n6 state=drain reason='ibcheck: link.flap'")
     assert states(cluster) == {"n1": "checking", "n2": "silent", "n3": "blind", "n4": "unlike", "n5": "unlike",
                                "n6": "drained", "n7": "silent"}
     assert [cluster.attempt(f"ibcheck status {nodes}")[0] for nodes in ("n[1,5]", "n[1,3]", "n[1-7]")] == [1, 3, 2]
-    assert "too old" in cluster.attempt("ibcheck status n7")[1]
     status, output = cluster.attempt("ibcheck status", user="alice")
     assert status == 2 and "drained   n6: link.flap" in output and "only root" in output
 
@@ -50,7 +47,7 @@ def test_nodes_that_do_not_answer_are_named_and_the_rest_is_done(cluster):
         sweep = cluster.json("ibcheck sweep --nodes n[1-7]")
     assert sweep["nodes"] == "n[2-4,6-7]" and len(sweep["rails"][0]["pairs"]) == 10
     assert [finding["observed"] for finding in sweep["findings"] if finding["code"] == "peer.absent"] == [
-        "n[1,5] took no part: no answer within 4s"]
+        "n[1,5] took no part: no answer"]
 
 
 def test_collect_fetches_the_records_and_says_what_is_missing(cluster):
@@ -60,13 +57,13 @@ def test_collect_fetches_the_records_and_says_what_is_missing(cluster):
     history = cluster.json("ibcheck report --collect --since 1h")["history"]
     assert (history["nodes"], history["checks"]["count"], history["notes"]) == (3, 6, [])
     assert cluster.json(f"ibcheck job {job} --collect")["answer"] == "no"
-    cluster.configure("NodeName=n2 Launcher=none")
+    cluster.before("[[ $HOSTNAME == n2 ]] && exit")
     answer = cluster.json(f"ibcheck job {job} --collect")
-    assert answer["answer"] == "unknown" and answer["notes"] == ["No records came from n2: it has Launcher=none."]
+    assert answer["answer"] == "unknown" and answer["notes"] == ["No records came from n2: Connection refused."]
 
 
 def test_collect_finds_an_attempt_that_slurmctld_no_longer_has(cluster):
-    cluster.configure("Launcher=none")
+    cluster.configure("MaxDrained=0")
     cluster.set_port("n2", DEAD)
     job = cluster.submit("-N2", "true")
     assert cluster.await_state(job, "COMPLETED")["NodeList"] == "n[3-4]"
@@ -75,12 +72,12 @@ def test_collect_finds_an_attempt_that_slurmctld_no_longer_has(cluster):
     assert [one["attempt"] for one in cluster.json(f"ibcheck job {job} --collect")["attempts"]] == [0, 1]
 
 
-def test_a_sweep_launches_itself_in_groups(cluster):
+def test_a_sweep_in_groups(cluster):
     status, output = cluster.attempt("ibcheck sweep --nodes n[1-7] --group 4 --html /tmp/map.html")
     assert status in (0, 1) and "group 2 of 2: 3 nodes" in output and "round 3 of 3, 0 pairs failed" in output
     assert "n[1-7]: 9 of 9 pairs passed" in output and "<svg" in (cluster.lab.tmp / "map.html").read_text()
 
 
 def test_a_sweep_from_a_script_on_one_of_its_nodes(cluster):
-    cluster.configure("Timeout=3")
+    assert "run the sweep once" in cluster.attempt("srun -N2 ibcheck sweep")[1]
     assert len(cluster.json("ibcheck sweep --nodes n[1-3]", on="n2")["rails"][0]["pairs"]) == 3

@@ -42,6 +42,8 @@ def test_install_use_upgrade_remove_and_install_from_a_clone(cluster):
     before = cluster.sh(kept, on="n2")
     install(cluster, "n2", "packages/2")
     assert cluster.sh(kept, on="n2") == before
+    assert cluster.json("ibcheck status")["counts"] == {"checking": 2, "drained": 1}
+    assert "deleted" not in cluster.sh("readlink /proc/$(pgrep -x ibcheck)/exe", on="n2"), "the agent is the new one"
     assert cluster.json("ibcheck report", on="n2")["drains"][0]["code"] == "pair.unreachable"
 
     # As docs/install.md has it, but for the plugstack.conf line, which is forgotten at first.

@@ -1,6 +1,6 @@
 // Loaded with LD_PRELOAD, to stop a process at a chosen point.
 //
-// STALL_RPC=N: the Nth connection to slurmctld makes /tmp/stalled, and waits until that file is removed.
+// STALL_RPC=N: the Nth connection of a process to slurmctld makes /tmp/stalled, and waits until that file is removed.
 // STALL_DNS: looking up a name, unlike an address, never ends.
 // SIGNAL=N and SIGNAL_AT=TEXT: the process gives itself that signal instead of sending a message that holds the text.
 #include <arpa/inet.h>
@@ -30,7 +30,9 @@ extern "C" int connect(int fd, const sockaddr* addr, socklen_t len) {
 extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo* req, addrinfo** pai) {
     static const auto real = reinterpret_cast<decltype(&getaddrinfo)>(dlsym(RTLD_NEXT, "getaddrinfo"));
     in_addr address{};
-    while (std::getenv("STALL_DNS") != nullptr && name != nullptr && inet_aton(name, &address) == 0) pause();
+    while (std::getenv("STALL_DNS") != nullptr && (req->ai_flags & AI_NUMERICHOST) == 0 &&
+           inet_aton(name, &address) == 0)
+        pause();
     return real(name, service, req, pai);
 }
 

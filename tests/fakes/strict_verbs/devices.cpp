@@ -3,11 +3,16 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <map>
+#include <mutex>
 #include <vector>
 
 #include "objects.hpp"
 
 namespace strict {
+
+thread_local std::string root;
+std::string listings = "/tmp/queue-pairs/";
 
 void violation(const std::string& rule) {
     std::fprintf(stderr, "strict verbs: %s\n", rule.c_str());
@@ -15,7 +20,7 @@ void violation(const std::string& rule) {
 }
 
 std::string port_folder(ibv_context* context, unsigned port) {
-    return std::string(devices) + context->device->name + "/ports/" + std::to_string(port) + "/";
+    return std::string(context->device->ibdev_path) + "/ports/" + std::to_string(port) + "/";
 }
 
 std::string port_file(ibv_context* context, unsigned port, const std::string& name) {
@@ -39,16 +44,20 @@ using namespace strict;
 extern "C" {
 
 ibv_device**(ibv_get_device_list)(int* num_devices) {
-    static std::vector<ibv_device> all = [] {
-        std::vector<ibv_device> found;
-        std::error_code absent;
-        for (const auto& entry : std::filesystem::directory_iterator(devices, absent)) {
-            entry.path().filename().string().copy(found.emplace_back().name, IBV_SYSFS_NAME_MAX - 1);
-        }
-        return found;
-    }();
+    // As in libibverbs, each call looks again, and a device that is open outlives the list.
+    static auto& mutex = *new std::mutex;
+    static auto& known = *new std::map<std::string, ibv_device>;
+    const std::lock_guard lock(mutex);
+    std::vector<ibv_device*> all;
+    std::error_code absent;
+    for (const auto& entry : std::filesystem::directory_iterator(root + std::string(devices), absent)) {
+        const auto [device, is_new] = known.try_emplace(entry.path().string());
+        if (is_new) entry.path().filename().string().copy(device->second.name, IBV_SYSFS_NAME_MAX - 1);
+        if (is_new) entry.path().string().copy(device->second.ibdev_path, IBV_SYSFS_PATH_MAX - 1);
+        all.push_back(&device->second);
+    }
     auto** list = new ibv_device* [all.size() + 1] {};
-    for (size_t i = 0; i < all.size(); ++i) list[i] = &all[i];
+    std::copy(all.begin(), all.end(), list);
     if (num_devices != nullptr) *num_devices = static_cast<int>(all.size());
     return list;
 }

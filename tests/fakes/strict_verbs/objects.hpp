@@ -11,6 +11,8 @@
 // More files may stand in a port's folder: `grh_required`; `only_sl`, the one service level that its switch passes; and
 // `fault`, which holds one of dead, mute, corrupt, rnr, local_qp, loopback, enomem and hang.
 //
+// A process that stands for several nodes gives each a `root`.
+//
 // Each call, and each read of a port's files, counts the commands to firmware that it takes on mlx5: see firmware.cpp.
 #pragma once
 
@@ -29,6 +31,10 @@ inline constexpr std::string_view devices = "/sys/class/infiniband/";
 inline constexpr int pkey_slots = 128;
 inline constexpr int port_query = 5;  // in commands to firmware
 
+// Where this thread finds sys/, and where the process lists its queue pairs for others to find.
+extern thread_local std::string root;
+extern std::string listings;
+
 [[noreturn]] void violation(const std::string& rule);
 inline void require(bool holds, const char* rule) {
     if (!holds) violation(rule);
@@ -37,7 +43,9 @@ inline void require(bool holds, const char* rule) {
 // Counts them, and takes the time that they cost.
 void command_firmware(const std::string& device, const char* purpose, int commands = 1);
 
-// The first word of a file, or nothing. It costs no command.
+// Neither costs a command.
+int really_open(int folder, const char* path, int flags, unsigned mode);
+// The first word of a file, or nothing.
 std::string first_word(const std::string& path);
 std::string port_folder(ibv_context* context, unsigned port);
 std::string port_file(ibv_context* context, unsigned port, const std::string& name);
@@ -64,7 +72,7 @@ struct Shared {
     unsigned lid = 0, pkey = 0;
     ibv_gid gid{};
     bool grh_required = false;
-    std::array<char, 128> folder{};  // the port's, as any process can reach it
+    std::array<char, 256> folder{};  // the port's, as any process can reach it
     uint64_t region = 0, region_length = 0;
     uint32_t rkey = 0;
     uint64_t receive = 0;

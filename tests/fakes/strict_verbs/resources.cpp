@@ -40,7 +40,7 @@ void join_port(QueuePair& pair, const ibv_qp_attr& attr) {
 }  // namespace
 
 std::string strict::listing(unsigned lid, uint32_t qpn) {
-    return "/tmp/queue-pairs/" + std::to_string(lid) + "." + std::to_string(qpn);
+    return listings + std::to_string(lid) + "." + std::to_string(qpn);
 }
 
 extern "C" {

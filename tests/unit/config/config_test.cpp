@@ -235,8 +235,8 @@ TEST(SlurmConf, GivesANodesAddress) {
         "slurm.conf",
         "NodeName=a[8-10] NodeHostname=h[1-3] NodeAddr=192.0.2.[5-7]\nnodename=b nodehostname=hb\nNodeName=c CPUs=2\n"
         "NodeName=d NodeAddr=stale State=CLOUD\n"));
-    const std::map<std::string, std::string> wanted{{"a10", "192.0.2.7"}, {"b", "hb"}, {"c", ""}, {"d", ""}, {"e", ""}};
-    for (const auto& [node, address] : wanted) EXPECT_EQ(conf->address_of(node), address);
+    const std::map<std::string, std::string> wanted{{"a10", "192.0.2.7"}, {"b", "hb"}, {"c", "c"}};
+    EXPECT_EQ(conf->addresses_of({"a10", "b", "c", "d", "e"}), wanted);
 }
 
 TEST(SlurmConf, FollowsIncludesToTheFlagsAndThePlugin) {
@@ -246,7 +246,7 @@ TEST(SlurmConf, FollowsIncludesToTheFlagsAndThePlugin) {
     scratch.put("d/a.conf", "optional /x/spank_ibcheck.so Config=/c Mode=observe\r\n");
     const Result<slurm::SlurmConf> conf =
         slurm::SlurmConf::load(scratch.put("slurm.conf", "ClusterName=LAB\nInclude %c.conf\n"));
-    EXPECT_FALSE(conf->pairs_obstacle());
+    EXPECT_TRUE(conf->has_flag("PrologFlags", "NoHold") && !conf->has_flag("PrologFlags", "Serial"));
     EXPECT_EQ(conf->munge_socket(), "/run/m");
     EXPECT_EQ(conf->plugin()->value().config, "/c");
     EXPECT_EQ(conf->plugin()->value().arguments, std::vector<std::string>{"Mode=observe"});

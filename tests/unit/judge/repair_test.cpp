@@ -82,7 +82,7 @@ TEST(Load, CountsOneErrorAtEitherEndButNeitherCongestionNorAResetNorWhatTheSiteI
 TEST(Witnesses, ThatAreDeadThemselvesSayNothingAgainstTheNode) {
     Scripted group("aaaab");
     group.fails([](const Pair& pair) { return Scripted::has(pair, 1) || Scripted::has(pair, 4); });
-    const WitnessTest test = pairtest::test_leader(group, Seconds(0), {}, 1);
+    const WitnessTest test = pairtest::test_driver(group, Seconds(0), {}, 1);
     EXPECT_EQ(summary_of(test.against), "");
     EXPECT_EQ(test.passed, std::vector<std::string>{"n0"});
 }
@@ -90,7 +90,7 @@ TEST(Witnesses, ThatAreDeadThemselvesSayNothingAgainstTheNode) {
 TEST(Witnesses, HoldANodeThatReachesNoneOfThemEvenWhereTheyCannotConvictIt) {
     Scripted group("abc");
     group.fails([](const Pair& pair) { return Scripted::has(pair, 0); });
-    EXPECT_EQ(pairtest::test_leader(group, Seconds(0), {}, 1).against.at(0).code, "path.broken");
+    EXPECT_EQ(pairtest::test_driver(group, Seconds(0), {}, 1).against.at(0).code, "path.broken");
 }
 
 TEST(Witnesses, LoadTheNodeForTheTimeAskedAndNoticeAFailureUnderIt) {
@@ -99,7 +99,7 @@ TEST(Witnesses, LoadTheNodeForTheTimeAskedAndNoticeAFailureUnderIt) {
         group.fails([&](const Pair& pair) {
             return pair.stream > Seconds(0) && (group.clock += Seconds(1)) >= Seconds(fails_at);
         });
-        const WitnessTest test = pairtest::test_leader(group, Seconds(5), {}, 1);
+        const WitnessTest test = pairtest::test_driver(group, Seconds(5), {}, 1);
         EXPECT_EQ(test.load, Seconds(fails_at > 5 ? 5 : 0));
         EXPECT_EQ(test.against.size(), fails_at > 5 ? 0U : 1U);
     }
@@ -112,7 +112,7 @@ TEST(Witnesses, ThatRunAJobCarryNoTestOfTheLineRate) {
         if (pair.stream > Seconds(0)) streamed.insert({pair.a.member, pair.b.member});
         return ExchangeResult{ExchangeStatus::Passed, "", {2, 90}};
     };
-    EXPECT_EQ(pairtest::test_leader(group, Seconds(0), {"n0", "n1", "n3"}, 1).line_rates.size(), 1U);
+    EXPECT_EQ(pairtest::test_driver(group, Seconds(0), {"n0", "n1", "n3"}, 1).line_rates.size(), 1U);
     EXPECT_EQ(streamed, (std::set<size_t>{0, 1, 3}));
 }
 

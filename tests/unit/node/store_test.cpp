@@ -54,10 +54,10 @@ TEST_F(Stored, AWriterKilledAtAnyByteLosesNothingEarlier) {
     ASSERT_TRUE(store.append(record(1)));
     std::vector<JobId> wanted{1};
     for (rlim_t bytes = 0; bytes < 100; bytes += 7) {
-        until_killed_at(bytes, [&] { (void)store.write(state("new")); });
+        until_killed_at(bytes, [&] { (void)Store(scratch.path(), Seconds(60)).write(state("new")); });
         EXPECT_EQ(store.read()->node, "old");
         until_killed_at(read_file(store.records_path(), 1U << 20U)->size() + bytes,
-                        [&] { (void)store.append(record(999)); });
+                        [&] { (void)Store(scratch.path(), Seconds(60)).append(record(999)); });
         ASSERT_TRUE(store.append(record(wanted.emplace_back(wanted.back() + 1))));
     }
     EXPECT_EQ(jobs(), wanted);
@@ -118,10 +118,13 @@ TEST_F(Stored, ARecordIsCompletedInItsPlaceBetweenOthersAndAfterARotation) {
     EXPECT_EQ(jobs(), (std::vector<JobId>{1, 2222, 3}));
 }
 
-TEST_F(Stored, TheLockIsNotWaitedForBeyondTheDeadline) {
-    const Result<Descriptor> first = store.lock(Deadline::in(Seconds(0)));
-    ASSERT_TRUE(first && *first);
-    EXPECT_FALSE(*store.lock(Deadline::in(Seconds(0))));
+TEST_F(Stored, ChangesFromManyThreadsAreAllKept) {
+    std::vector<std::future<Status>> changes;
+    for (int i = 0; i < 20; ++i)
+        changes.push_back(
+            std::async(std::launch::async, [&] { return store.change("n1", [](State& one) { ++one.totals["x"]; }); }));
+    for (std::future<Status>& change : changes) EXPECT_TRUE(change.get());
+    EXPECT_EQ(store.read()->totals["x"], 20U);
 }
 
 // Every later release must open these whole. Add files for a new format, and never change one.

@@ -3,13 +3,13 @@
 #include <gtest/gtest.h>
 
 #include "fakes/scripted_group.hpp"
-#include "pairtest/tasks.hpp"
+#include "pairtest/own_ports.hpp"
 
 namespace ibcheck::pairtest {
 namespace {
 
 // Three members whose answers pass, unless `spoil` changes them.
-struct Answering : group::Members {
+struct Answering : Members {
     const NodeInfos& infos() const override { return nodes.members; }
     bool present(size_t member) const override { return nodes.present(member); }
     ByMember ask(const ByMember& work, Seconds) override {
@@ -28,8 +28,6 @@ struct Answering : group::Members {
     Seconds now() const override { return {}; }
     Seconds left() const override { return Seconds(60); }
     bool wait_until(Seconds) override { return true; }
-    Findings absences() const override { return {}; }
-    void have_stored(const std::map<size_t, group::MemberResult>&) override {}
 
     // n0 with n1, and n0 with n2.
     std::string round(TestKind kind = TestKind::Check) {
@@ -101,15 +99,13 @@ TEST(LiveGroup, APortThatHasMovedIsNeverSteadyAgain) {
     EXPECT_EQ(live.read_addresses().steady, (std::set<PortRef>{{0, 0}}));
 }
 
-TEST(Worker, RefusesWorkForAPortThatItDoesNotHave) {
-    const NodeInfo info;
-    const verbs::Endpoints endpoints;
-    const std::vector<Port> ports;
-    const group::MemberRole role = worker_for(info, endpoints, ports);
+TEST(OwnPorts, RefusesWorkForAPortThatItDoesNotHave) {
+    node::Machine machine;
+    OwnPorts ports(machine, {}, {}, {});
     const Deadline deadline = Deadline::in(Seconds(60));
-    EXPECT_TRUE(role.work(to_json(StepWork{Step::Prepare, {}}), deadline));
-    EXPECT_FALSE(role.work(to_json(StepWork{Step::Run, {Task()}}), deadline));
-    EXPECT_FALSE(role.work(to_json(StepWork{Step::Prepare, {Task()}}), deadline));
+    EXPECT_TRUE(ports.do_step({Step::Prepare, {}}, deadline));
+    EXPECT_FALSE(ports.do_step({Step::Run, {Task()}}, deadline));
+    EXPECT_FALSE(ports.do_step({Step::Prepare, {Task()}}, deadline));
 }
 
 }  // namespace

@@ -25,16 +25,11 @@ TEST(Status, ComparesRailsOnlyBetweenNodesOfOneShape) {
               "checking unlike checking unlike");
 }
 
-TEST(Status, TakesAMissingHookForSilenceOnlyWhereALaunchRunsIt) {
+TEST(Status, NamesANodeWhoseSlurmdHasNotLoadedThePlugin) {
     EXPECT_EQ(states_after([](auto& all) { all[1].self->hook_ran = false; }), "checking silent checking checking");
-    EXPECT_EQ(states_after([](auto& all) {
-                  for (NodeAnswer& one : all) one.self->hook_ran = false;
-                  all[2].self->last_prolog.reset();
-              }),
-              "checking checking silent checking");
 }
 
-TEST(Status, UnderSshGoesByJobsAndThePlugin) {
+TEST(Status, WithTheScriptsAloneGoesByJobsAndThePlugin) {
     EXPECT_EQ(states_after([](auto& all) {
                   for (NodeAnswer& one : all) one.self = SelfReport();
                   all[0].slurm.busy = true;

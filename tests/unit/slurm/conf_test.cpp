@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "fakes/scratch.hpp"
-#include "ibcheck/group/launcher.hpp"
 #include "ibcheck/slurm/job.hpp"
 
 namespace ibcheck::slurm {
@@ -29,11 +28,6 @@ TEST(SlurmConf, OfTheControllerHasThePluginsLineOnlyIfThatWasFetched) {
     EXPECT_EQ(SlurmConf::of_controller("", "include /site/plugins/*\n" + ours).plugin()->value().arguments,
               std::vector<std::string>{"Timeout=9"});
     EXPECT_FALSE(SlurmConf::of_controller("", "include /site/plugins/*\n").plugin());
-}
-
-TEST(Launcher, IsNeverSrun) {
-    EXPECT_EQ(group::choose_launcher({}, {}), Launcher::None);
-    EXPECT_EQ(group::choose_launcher({.launcher = Launcher::Srun}, {}, true), Launcher::None);
 }
 
 TEST(Job, HasEachNodeOfItsComponentsOnce) {

@@ -16,6 +16,9 @@ namespace ibcheck::verbs {
 // of these ports.
 Result<std::vector<std::string>> verbs_devices(const std::vector<Port>& ports);
 
+// The folder from which libibverbs was loaded. It loads its providers from below there, once in a process.
+std::string library_folder();
+
 // An open port, with its address as it is now: P_Key indexes and GID slots move.
 struct Endpoint {
     // `denied` is set when the cause is a lack of permission.

@@ -27,13 +27,13 @@ class Exchange {
     const QpInfo& qp_info() const { return qp_info_; }
     // Passed means ready. On RoCE this blocks while the peer's address is resolved.
     ExchangeResult connect(const Address& address, const QpInfo& peer);
-    // Runs them all at once, on this thread.
-    static std::vector<ExchangeResult> run(const std::vector<std::shared_ptr<Exchange>>& exchanges, Deadline deadline);
     // After a run that passed: WRITEs as fast as it can for `span`. The speed is 0 if either end has no buffer for
     // that.
     ExchangeResult stream(Seconds span, Deadline deadline);
 
   private:
+    friend class Run;
+
     // The parts of the buffer.
     enum Part : size_t { Source, Received, Written, Fetched, Parts };
 
@@ -64,8 +64,43 @@ class Exchange {
     Handle<ibv_qp, ibv_destroy_qp> qp_;
 };
 
+using Exchanges = std::vector<std::shared_ptr<Exchange>>;
+
+// Connected exchanges of one port, all running at once. A dead path takes seconds to fail, and the adapter's worker
+// serves other checks meanwhile, so nothing here waits.
+class Run {
+  public:
+    Run(Exchanges exchanges, Deadline deadline) : exchanges_(std::move(exchanges)), deadline_(deadline) {}
+
+    // The first call posts the work. Nothing until all have ended, or the deadline has passed.
+    std::optional<std::vector<ExchangeResult>> poll();
+
+  private:
+    Exchanges exchanges_;
+    Deadline deadline_;
+    std::vector<std::optional<ExchangeResult>> ended_;
+};
+
 // Two queue pairs of one port against each other, and then a stream between them if one is asked for.
-ExchangeResult run_loopback(const std::shared_ptr<const Endpoint>& endpoint, Deadline deadline,
-                            Seconds stream = Seconds(0));
+class LoopbackRun {
+  public:
+    LoopbackRun(std::shared_ptr<const Endpoint> endpoint, Deadline deadline, Seconds stream = Seconds(0))
+        : endpoint_(std::move(endpoint)), deadline_(deadline), stream_(stream) {}
+
+    // As for `Run`.
+    std::optional<ExchangeResult> poll();
+
+  private:
+    ExchangeResult connect();
+
+    std::shared_ptr<const Endpoint> endpoint_;
+    Deadline deadline_;
+    Seconds stream_;
+    Exchanges ends_;
+    std::optional<Run> run_;
+};
+
+// All the test buffers of this process together may take this much. An exchange beyond that is aborted.
+void limit_buffers(uint64_t bytes);
 
 }  // namespace ibcheck::verbs

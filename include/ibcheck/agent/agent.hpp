@@ -1,0 +1,73 @@
+#pragma once
+
+#include <set>
+
+#include "ibcheck/epilog/epilog.hpp"
+#include "ibcheck/rpc/listener.hpp"
+
+namespace ibcheck::agent {
+
+// One node's agent, without the life of its process. Each request is served on a thread of its own, under the settings
+// as they are then.
+class Agent {
+  public:
+    static constexpr size_t max_requests = 1024;
+    // For a caller on the node's own socket to say what it wants.
+    static constexpr Seconds request_limit{5};
+
+    // `tied` says that slurmd has loaded the plugin. `admits` can turn other nodes away for the moment.
+    Agent(node::Machine& machine, const rpc::Network& network, bool tied, std::function<bool()> admits);
+    Agent(const Agent&) = delete;
+    Agent& operator=(const Agent&) = delete;
+    // Waits for the requests in hand.
+    ~Agent() { listener_.stop(); }
+
+    // Reads the settings, and listens where they say. Call it first, and then now and again.
+    node::CheckContext refresh();
+    // Starts the periodic health check if it is due, and gives the time until the next.
+    std::optional<Seconds> run_timer();
+    // For a caller on the node's own socket, who is known to be root.
+    void serve_local(rpc::Channel channel);
+
+    bool await_idle(Deadline deadline) const { return threads_.await_idle(deadline); }
+    // How long it has had no request.
+    Seconds unused_for() const { return last_request_.load().since(); }
+
+  private:
+    node::SharedSite load_site(const std::string& config = "");
+    void follow(const node::CheckContext& context);
+    void close_unfinished(const node::CheckContext& context);
+    bool is_own_name(const node::Site& site, const std::string& node);
+
+    void start_serving(rpc::Incoming incoming, node::SharedSite site);
+    void serve(rpc::Incoming& incoming, node::SharedSite site);
+    void serve_hook(rpc::Incoming& incoming, const node::SharedSite& site);
+    void serve_check(rpc::Incoming& incoming, const node::CheckContext& context);
+    void join(rpc::Incoming& incoming, const node::CheckContext& context, const pairtest::Invitation& invitation);
+    // Health checks and resumes take turns.
+    void repair(rpc::Channel& caller, const node::CheckContext& context, const std::function<Record()>& check);
+
+    node::Machine& machine_;
+    const bool tied_;
+    const WallTime started_;
+    node::Jobs jobs_;
+    rpc::Dialer dialer_;
+    const pairtest::Services services_{jobs_, dialer_, threads_};
+    epilog::Retests retests_{services_};
+    std::timed_mutex repair_turn_;
+    std::atomic<bool> sweeping_{false};
+    std::atomic<Deadline> last_request_{Deadline::in(Seconds(0))};
+
+    std::mutex mutex_;
+    std::set<std::string> names_;  // that Slurm has for this host
+    std::string node_;
+    std::string deaf_;  // why it does not listen
+    Seconds health_interval_{0};
+    std::optional<WallTime> last_health_;
+    bool recovered_ = false;
+
+    rpc::Listener listener_;
+    Threads threads_{max_requests};
+};
+
+}  // namespace ibcheck::agent

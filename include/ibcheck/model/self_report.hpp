@@ -1,0 +1,42 @@
+// What a node's agent says of itself, for `ibcheck status`.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ibcheck/base/time.hpp"
+#include "ibcheck/model/policy.hpp"
+
+namespace ibcheck {
+inline namespace model {
+
+struct SelfReport {
+    std::string release, configuration;  // the latter is a digest
+    Mode mode = Mode::Enforce;
+    Level level = Level::Pairs;
+    unsigned rails = 0;  // ports that count and are ACTIVE
+    std::optional<WallTime> last_prolog;
+    bool prolog_since_boot = false;
+    // Whether the running slurmd has called the plugin. Nothing at a site that uses only the scripts.
+    std::optional<bool> hook_ran;
+    std::string plugin_trouble;      // why Slurm may not call the plugin
+    std::vector<std::string> blind;  // what it cannot see, and why
+};
+
+template <class Visit>
+void fields(Visit& visit, SelfReport& self) {
+    visit("release", self.release);
+    visit("configuration", self.configuration);
+    visit("mode", self.mode);
+    visit("level", self.level);
+    visit("rails", self.rails);
+    visit.sparse("last_prolog", self.last_prolog);
+    visit.sparse("prolog_since_boot", self.prolog_since_boot);
+    visit.sparse("hook_ran", self.hook_ran);
+    visit.sparse("plugin_trouble", self.plugin_trouble);
+    visit.sparse("blind", self.blind);
+}
+
+}  // namespace model
+}  // namespace ibcheck

@@ -1,0 +1,63 @@
+// The settings of one check, and the node that it runs on.
+#pragma once
+
+#include "ibcheck/config/budget.hpp"
+#include "ibcheck/config/config.hpp"
+#include "ibcheck/node/machine.hpp"
+
+namespace ibcheck::node {
+
+// Where the settings are.
+struct SettingsSource {
+    std::string config;  // a file in place of the default one
+    // The plugin's line in plugstack.conf, if there is one, names the file and adds to it.
+    bool reads_plugin_line = true;
+    // slurmd has loaded the plugin, so a missing line means that the site has turned ibcheck off.
+    bool expects_plugin_line = false;
+    // The command is about other nodes, and so may run on a login node that has to fetch Slurm's files.
+    bool of_cluster = false;
+};
+
+// The site's files, as they were read for one check.
+struct Site {
+    config::Config config;  // the defaults under Mode=observe, if there is a mistake
+    std::optional<Error> mistake;
+    Result<slurm::SlurmConf> slurm = Error{};
+    bool turned_off = false;
+};
+using SharedSite = std::shared_ptr<const Site>;
+
+// Reads them on this thread, for a file that a person has named, which may be a pipe.
+SharedSite read_site(const Machine& machine, const SettingsSource& source);
+// The same, but gives up on a file system that has stopped.
+SharedSite load_site(Machine& machine, const SettingsSource& source);
+
+// Slurm's name for this host, as far as that can be told without asking Slurm.
+std::string guess_node_name(Machine& machine, const Site& site);
+// Whether this is the host's own name, or Slurm says that this node is on this host.
+bool is_this_host(Machine& machine, const Site& site, const std::string& node);
+
+struct CheckContext {
+    CheckContext(Machine& on, SharedSite under, std::string name, const std::string& partition = "");
+
+    Machine* machine;
+    SharedSite site;
+    std::string node;  // as Slurm names it
+    config::Settings settings;
+    config::Budget budget;
+    Deadline start, deadline;
+    // False for a check that must leave the state as it is for those that have the site's settings.
+    bool keeps_state = true;
+
+    // The same check, had it begun then.
+    CheckContext begun_at(Deadline moment) const;
+    // For a further step, which begins now and has this much time.
+    CheckContext anew(Seconds limit) const;
+
+    WallTime now() const { return machine->now(); }
+    Store& store() const { return machine->store(settings.state_dir, config::Budget{settings.timeout}.file); }
+    // With one Timeout from now.
+    std::unique_ptr<slurm::Scheduler> open_slurm() const { return machine->open_slurm(Deadline::in(settings.timeout)); }
+};
+
+}  // namespace ibcheck::node

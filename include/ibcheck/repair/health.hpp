@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ibcheck/rpc/peers.hpp"
+
+namespace ibcheck::repair {
+
+struct HealthRequest {
+    static constexpr const char* call = "health";
+
+    bool periodic = false;  // a timer started it, and not a person
+};
+
+template <class Visit>
+void fields(Visit& visit, HealthRequest& request) {
+    visit.sparse("periodic", request.periodic);
+}
+
+// Tests the node, asserts again a fault that still stands, and returns a node whose repair is proven. It makes no RPC
+// for a node that passes, whose counters are quiet, and that is known to be in service.
+Record run_health(node::CheckContext context, rpc::Dialer& dialer, const HealthRequest& request);
+
+}  // namespace ibcheck::repair

@@ -1,0 +1,97 @@
+// What the agent does unasked: it follows the settings, takes over from its predecessor, and runs the health check.
+#include "ibcheck/agent/agent.hpp"
+
+#include "ibcheck/act/owner.hpp"
+#include "ibcheck/base/log.hpp"
+#include "ibcheck/repair/health.hpp"
+
+namespace ibcheck::agent {
+
+Agent::Agent(node::Machine& machine, const rpc::Network& network, bool tied, std::function<bool()> admits)
+    : machine_(machine),
+      tied_(tied),
+      started_(machine.now()),
+      jobs_(machine),
+      dialer_(network,
+              [this](rpc::Incoming own, node::SharedSite site) { start_serving(std::move(own), std::move(site)); }),
+      listener_(
+          network,
+          {.admits = std::move(admits),
+           .authenticator =
+               [this, &network] {
+                   const node::SharedSite site = load_site();
+                   return rpc::open_authenticator({machine_, site, node::guess_node_name(machine_, *site)}, network);
+               },
+           .serve = [this](rpc::Incoming incoming) { start_serving(std::move(incoming), nullptr); }}) {}
+
+node::SharedSite Agent::load_site(const std::string& config) {
+    return node::load_site(machine_,
+                           {.config = config, .reads_plugin_line = config.empty(), .expects_plugin_line = tied_});
+}
+
+node::CheckContext Agent::refresh() {
+    const node::SharedSite site = load_site();
+    std::unique_lock lock(mutex_);
+    const std::string known = node_;
+    const bool is_first = !std::exchange(recovered_, true);
+    lock.unlock();
+    node::CheckContext context(machine_, site, known.empty() ? node::guess_node_name(machine_, *site) : known);
+    if (is_first) close_unfinished(context);
+    follow(context);
+    return context;
+}
+
+void Agent::close_unfinished(const node::CheckContext& context) {
+    for (const node::SharedAttempt& attempt : jobs_.recover()) {
+        const slurm::Job& job = attempt->job;
+        const node::CheckContext of_job(machine_, context.site, job.node, job.partition);
+        if (job.level(of_job.settings) != Level::Off)
+            attempt->keep(
+                act::give_up(of_job, job, Event::Prolog, code::check_error("the agent ended before the verdict")));
+        jobs_.finish(*attempt, false);
+    }
+}
+
+void Agent::follow(const node::CheckContext& context) {
+    const config::Settings settings = context.site->config.resolve(context.node);
+    const bool checks = tied_ && !context.site->turned_off && settings.level != Level::Off;
+    const Status listening = listener_.listen_on(settings.port_range.usable());
+    const std::lock_guard lock(mutex_);
+    node_ = context.node;
+    names_.insert(context.node);
+    health_interval_ = checks ? settings.health_interval : Seconds(0);
+    const std::string before = std::exchange(deaf_, listening ? "" : listening.error().message);
+    if (!listening && deaf_ != before) log_error(deaf_ + "; no other node can test with this one");
+}
+
+bool Agent::is_own_name(const node::Site& site, const std::string& node) {
+    std::unique_lock lock(mutex_);
+    if (names_.count(node) > 0) return true;
+    lock.unlock();
+    if (!node::is_this_host(machine_, site, node)) return false;
+    lock.lock();
+    names_.insert(node);
+    return true;
+}
+
+std::optional<Seconds> Agent::run_timer() {
+    const std::lock_guard lock(mutex_);
+    if (health_interval_ == Seconds(0)) return std::nullopt;
+    // Nodes that boot together are spread over one interval, and none is checked while it is still coming up.
+    const double phase = static_cast<double>(stable_hash(node_) % 1000) / 1000;
+    const Seconds wait = health_interval_ * (last_health_ ? 1 : 0.5 + phase);
+    const Seconds waited = std::chrono::abs(machine_.now() - last_health_.value_or(started_));
+    if (waited < wait) return wait - waited;
+    last_health_ = machine_.now();
+    threads_.start([this] {
+        const std::unique_lock turn(repair_turn_, std::try_to_lock);
+        const LogScope scope("health check");
+        const node::CheckContext context = refresh();
+        if (!turn || context.site->turned_off || context.settings.level == Level::Off) return;
+        if (context.site->mistake) return log_error(context.site->mistake->message);
+        repair::run_health(context, dialer_, {.periodic = true});
+    });
+    return health_interval_;
+}
+
+}  // namespace ibcheck::agent

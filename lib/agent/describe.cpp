@@ -1,0 +1,113 @@
+#include "describe.hpp"
+
+#include "ibcheck/base/install.hpp"
+#include "ibcheck/judge/counter_history.hpp"
+#include "ibcheck/node/check.hpp"
+
+namespace ibcheck::agent {
+namespace {
+
+using Records = node::Store::Records;
+
+constexpr size_t chunk_size = 128U << 10U;
+
+std::optional<WallTime> last_prolog(const node::Store& store) {
+    for (const Records which : {Records::Newer, Records::Older}) {
+        const std::string text = store.records(which).value_or("");
+        const size_t at = text.rfind(R"("event":"prolog")");
+        if (at == std::string::npos) continue;
+        const size_t begin = text.rfind('\n', at) + 1;
+        const auto record = from_json_text<Record>(std::string_view(text).substr(begin, text.find('\n', at) - begin));
+        if (record) return record->time;
+    }
+    return std::nullopt;
+}
+
+void describe_store(const node::CheckContext& context, SelfReport& self) {
+    const Status usable = context.store().check_folder();
+    const Result<State> state = usable ? context.store().read() : usable.error();
+    if (!state) return self.blind.push_back("its error counters are not followed: " + state.error().message);
+    self.last_prolog = last_prolog(context.store());
+}
+
+void describe_ports(node::CheckContext context, SelfReport& self) {
+    context.settings.management_packets = false;
+    context.budget.port_recovery = Seconds(0);
+    const Observation seen = node::check_node(context, {.kind = CheckKind::Counters}).seen;
+    for (const Finding& trouble : seen.troubles) self.blind.push_back(trouble.detail());
+    const Snapshot& snapshot = seen.snapshot;
+    self.rails = static_cast<unsigned>(
+        count_where(snapshot.ports, [](const Port& port) { return port.checked && port.active(); }));
+    for (const Finding& finding : judge::judge_blindness(snapshot.ports)) {
+        if (finding.code == code::check_skipped.name) self.blind.push_back(finding.port + ": " + finding.observed);
+    }
+    self.prolog_since_boot =
+        self.last_prolog && snapshot.uptime && context.now() - *self.last_prolog <= *snapshot.uptime;
+}
+
+void describe_hooks(const slurm::SlurmConf& conf, bool tied, SelfReport& self) {
+    const bool has_line = conf.plugin().value_or(std::nullopt).has_value();
+    if (has_line) self.hook_ran = tied;
+    if (conf.runs_entry_point("Prolog")) return;
+    if (!has_line) self.plugin_trouble = "not in plugstack.conf, so no job is checked";
+    if (has_line && conf.has_flag("PrologFlags", "RunInJob")) self.plugin_trouble = "RunInJob needs the scripts";
+}
+
+// A record's members are in alphabetical order, so its own time is the last one in its line.
+bool is_before(std::string_view line, const std::string& since) {
+    const std::string key = R"("time":")";
+    const size_t at = line.rfind(key);
+    return at != std::string::npos && line.compare(at + key.size(), since.size(), since) < 0;
+}
+
+}  // namespace
+
+SelfReport describe_self(const node::CheckContext& context, const rpc::Network& network, bool tied,
+                         const std::string& deaf) {
+    const node::Site& site = *context.site;
+    SelfReport self{.release = release_text()};
+    if (site.slurm) describe_hooks(*site.slurm, tied, self);
+    if (site.mistake) {
+        self.blind = {"its jobs run unchecked: " + site.mistake->message};
+        return self;
+    }
+    self.configuration = site.config.digest();
+    self.mode = context.settings.mode;
+    self.level = context.settings.level;
+    if (self.level == Level::Off) return self;
+    describe_store(context, self);
+    describe_ports(context, self);
+    if (site.config.incomplete()) self.blind.push_back(*site.config.incomplete());
+    if (self.level < Level::Pairs) return self;
+    const Result<rpc::SharedAuthenticator> authenticator = rpc::open_authenticator(context, network);
+    const std::string obstacle = authenticator ? deaf : authenticator.error().message;
+    if (!obstacle.empty()) self.blind.push_back("it is not tested in pairs: " + obstacle);
+    return self;
+}
+
+void send_records(const node::CheckContext& context, const RecordsRequest& request, rpc::Channel& caller) {
+    const std::string job = "\"job\":" + std::to_string(request.job) + ",";
+    const std::string since = request.since ? iso_time(*request.since) : "";
+    std::vector<std::string> lines;
+    for (const Records which : {Records::Older, Records::Newer}) {
+        const Result<std::string> text = context.store().records(which);
+        if (!text) return rpc::refuse(caller, text.error().message);
+        for (const std::string& line : split(*text, "\n")) {
+            const bool wanted = (request.job == 0 || contains(line, job)) && !is_before(line, since);
+            if (wanted) lines.push_back(shorten(std::string(trim(line)), rpc::max_line / 8));
+        }
+    }
+    size_t first = lines.size();
+    for (uint64_t size = 0; first > 0 && (size += lines[first - 1].size() + 1) <= request.limit;) --first;
+    std::string chunk;
+    for (size_t i = first; i < lines.size(); ++i) {
+        chunk += lines[i] + "\n";
+        if (chunk.size() < chunk_size && i + 1 < lines.size()) continue;
+        caller.send(rpc::Reply{.line = std::exchange(chunk, "")});
+        // The caller reads many nodes' records, and parses them as they come.
+        if (!caller.flush(Deadline::in(4 * context.settings.timeout))) return;
+    }
+    rpc::answer(caller, first > 0);
+}
+
+}  // namespace ibcheck::agent

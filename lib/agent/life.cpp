@@ -1,0 +1,133 @@
+#include "ibcheck/agent/life.hpp"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "ibcheck/agent/agent.hpp"
+#include "ibcheck/base/install.hpp"
+#include "ibcheck/base/log.hpp"
+#include "ibcheck/base/process.hpp"
+#include "surroundings.hpp"
+#include "tenure.hpp"
+
+namespace ibcheck::agent {
+namespace {
+
+constexpr Seconds refresh_interval{30};
+// With no slurmd to end it, an agent that a script or a person has started ends by itself.
+constexpr std::chrono::hours untied_lifetime(1);
+// How soon it notices that it has become idle.
+constexpr Seconds leaving_pause{0.02}, tidying_pause{2};
+
+enum class Ending { Leave, Restart };
+
+Descriptor take_signals() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGCHLD}) sigaddset(&signals, number);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    (void)std::signal(SIGPIPE, SIG_IGN);
+    return Descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+}
+
+// SIGHUP only wakes the loop.
+bool was_told_to_end(const Descriptor& signals) {
+    bool told = false;
+    for (signalfd_siginfo signal{}; read(signals.get(), &signal, sizeof signal) > 0;)
+        told = told || signal.ssi_signo == SIGTERM || signal.ssi_signo == SIGINT;
+    return told;
+}
+
+// The socket's mode keeps users out already.
+void accept_local(const Descriptor& socket, Agent& agent) {
+    while (Descriptor caller{accept4(socket.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+        ucred peer{};
+        socklen_t length = sizeof peer;
+        const bool is_root = getsockopt(caller.get(), SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 && peer.uid == 0;
+        if (is_root) agent.serve_local(rpc::Channel(std::move(caller)));
+    }
+    // With no descriptor left, the caller stays in the queue, and polling for it would spin.
+    if (errno != EAGAIN) sleep_until(Deadline::in(leaving_pause));
+}
+
+Result<Ending> serve_until_end(node::Machine& machine, Tenure& tenure, const Descriptor& signals) {
+    const Software software;
+    // With the old libibverbs over new modules, a healthy node could fail its loopback. A caller that is turned away
+    // calls again, and meets the successor.
+    const auto is_outdated = [&](const Agent& agent) { return agent.await_idle({}) && software.has_changed(); };
+    Agent agent(machine, rpc::tcp(), tenure.tied(), [&] { return !is_outdated(agent) || kill(getpid(), SIGHUP) != 0; });
+    const Result<Descriptor> socket = rpc::listen_locally(socket_path(machine));
+    if (!socket) return socket.error();
+
+    std::string log;
+    bool leaving = false, untidy = false;
+    for (Deadline next_refresh;;) {
+        if (next_refresh.passed()) {
+            const node::CheckContext context = agent.refresh();
+            if (context.site->slurm) log = context.site->slurm->slurmd_log(context.node, machine.host_name());
+            log_beside_slurmd(log);
+            limit_to_cgroup();
+            next_refresh = Deadline::in(refresh_interval);
+            untidy = true;
+        }
+        Deadline wake = next_refresh;
+        if (const std::optional<Seconds> due = leaving ? std::nullopt : agent.run_timer()) wake = wake.within(*due);
+        if (leaving || untidy) wake = wake.within(leaving ? leaving_pause : tidying_pause);
+        std::array<pollfd, 3> entries{{{socket->get(), POLLIN, 0}, {signals.get(), POLLIN, 0}, tenure.lifeline()}};
+        const bool is_quiet = poll(entries.data(), entries.size(), wake.poll_timeout()) == 0;
+
+        if (entries[2].revents != 0) tenure.untie();
+        const bool is_unused = !tenure.tied() && agent.unused_for() > untied_lifetime;
+        leaving = was_told_to_end(signals) || leaving || entries[2].revents != 0 || is_unused;
+        reap_children();
+        if (leaving && agent.await_idle({})) return Ending::Leave;
+        if (is_outdated(agent)) return Ending::Restart;
+        if (entries[0].revents != 0) {
+            log_beside_slurmd(log);
+            accept_local(*socket, agent);
+            untidy = true;
+        } else if (is_quiet && untidy && agent.await_idle({})) {
+            malloc_trim(0);
+            limit_to_cgroup();
+            untidy = false;
+        }
+    }
+}
+
+}  // namespace
+
+std::string socket_path(const node::Machine& machine) {
+    return machine.run_folder() + "/agent.socket";
+}
+
+bool slurmd_is_tied(const node::Machine& machine) {
+    return Tenure(machine.run_folder()).tied();
+}
+
+Status run_agent(node::Machine& machine, bool from_plugin) {
+    const Descriptor signals = take_signals();
+    const std::string program = command_path();
+    if (Status made = make_folders(machine.run_folder()); !made) return made;
+    Tenure tenure(machine.run_folder());
+    if (from_plugin && !tenure.tied()) return {};
+    if (from_plugin) note_home(machine.run_folder());
+    const Result<bool> taken = tenure.take();
+    if (!taken) return taken.error();
+    if (!*taken) return {};
+    if (!from_plugin && tenure.tied()) go_home(machine.run_folder());
+    settle_in();
+
+    const Result<Ending> ending = serve_until_end(machine, tenure, signals);
+    if (!ending) return ending.error();
+    if (*ending == Ending::Leave || !may_exist(program)) return {};
+    execl(program.c_str(), program.c_str(), "agent", nullptr);
+    return system_error("cannot start " + program + " again", errno);
+}
+
+}  // namespace ibcheck::agent

@@ -1,0 +1,194 @@
+// Each request, and who serves it.
+#include <fmt/core.h>
+
+#include "describe.hpp"
+#include "ibcheck/act/owner.hpp"
+#include "ibcheck/agent/agent.hpp"
+#include "ibcheck/base/log.hpp"
+#include "ibcheck/pairtest/member.hpp"
+#include "ibcheck/prolog/prolog.hpp"
+#include "ibcheck/repair/health.hpp"
+#include "ibcheck/repair/resume.hpp"
+
+namespace ibcheck::agent {
+namespace {
+
+using Step = node::Attempt::Step;
+
+// For the last answer to leave.
+constexpr Seconds parting_limit{2};
+
+// Gives `serve` the request's body, if the request is a `Message`.
+template <class Message, class Serve>
+bool serve_as(rpc::Incoming& incoming, Serve serve) {
+    if (incoming.request.call != Message::call) return false;
+    const Result<Message> message = from_json<Message>(incoming.request.body);
+    message ? serve(*message) : rpc::refuse(incoming.channel, "a malformed request");
+    return true;
+}
+
+void say_deadline(rpc::Channel& caller, Deadline deadline) {
+    caller.send_line(fmt::format("deadline {:.3f}", deadline.left().count()));
+}
+
+// The job's partition may have settings of its own.
+node::CheckContext in_partition_of(const slurm::Job& job, const node::CheckContext& context) {
+    const std::string partition = job.component_of(context.node).partition;
+    return node::CheckContext(*context.machine, context.site, context.node, partition).begun_at(context.start);
+}
+
+// Under settings with a mistake, the job runs unchecked. A script's hook after the plugin's adds no second record.
+std::optional<Record> pass_unchecked(node::Jobs& jobs, const node::CheckContext& context, const slurm::Job& job,
+                                     Event event, bool from_plugin) {
+    const node::SharedAttempt attempt = event == Event::Prolog ? jobs.enter(job) : jobs.end(job);
+    if (event == Event::Epilog) context.machine->run_dir(job.id).clear();
+    if (attempt->reached(event == Event::Prolog ? Step::Joined : Step::PluginEpilog)) return std::nullopt;
+    if (event == Event::Prolog) jobs.finish(*attempt, false);
+    if (event == Event::Epilog && from_plugin) attempt->reach(Step::PluginEpilog);
+    log_line(context.site->mistake->message);
+    return act::give_up(context, job, event, code::check_error(context.site->mistake->message));
+}
+
+}  // namespace
+
+void Agent::serve_local(rpc::Channel channel) {
+    const auto incoming = std::make_shared<rpc::Incoming>(rpc::Incoming{std::move(channel)});
+    incoming->channel.trust();
+    threads_.start([this, incoming] {
+        std::optional<rpc::Request> request = incoming->channel.receive<rpc::Request>(Deadline::in(request_limit));
+        if (!request) return;
+        incoming->request = std::move(*request);
+        serve(*incoming, nullptr);
+    });
+}
+
+void Agent::start_serving(rpc::Incoming incoming, node::SharedSite site) {
+    const auto shared = std::make_shared<rpc::Incoming>(std::move(incoming));
+    if (!threads_.start([this, shared, site = std::move(site)] { serve(*shared, site); }))
+        rpc::refuse(shared->channel, "it has too many requests in hand");
+}
+
+void Agent::serve(rpc::Incoming& incoming, node::SharedSite site) {
+    last_request_ = Deadline::in(Seconds(0));
+    const rpc::Request& request = incoming.request;
+    rpc::Channel& caller = incoming.channel;
+    const bool is_local = incoming.node.empty();
+    if (request.protocol != rpc::protocol) return rpc::refuse(caller, rpc::other_protocol(request.protocol));
+    if (!site) site = load_site(is_local ? request.config : "");
+    // A hook that has given up, as it does while the agent is stopped, has stored its own record.
+    if (is_local && !caller.is_waiting()) return;
+
+    if (is_local && (request.call == "prolog" || request.call == "epilog")) {
+        serve_hook(incoming, site);
+    } else if (is_local) {
+        const node::CheckContext context(machine_, site, request.node.empty() ? refresh().node : request.node);
+        say_deadline(caller, Deadline::in(repair::repair_limit(context.settings)));
+        serve_check(incoming, context);
+    } else if (is_own_name(*site, incoming.node)) {
+        serve_check(incoming, {machine_, site, incoming.node});
+    } else {
+        // Its ports would otherwise be tested, and blamed, under another node's name.
+        rpc::refuse(caller, "its address leads to the host " + machine_.host_name());
+    }
+    caller.flush(Deadline::in(parting_limit));
+}
+
+void Agent::serve_hook(rpc::Incoming& incoming, const node::SharedSite& site) {
+    rpc::Channel& caller = incoming.channel;
+    const Result<HookRequest> hook = from_json<HookRequest>(incoming.request.body);
+    const Result<slurm::Job> job = hook ? slurm::Job::of(hook->environment) : hook.error();
+    if (!job) return rpc::refuse(caller, job.error().message);
+    // Slurm runs the prolog for `srun --no-allocate` too, and no epilog.
+    if (job->is_made_up()) return caller.send_line("done");
+    const LogScope scope(fmt::format("{} of job {}", incoming.request.call, job->id));
+    const node::CheckContext context = node::CheckContext(machine_, site, job->node, job->partition)
+                                           .begun_at(Deadline::in(-pairtest::sane(hook->waited)));
+    if (incoming.request.config.empty()) follow(context);
+    if (!site->mistake && site->config.incomplete()) log_line(*site->config.incomplete());
+    const auto answer = [&](const std::optional<Record>& record, bool stopped = false) {
+        if (record && !hook->plugin) caller.send(*record);
+        caller.send_line(stopped ? "stopped\ndone" : "done");
+    };
+
+    const Event event = incoming.request.call == "prolog" ? Event::Prolog : Event::Epilog;
+    if (site->mistake) return answer(pass_unchecked(jobs_, context, *job, event, hook->plugin));
+    if (event == Event::Epilog) {
+        say_deadline(caller, context.start + context.budget.hook);
+        return epilog::run_epilog(services_, retests_, context, *job, hook->plugin, answer);
+    }
+    prolog::Hook prolog{.expect = [&](Deadline deadline) { say_deadline(caller, deadline); }};
+    if (hook->plugin)
+        prolog.at_gate =
+            json_line(to_json(rpc::Request{rpc::protocol, "prolog", to_json(HookRequest{hook->environment})}));
+    const prolog::PrologResult result = prolog::run_prolog(services_, context, *job, prolog);
+    answer(result.record, result.stopped);
+}
+
+void Agent::serve_check(rpc::Incoming& incoming, const node::CheckContext& context) {
+    rpc::Channel& caller = incoming.channel;
+    const auto status = [&](const StatusRequest&) {
+        std::unique_lock lock(mutex_);
+        const std::string deaf = deaf_;
+        lock.unlock();
+        rpc::answer(caller, describe_self(context, dialer_.network, tied_, deaf));
+    };
+    if (serve_as<StatusRequest>(incoming, status)) return;
+    if (context.site->mistake) return rpc::refuse(caller, context.site->mistake->message);
+
+    const auto start = [&](const prolog::Start& call) {
+        prolog::answer_start(services_, in_partition_of(call.job, context), call, caller);
+    };
+    const auto lead = [&](const prolog::Lead& call) {
+        const LogScope scope(fmt::format("prolog of job {}", call.job.id));
+        prolog::answer_lead(services_, in_partition_of(call.job, context), call, caller);
+    };
+    const auto retest = [&](const epilog::Retest& call) {
+        const LogScope scope("test after a job");
+        rpc::answer(caller, std::monostate());
+        retests_.drive(in_partition_of(call.job, context), {call.job.on(context.node), call.unless_completed});
+    };
+    const auto health = [&](const repair::HealthRequest& call) {
+        if (context.settings.level == Level::Off) return rpc::refuse(caller, "this node has Level=off");
+        repair(caller, context,
+               [&] { return repair::run_health(context.anew(context.settings.timeout), dialer_, call); });
+    };
+    const auto resume = [&](const repair::ResumeRequest& call) {
+        repair(caller, context,
+               [&] { return repair::run_resume(context.anew(context.settings.timeout), dialer_, call); });
+    };
+    const bool known =
+        serve_as<pairtest::Invitation>(incoming, [&](const auto& call) { join(incoming, context, call); }) ||
+        serve_as<prolog::Start>(incoming, start) || serve_as<prolog::Lead>(incoming, lead) ||
+        serve_as<epilog::Retest>(incoming, retest) || serve_as<repair::HealthRequest>(incoming, health) ||
+        serve_as<repair::ResumeRequest>(incoming, resume) ||
+        serve_as<RecordsRequest>(incoming, [&](const auto& call) { send_records(context, call, caller); });
+    if (!known) rpc::refuse(caller, "it knows no such request");
+}
+
+void Agent::join(rpc::Incoming& incoming, const node::CheckContext& context, const pairtest::Invitation& invitation) {
+    using pairtest::Purpose;
+    rpc::Channel& driver = incoming.channel;
+    if (invitation.purpose == Purpose::Witness) return pairtest::lend_ports(context, invitation, driver);
+    if (invitation.purpose == Purpose::Sweep) {
+        // Two at once would spoil each other's figures.
+        if (sweeping_.exchange(true)) return rpc::refuse(driver, "it is in another sweep");
+        pairtest::lend_ports(context, invitation, driver);
+        sweeping_ = false;
+        return;
+    }
+    if (invitation.jobs.empty()) return rpc::refuse(driver, "a malformed request");
+    const slurm::Job& job = invitation.jobs.front();
+    const bool is_start = invitation.purpose == Purpose::JobStart;
+    const LogScope scope(fmt::format("{} job {}", is_start ? "prolog of" : "test after", job.id));
+    (is_start ? prolog::join_check : epilog::join_retest)(services_, in_partition_of(job, context), invitation, driver);
+}
+
+void Agent::repair(rpc::Channel& caller, const node::CheckContext& context, const std::function<Record()>& check) {
+    const std::unique_lock turn(repair_turn_, repair::repair_limit(context.settings) / 2);
+    if (!turn) return rpc::refuse(caller, "an earlier health check or resume has not ended");
+    if (!caller.is_waiting()) return;
+    const LogScope scope("health check", [&](const std::string& line) { caller.send(rpc::Reply{.line = line}); });
+    rpc::answer(caller, check());
+}
+
+}  // namespace ibcheck::agent

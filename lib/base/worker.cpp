@@ -1,0 +1,129 @@
+#include "ibcheck/base/worker.hpp"
+
+#include <pthread.h>
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <thread>
+
+namespace ibcheck {
+inline namespace base {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A shorter stall is an honest call that is slow, and later tasks wait for it.
+constexpr Seconds least_stall{1};
+// What is still open after this is left to the kernel.
+constexpr Seconds closing_limit{2};
+
+std::atomic<bool> abandoned{false};
+
+}  // namespace
+
+struct Worker::Queue {
+    struct Task {
+        std::optional<Deadline> deadline;
+        std::function<bool()> step;
+        Seconds pause = 20us;
+
+        // True when it is over, however it ended.
+        bool advance() const {
+            try {
+                return (deadline && deadline->passed()) || step();
+            } catch (const std::exception&) {
+                return true;
+            }
+        }
+    };
+
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::multimap<Deadline::Clock::time_point, Task> tasks;  // by when each is due
+    std::thread thread;
+    bool closing = false, closed = false;
+    // Of the task that is running.
+    std::optional<Deadline> stalls_at, deadline;
+
+    bool overdue() const { return deadline && deadline->passed(); }
+    bool stuck() const { return stalls_at && stalls_at->passed() && (!deadline || overdue()); }
+
+    void run() {
+        pthread_setname_np(pthread_self(), "ibcheck-worker");
+        std::unique_lock lock(mutex);
+        while (!closing || !tasks.empty()) {
+            if (tasks.empty()) {
+                changed.wait(lock);
+            } else if (const auto due = tasks.begin()->first; due > Deadline::Clock::now()) {
+                changed.wait_until(lock, due);
+            } else {
+                run_first(lock);
+            }
+        }
+        closed = true;
+        changed.notify_all();
+    }
+
+    void run_first(std::unique_lock<std::mutex>& lock) {
+        Task task = std::move(tasks.extract(tasks.begin()).mapped());
+        stalls_at = Deadline::in(least_stall);
+        deadline = task.deadline;
+        lock.unlock();
+        // Destroying what a task holds can block too, and can post another task.
+        if (task.advance()) task.step = nullptr;
+        lock.lock();
+        stalls_at = deadline = std::nullopt;
+        if (!task.step) return;
+        const Deadline next = Deadline::in(task.pause);
+        task.pause = std::min<Seconds>(task.pause * 2, 10ms);
+        tasks.emplace(next.at(), std::move(task));
+    }
+};
+
+Worker::Worker(std::string name) : name_(std::move(name)), queue_(std::make_shared<Queue>()) {}
+
+Worker::~Worker() {
+    std::unique_lock lock(queue_->mutex);
+    queue_->closing = true;
+    if (!queue_->thread.joinable()) {
+        queue_->closed = true;
+        return;
+    }
+    queue_->changed.notify_all();
+    const Deadline limit = Deadline::in(queue_->overdue() || queue_->stuck() ? Seconds(0) : closing_limit);
+    const bool ended = queue_->changed.wait_until(lock, limit.at(), [this] { return queue_->closed; });
+    std::thread thread = std::move(queue_->thread);
+    lock.unlock();
+    if (ended) {
+        thread.join();
+    } else {
+        abandoned = true;
+        thread.detach();
+    }
+}
+
+void Worker::post(const std::shared_ptr<Queue>& queue, std::optional<Deadline> deadline, std::function<bool()> step) {
+    std::unique_lock lock(queue->mutex);
+    if (queue->closed || (deadline && queue->stuck())) return;
+    try {
+        if (!queue->closing && !queue->thread.joinable()) queue->thread = std::thread([queue] { queue->run(); });
+    } catch (const std::system_error&) {
+        return;  // out of threads, so the task counts as late
+    }
+    queue->tasks.emplace(Deadline::Clock::now(), Queue::Task{deadline, std::move(step)});
+    lock.unlock();
+    queue->changed.notify_all();
+}
+
+bool Worker::stuck() const {
+    const std::lock_guard lock(queue_->mutex);
+    return queue_->stuck();
+}
+
+bool tasks_abandoned() {
+    return abandoned;
+}
+
+}  // namespace base
+}  // namespace ibcheck

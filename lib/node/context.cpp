@@ -1,0 +1,106 @@
+#include "ibcheck/node/context.hpp"
+
+namespace ibcheck::node {
+namespace {
+
+std::string without_domain(const std::string& host) {
+    return host.substr(0, host.find('.'));
+}
+
+Site with_mistake(Site site, const Error& mistake) {
+    site.mistake = mistake;
+    site.config = {};
+    site.config.mark_incomplete(mistake.message);
+    return site;
+}
+
+Site read_files(const Machine& machine, const SettingsSource& source) {
+    Site site;
+    site.slurm = source.of_cluster ? slurm::cluster_conf() : machine.slurm_conf();
+    slurm::PluginLine line;
+    line.config = source.config;
+    // The plugin's line may say Mode=observe, or name another file.
+    std::optional<std::string> unseen;
+    if (source.reads_plugin_line) {
+        const Result<std::optional<slurm::PluginLine>> found = site.slurm ? site.slurm->plugin() : site.slurm.error();
+        if (!found) {
+            unseen = found.error().message;
+        } else if (*found) {
+            line = **found;
+        } else if (source.expects_plugin_line && !site.slurm->runs_entry_point("Prolog")) {
+            site.turned_off = true;
+            unseen = "its line has left " + site.slurm->plugstack_path();
+        }
+        if (site.slurm && site.slurm->is_fetched() && !line.config.empty() && !may_exist(line.config))
+            unseen = "this host has no " + std::exchange(line.config, "");
+    }
+    Result<config::Config> config = config::Config::load(line.config);
+    const Status added = config ? config->add_arguments(line.arguments) : config.error();
+    if (!added) return with_mistake(std::move(site), added.error());
+    site.config = std::move(*config);
+    if (unseen) site.config.mark_incomplete("the plugin's settings cannot be found: " + *unseen);
+    return site;
+}
+
+}  // namespace
+
+SharedSite read_site(const Machine& machine, const SettingsSource& source) {
+    return std::make_shared<Site>(read_files(machine, source));
+}
+
+SharedSite load_site(Machine& machine, const SettingsSource& source) {
+    // Fetching has a limit of its own, which must not count against the next.
+    if (source.of_cluster && slurm::is_configless_client()) (void)slurm::cluster_conf();
+    // The site's Timeout is not known yet.
+    const Deadline deadline = Deadline::in(config::Budget{config::Settings().timeout}.join_window);
+    const Result<SharedSite> site = machine.worker("the configuration").call(deadline, [&machine, source] {
+        return Result<SharedSite>(read_site(machine, source));
+    });
+    if (site) return *site;
+    return std::make_shared<Site>(with_mistake(Site{.slurm = site.error()}, site.error()));
+}
+
+std::string guess_node_name(Machine& machine, const Site& site) {
+    const std::string host = machine.host_name();
+    const config::Settings settings = site.config.resolve(without_domain(host));
+    // The last prolog knew what Slurm calls this host.
+    const Result<State> state = machine.store(settings.state_dir, config::Budget{settings.timeout}.file).read();
+    if (state && state->hostname == host && !state->node.empty()) return state->node;
+    for (const std::string& name : {host, without_domain(host)}) {
+        if (std::string node = site.slurm ? site.slurm->node_on(name) : ""; !node.empty()) return node;
+    }
+    return without_domain(host);
+}
+
+bool is_this_host(Machine& machine, const Site& site, const std::string& node) {
+    const std::string host = machine.host_name();
+    if (node == host || node == without_domain(host)) return true;
+    // With no slurm.conf, libslurm would search DNS.
+    if (!site.slurm) return false;
+    const Result<slurm::NodeStatus> status = machine.open_slurm(Deadline::in(Seconds(4)))->node(node);
+    return status && same_word(without_domain(status->host), without_domain(host));
+}
+
+CheckContext::CheckContext(Machine& on, SharedSite under, std::string name, const std::string& partition)
+    : machine(&on),
+      site(std::move(under)),
+      node(std::move(name)),
+      settings(site->config.resolve(node, partition)),
+      budget{settings.timeout},
+      start(Deadline::in(Seconds(0))),
+      deadline(start + budget.timeout) {}
+
+CheckContext CheckContext::begun_at(Deadline moment) const {
+    CheckContext context = *this;
+    context.start = moment;
+    context.deadline = moment + budget.timeout;
+    return context;
+}
+
+CheckContext CheckContext::anew(Seconds limit) const {
+    CheckContext context = *this;
+    context.budget = config::Budget{limit};
+    return context.begun_at(Deadline::in(Seconds(0)));
+}
+
+}  // namespace ibcheck::node

@@ -1,0 +1,163 @@
+#include "ibcheck/node/jobs.hpp"
+
+#include <unistd.h>
+
+#include "ibcheck/base/json.hpp"
+
+namespace ibcheck::node {
+namespace {
+
+using Step = Attempt::Step;
+
+// Beyond these, the entry that has been left alone longest is forgotten. Only a missed epilog leaves a running one.
+constexpr size_t max_running = 2048, max_ended = 256;
+// slurmd may start one node's prolog this long after another's epilog, if the job is cancelled at once.
+constexpr Seconds cancel_skew{2};
+
+struct SavedAttempt {
+    slurm::Job job;
+    bool under_way = false, done = false, stopped = false;
+};
+
+template <class Visit>
+void fields(Visit& visit, SavedAttempt& saved) {
+    visit("job", saved.job);
+    visit("node", saved.job.node);
+    visit.sparse("under_way", saved.under_way);
+    visit.sparse("done", saved.done);
+    visit.sparse("stopped", saved.stopped);
+}
+
+}  // namespace
+
+bool Attempt::reach(Step step) {
+    const std::lock_guard lock(mutex_);
+    changed_.notify_all();
+    return steps_.insert(step).second;
+}
+
+bool Attempt::await(Step step, Deadline deadline) const {
+    std::unique_lock lock(mutex_);
+    const auto is_reached = [&] { return steps_.count(step) > 0; };
+    return is_reached() || (!deadline.passed() && changed_.wait_until(lock, deadline.at(), is_reached));
+}
+
+Deadline Attempt::start(Deadline moment) {
+    const std::lock_guard lock(mutex_);
+    start_ = moment.or_earlier(start_.value_or(moment));
+    return *start_;
+}
+
+void Attempt::keep(const Record& record) {
+    const std::lock_guard lock(mutex_);
+    record_ = record;
+}
+
+std::optional<Record> Attempt::record() const {
+    const std::lock_guard lock(mutex_);
+    return record_;
+}
+
+std::string Jobs::path_of(JobId job) const {
+    return machine_.run_folder() + "/" + std::to_string(job) + ".job";
+}
+
+// Without the file, only a successor knows less.
+void Jobs::save(const Attempt& attempt, bool under_way) const {
+    const auto entry = entries_.find(attempt.job.whole());
+    if (entry == entries_.end() || entry->second.attempt.get() != &attempt || entry->second.ended) return;
+    const SavedAttempt saved{.job = attempt.job,
+                             .under_way = under_way,
+                             .done = attempt.reached(Step::Done),
+                             .stopped = attempt.reached(Step::Stopped)};
+    (void)replace_file(path_of(attempt.job.whole()), json_line(to_json(saved)) + "\n");
+}
+
+SharedAttempt Jobs::add(const slurm::Job& job, bool ended) {
+    size_t alike = 0;
+    auto oldest = entries_.end();
+    for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+        if (entry->second.ended.has_value() != ended) continue;
+        ++alike;
+        if (oldest == entries_.end() || entry->second.touched.at() < oldest->second.touched.at()) oldest = entry;
+    }
+    if (alike >= (ended ? max_ended : max_running)) {
+        unlink(path_of(oldest->first).c_str());
+        entries_.erase(oldest);
+    }
+    const Deadline now = Deadline::in(Seconds(0));
+    Entry& entry = entries_[job.whole()];
+    entry = {entry.attempt && ended ? entry.attempt : std::make_shared<Attempt>(job), now};
+    if (ended) entry.ended = now;
+    return entry.attempt;
+}
+
+std::vector<SharedAttempt> Jobs::recover() {
+    const std::lock_guard lock(mutex_);
+    std::vector<SharedAttempt> unfinished;
+    for (const std::string& path : match_paths(machine_.run_folder() + "/*.job")) {
+        const Result<SavedAttempt> saved = from_json_text<SavedAttempt>(read_file(path, 1U << 20U).value_or(""));
+        if (!saved) continue;
+        const SharedAttempt attempt = add(saved->job, false);
+        // Its check is still to begin, and its tasks have not come yet.
+        if (!saved->under_way && !saved->done && machine_.run_dir(saved->job.id).has_gate()) continue;
+        for (const Step step : {Step::Sought, Step::Driven, Step::Called, Step::Joined}) attempt->reach(step);
+        if (saved->stopped) attempt->reach(Step::Stopped);
+        if (saved->done) attempt->reach(Step::Done);
+        if (!saved->done) unfinished.push_back(attempt);
+    }
+    return unfinished;
+}
+
+SharedAttempt Jobs::enter(const slurm::Job& job) {
+    const std::lock_guard lock(mutex_);
+    const auto known = entries_.find(job.whole());
+    if (known != entries_.end() && !known->second.ended) {
+        if (known->second.attempt->job.attempt == job.attempt) return known->second.attempt;
+        machine_.run_dir(job.id).clear();  // the epilog of the earlier attempt was missed
+    }
+    SharedAttempt attempt = add(job, false);
+    save(*attempt, false);
+    return attempt;
+}
+
+SharedAttempt Jobs::enter_called(const slurm::Job& job, Deadline began) {
+    std::unique_lock lock(mutex_);
+    const auto known = entries_.find(job.whole());
+    if (known != entries_.end() && known->second.ended && known->second.ended->at() > (began - cancel_skew).at())
+        return nullptr;
+    lock.unlock();
+    return enter(job);
+}
+
+SharedAttempt Jobs::find(const slurm::Job& job) {
+    const std::lock_guard lock(mutex_);
+    const auto known = entries_.find(job.whole());
+    return known != entries_.end() ? known->second.attempt : add(job, true);
+}
+
+bool Jobs::begin(Attempt& attempt, Step step) {
+    const std::lock_guard lock(mutex_);
+    const bool under_way = attempt.reached(Step::Sought) || attempt.reached(Step::Joined);
+    if (!attempt.reach(step)) return false;
+    if (!under_way) save(attempt, true);
+    return true;
+}
+
+void Jobs::finish(Attempt& attempt, bool stopped) {
+    const std::lock_guard lock(mutex_);
+    if (stopped) attempt.reach(Step::Stopped);
+    if (!stopped) machine_.run_dir(attempt.job.id).open_gate();
+    for (const Step step : {Step::Joined, Step::Called, Step::Done}) attempt.reach(step);
+    save(attempt, false);
+}
+
+SharedAttempt Jobs::end(const slurm::Job& job) {
+    const std::lock_guard lock(mutex_);
+    unlink(path_of(job.whole()).c_str());
+    SharedAttempt attempt = add(job, true);
+    attempt->reach(Step::Ended);
+    return attempt;
+}
+
+}  // namespace ibcheck::node

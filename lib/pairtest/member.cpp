@@ -1,0 +1,120 @@
+#include "ibcheck/pairtest/member.hpp"
+
+#include <fmt/core.h>
+
+#include "ibcheck/act/execute.hpp"
+#include "ibcheck/act/owner_message.hpp"
+#include "ibcheck/rpc/protocol.hpp"
+#include "own_ports.hpp"
+
+namespace ibcheck::pairtest {
+namespace {
+
+using StoreDraft = std::function<void(const MemberResult&)>;
+
+std::vector<std::string> addresses_of(const NodeInfo& info) {
+    std::vector<std::string> addresses;
+    addresses.reserve(info.ports.size());
+    for (const PortInfo& port : info.ports)
+        addresses.push_back(port.address.roce ? port.address.gid : "lid " + std::to_string(port.address.lid));
+    return addresses;
+}
+
+// Nothing if the driver leaves, or the deadline passes.
+std::optional<MemberResult> follow_orders(rpc::Channel& driver, OwnPorts ports, const StoreDraft& store,
+                                          Deadline deadline) {
+    while (const std::optional<Order> order = driver.receive<Order>(deadline)) {
+        if (order->kind == Order::Kind::Release) return order->result.value_or(MemberResult());
+        if (order->kind == Order::Kind::Store) {
+            store(order->result.value_or(MemberResult()));
+            rpc::answer(driver, std::monostate());
+            continue;
+        }
+        const Result<StepWork> work = from_json<StepWork>(order->work);
+        const auto answer = work ? ports.do_step(*work, deadline.within(sane(order->limit))) : std::nullopt;
+        if (answer) rpc::answer(driver, *answer);
+        if (!answer) driver.close("a malformed order");
+    }
+    return std::nullopt;
+}
+
+node::CheckResult check_own_node(const node::CheckContext& context, const Invitation& invitation, const Part& part) {
+    node::CheckResult checked = node::check_node(context, part.request);
+    // The epilog acts on what the node shows alone, but it runs no loopback.
+    if (invitation.purpose == Purpose::AfterJob)
+        erase_where(checked.findings, [](const Finding& one) { return one.code != code::loopback_failed.name; });
+    if (part.level >= Level::Pairs) {
+        Findings untested = node::unpaired_ports(checked, invitation.obstacle);
+        context.settings.grade(untested);
+        append(checked.findings, untested);
+    }
+    name_and_sort(checked.findings, context.node);
+    return checked;
+}
+
+Finding why_no_verdict(const rpc::Channel& driver, const std::string& name) {
+    if (driver.open()) return code::check_timeout(fmt::format("no verdict came from {} in time", name));
+    return code::peer_absent(fmt::format("the driver {} left before its verdict: {}", name, driver.why_closed()));
+}
+
+MemberResult act_without_driver(const node::CheckContext& context, const NodeInfo& info, const Part& part,
+                                Record& record, node::Recorder& recorder) {
+    const std::optional<act::JobCase> job = part.job ? std::optional(part.job()) : std::nullopt;
+    const auto scheduler = context.machine->open_slurm(context.start + context.budget.last_order);
+    const act::Plan plan = act::act_alone(*scheduler, info, job, record, recorder);
+    return MemberResult{.stopped = act::is_stopped(record.actions),
+                        .lines = act::owner_message(act::faults_to_tell(plan.faults, false), record.actions)};
+}
+
+}  // namespace
+
+PartResult take_part(const node::CheckContext& context, const Invitation& invitation, rpc::Channel& driver,
+                     const Part& part) {
+    const bool is_checked = part.level != Level::Off;
+    const bool is_paired = part.level >= Level::Pairs && !invitation.obstacle;
+    node::CheckResult checked = is_checked ? check_own_node(context, invitation, part) : node::CheckResult();
+    NodeInfo info = node::node_info_of(context, checked);
+    if (is_paired) node::add_topology(info, context, checked);
+    if (!is_paired) info.ports.clear();
+    rpc::answer(driver, Offer{is_checked ? std::optional(info) : std::nullopt, part.begun});
+
+    node::Recorder recorder(context);
+    Record record = part.record.value_or(Record());
+    record.level = is_paired ? part.level : Level::Local;
+    record.ports = checked.counted_ports();
+    if (invitation.purpose == Purpose::JobStart) record.addresses = addresses_of(info);
+    record.findings = checked.findings;
+    const auto take_in = [&](const MemberResult& share) {
+        record.findings = checked.findings;
+        append(record.findings, share.findings);
+        record.actions = share.actions;
+        record.exchanges = share.exchanges;
+    };
+    const auto store = [&](const MemberResult& draft) {
+        take_in(draft);
+        if (part.record) recorder.store(record, draft.carryover);
+        adopt(draft.carryover, info.facts);
+    };
+    const std::optional<MemberResult> share =
+        follow_orders(driver, OwnPorts(*context.machine, info, std::move(checked.endpoints), checked.ports()), store,
+                      part.last_order);
+
+    PartResult result{.share = share.value_or(MemberResult()), .heard_driver = share.has_value()};
+    if (!part.record || !is_checked) return result;
+    if (share) {
+        take_in(*share);
+    } else {
+        record.findings.push_back(why_no_verdict(driver, invitation.driver));
+        driver.close("given up");
+        result.share = act_without_driver(context, info, part, record, recorder);
+    }
+    result.record = recorder.finish(record);
+    node::log_lines_of(*result.record);
+    return result;
+}
+
+void lend_ports(const node::CheckContext& context, const Invitation& invitation, rpc::Channel& driver) {
+    take_part(context, invitation, driver, Part{.last_order = Deadline::in(sane(invitation.limit))});
+}
+
+}  // namespace ibcheck::pairtest

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <set>
+
+#include "ibcheck/node/machine.hpp"
+#include "ibcheck/observe/verbs/exchange.hpp"
+#include "probes.hpp"
+
+namespace ibcheck::pairtest {
+
+// A member's side of the rounds. Each port's work is done by its adapter's worker. One round's queue pairs are kept
+// until the next round, or until this is destroyed.
+class OwnPorts {
+  public:
+    OwnPorts(node::Machine& machine, const NodeInfo& info, verbs::Endpoints endpoints, const std::vector<Port>& ports);
+
+    // Nothing if the work is malformed.
+    std::optional<StepAnswer> do_step(const StepWork& work, Deadline deadline);
+
+  private:
+    // One end of one pair.
+    struct PairEnd {
+        Task task;
+        std::shared_ptr<verbs::Exchange> exchange;
+        ExchangeResult result;
+    };
+    using Batch = std::vector<PairEnd>;
+
+    // Gives `start` the wanted ends of each port, or each end by itself, and takes back what its worker makes of them.
+    template <class Wanted, class Start>
+    void in_batches(Wanted wanted, bool singly_on_roce, Start start);
+    void prepare(Deadline deadline);
+    void connect(Deadline deadline);
+    std::vector<unsigned> run(Deadline deadline);
+    std::map<unsigned, uint64_t> count_retransmissions(Deadline deadline);
+
+    node::Machine& machine_;
+    std::vector<OpenPort> ports_;  // as the driver numbers them
+    Batch ends_;
+    std::map<unsigned, uint64_t> resent_before_;
+    std::set<unsigned> slow_counters_;
+};
+
+}  // namespace ibcheck::pairtest

@@ -1,0 +1,93 @@
+#include "ibcheck/repair/witnesses.hpp"
+
+#include "ibcheck/base/random.hpp"
+#include "ibcheck/pairtest/group_check.hpp"
+#include "ibcheck/pairtest/live_group.hpp"
+#include "ibcheck/pairtest/repair.hpp"
+#include "ibcheck/slurm/notes.hpp"
+
+namespace ibcheck::repair {
+namespace {
+
+constexpr size_t witnesses_wanted = 4, called_at_once = 8, max_candidates = 128;
+// Nodes that are numbered this close together usually share a switch.
+constexpr ptrdiff_t close_in_order = 4;
+
+// Calls a few at a time, until enough have a port that can meet one of this node's.
+void call_witnesses(pairtest::GroupCheck& check, const std::vector<std::string>& candidates, Deadline last_call) {
+    const auto needs_more = [&] { return check.infos().size() <= witnesses_wanted; };
+    const auto is_useful = [&](const NodeInfo& info) {
+        return needs_more() && !pairtest::form_pools({check.infos().front(), info}).empty();
+    };
+    for (auto next = candidates.begin(); next != candidates.end() && needs_more() && !last_call.passed();) {
+        const auto first = next;
+        next += std::min<ptrdiff_t>(first == candidates.begin() ? witnesses_wanted : called_at_once,
+                                    candidates.end() - next);
+        check.invite({first, next}, rpc::Peers::Presence::Unknown, is_useful);
+    }
+}
+
+std::string why_no_witness(const pairtest::GroupCheck& check) {
+    const Findings absences = check.absences();
+    return absences.empty() ? "no node that answers has a port on its fabric" : shorten(absences.front().observed, 300);
+}
+
+}  // namespace
+
+std::vector<std::string> rank_witnesses(const std::string& name, const Suspect& suspect,
+                                        const std::vector<slurm::NodeStatus>& nodes, const config::Config& config) {
+    const auto own = std::find_if(nodes.begin(), nodes.end(), [&](const auto& node) { return node.name == name; });
+    if (own == nodes.end()) return {};
+    const std::string leaf = config.resolve(name).switches[suspect.port];
+    std::multimap<std::tuple<bool, bool, bool, ptrdiff_t, bool, ptrdiff_t>, std::string> ranked;
+    for (auto node = nodes.begin(); node != nodes.end(); ++node) {
+        const bool is_out =
+            slurm::drained_by_us(*node) || node->down || node->maintenance || node->powering_up || node->powered_down;
+        // A load would slow a job on the witness.
+        const bool burdened = suspect.streams() && node->busy;
+        if (is_out || (burdened && !suspect.allows_load) || node == own || node->name == suspect.peer) continue;
+        const config::Settings settings = config.resolve(node->name);
+        if (settings.level < Level::Pairs) continue;
+        const bool near = any_in(settings.switches, [&](const auto& entry) { return entry.second == leaf; });
+        const bool doubtful = node->drained || node->silent;
+        const ptrdiff_t distance = std::abs(node - own);
+        ranked.emplace(std::tuple(doubtful, burdened, !near, (distance - 1) / close_in_order, node->busy, distance),
+                       node->name);
+    }
+    std::vector<std::string> chosen;
+    for (auto entry = ranked.begin(); entry != ranked.end() && chosen.size() < max_candidates; ++entry)
+        chosen.push_back(entry->second);
+    return chosen;
+}
+
+judge::WitnessTest test_against_witnesses(const node::CheckContext& context, rpc::Dialer& dialer,
+                                          const Suspect& suspect) {
+    rpc::Peers peers(dialer, context);
+    const Status able = peers.can_sign();
+    const Result<std::vector<slurm::NodeStatus>> all = able ? context.open_slurm()->nodes() : able.error();
+    if (!all) return judge::WitnessTest{.gap = all.error().message};
+    const std::vector<std::string> candidates = rank_witnesses(context.node, suspect, *all, context.site->config);
+    if (candidates.empty()) {
+        const bool needs_idle = suspect.streams() && !suspect.allows_load;
+        return judge::WitnessTest{.gap = needs_idle ? "no other node is idle" : "no other node is in service"};
+    }
+    peers.learn_addresses(*all);
+
+    const node::CheckContext whole = context.anew(context.settings.timeout * witness_timeouts);
+    pairtest::GroupCheck check(peers, pairtest::Invitation{.driver = context.node}, pairtest::Schedule::of(whole));
+    check.invite({context.node});
+    if (!check.infos().empty()) call_witnesses(check, candidates, whole.start + whole.budget.join_window * 2);
+    judge::WitnessTest test{.gap = why_no_witness(check)};
+    if (check.infos().size() > 1) {
+        std::vector<std::string> unused;
+        for (const slurm::NodeStatus& node : *all) {
+            if (suspect.streams() && !node.busy) unused.push_back(node.name);
+        }
+        pairtest::LiveGroup live(check);
+        test = pairtest::test_driver(live, suspect.load, unused, static_cast<uint32_t>(random_number()));
+    }
+    check.release();
+    return test;
+}
+
+}  // namespace ibcheck::repair

@@ -1,0 +1,80 @@
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "plugin.h"
+
+struct call {
+    int socket;
+    double deadline, limit;
+    enum answer verdict;
+    bool done;
+    char line[32]; /* only the start of a line matters */
+    size_t length;
+};
+
+double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+/* False at the deadline. */
+static bool await(const struct call* call, short event) {
+    struct pollfd entry = {call->socket, event, 0};
+    for (double left = 0; (left = call->deadline - now()) > 0;) {
+        if (poll(&entry, 1, (int)(left * 1000) + 1) > 0) return true;
+    }
+    return false;
+}
+
+static bool send_all(const struct call* call, const char* text) {
+    for (size_t left = strlen(text); left > 0;) {
+        const ssize_t count = await(call, POLLOUT) ? send(call->socket, text, left, MSG_NOSIGNAL) : 0;
+        if (count < 0 && (errno == EINTR || errno == EAGAIN)) continue;
+        if (count <= 0) return false;
+        text += count;
+        left -= (size_t)count;
+    }
+    return true;
+}
+
+static void take_line(struct call* call) {
+    call->line[call->length] = '\0';
+    call->length = 0;
+    if (strcmp(call->line, "stopped") == 0) call->verdict = stopped;
+    if (strcmp(call->line, "done") == 0) call->done = true;
+    if (strncmp(call->line, "deadline ", 9) != 0) return;
+    const double named = now() + strtod(call->line + 9, NULL);
+    call->deadline = named < call->limit ? named : call->limit;
+}
+
+static void read_answer(struct call* call) {
+    char chunk[1024];
+    while (!call->done && await(call, POLLIN)) {
+        const ssize_t count = read(call->socket, chunk, sizeof chunk);
+        if (count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN)) return;
+        for (ssize_t i = 0; i < count; ++i) {
+            if (chunk[i] == '\n') take_line(call);
+            if (chunk[i] != '\n' && call->length < sizeof call->line - 1) call->line[call->length++] = chunk[i];
+        }
+    }
+}
+
+enum answer call_agent(const char* request, double greeting, double limit) {
+    static const struct sockaddr_un address = {AF_UNIX, RUN_FOLDER "/agent.socket"};
+    struct call call = {.socket = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+                        .deadline = now() + (greeting < limit ? greeting : limit),
+                        .limit = now() + limit,
+                        .verdict = go_on};
+    if (call.socket < 0) return no_answer;
+    if (connect(call.socket, (const struct sockaddr*)&address, sizeof address) == 0 && send_all(&call, request))
+        read_answer(&call);
+    close(call.socket);
+    return call.done ? call.verdict : no_answer;
+}

@@ -1,0 +1,62 @@
+#include "ibcheck/base/worker.hpp"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include "ibcheck/base/text.hpp"
+#include "ibcheck/slurm/scheduler.hpp"
+
+namespace ibcheck {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(Worker, ThatHangsIsWaitedForOnceAndUsedAgainWhenItAnswers) {
+    Worker worker("disk");
+    std::promise<void> release;
+    const auto hang = [gate = release.get_future().share()] {
+        gate.wait();
+        return Status{};
+    };
+    EXPECT_EQ(worker.call(Deadline::in(200ms), hang).error().message, "disk: no answer in time");
+    const Deadline limit = Deadline::in(1min);
+    while (!worker.stuck() && !limit.passed()) sleep_until(Deadline::in(10ms));
+    Pending<int> refused = worker.start(Deadline::in(1h), [] { return 1; });
+    EXPECT_FALSE(refused.get() || refused.began());
+    release.set_value();
+    while (!worker.call(limit, [] { return Status{}; })) ASSERT_FALSE(limit.passed());
+}
+
+TEST(Worker, ServesOthersWhileATaskIsPolled) {
+    Worker worker;
+    const auto flag = std::make_shared<bool>(false);
+    Pending<int> polled = worker.poll(Deadline::in(1min), [flag] { return *flag ? std::optional(7) : std::nullopt; });
+    worker.start(Deadline::in(1min), [flag] { return *flag = true; });
+    EXPECT_EQ(polled.get(), 7);
+}
+
+TEST(Worker, DestroysWhatItOwnsOnItsOwnThread) {
+    Worker worker;
+    const auto own_thread = worker.start(Deadline::in(1min), [] { return std::this_thread::get_id(); }).get();
+    std::promise<std::thread::id> destroyed_on;
+    int object = 0;
+    worker.own(std::shared_ptr<int>(&object, [&](int*) { destroyed_on.set_value(std::this_thread::get_id()); }));
+    EXPECT_EQ(destroyed_on.get_future().get(), own_thread);
+}
+
+TEST(SlurmInAChild, AnExitIsAnError) {
+    const auto scheduler = slurm::open_scheduler({"/bin/sh", "-c", "read call; exit 1"}, Deadline::in(1min));
+    EXPECT_TRUE(contains(scheduler->nodes().error().message, "libslurm gave up"));
+    EXPECT_FALSE(scheduler->drain("n1", "x"));
+}
+
+TEST(SlurmInAChild, SilenceIsAnError) {
+    const auto scheduler = slurm::open_scheduler({"/bin/sleep", "600"}, Deadline::in(20ms));
+    EXPECT_EQ(scheduler->job(1).error().message, "slurmctld did not answer in time");
+}
+
+}  // namespace
+}  // namespace ibcheck
