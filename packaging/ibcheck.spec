@@ -6,7 +6,7 @@
 %global __requires_exclude_from ^%{_datadir}/ibcheck/
 
 Name:           ibcheck
-Version:        0.1.0
+Version:        0.2.0
 Release:        slurm%{slurm_release}.1%{?dist}
 Summary:        Keeps Slurm jobs off broken InfiniBand
 License:        GPL-2.0-or-later

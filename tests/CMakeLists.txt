@@ -101,6 +101,7 @@ endfunction()
 add_namespaces(namespaces bookworm scrontab auth_slurm accounting configless jobs)
 add_namespaces(slurm-24.11 trixie scale metrics job_submit cables far_end verbs guards stalls life_cycle addresses
                repair adapters acting evidence whole_cluster)
+add_pytest(lab systemd tests/cluster/systemd IBCHECK_LAB_SUITE=trixie)
 add_pytest(lab run-in-job tests/cluster/run_in_job IBCHECK_LAB_SUITE=trixie)
 
 add_test(NAME packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cluster/package/build ${PROJECT_BINARY_DIR}/packages)
@@ -109,5 +110,5 @@ add_pytest(lab package tests/cluster/package)
 set_tests_properties(lab.package PROPERTIES FIXTURES_REQUIRED packages)
 # The longest chain starts first. The guests need the processors most, so they come when the builds are done.
 set_tests_properties(lab.namespaces lab.slurm-24.11 PROPERTIES COST 1000)
-set_tests_properties(lab.guests lab.run-in-job lab.package PROPERTIES COST 900)
+set_tests_properties(lab.guests lab.systemd lab.run-in-job lab.package PROPERTIES COST 900)
 set_tests_properties(packages sanitizers thread-sanitizer PROPERTIES COST 500)

@@ -55,7 +55,10 @@ void Agent::close_unfinished(const node::CheckContext& context) {
 void Agent::follow(const node::CheckContext& context) {
     const config::Settings settings = context.site->config.resolve(context.node);
     const bool checks = tied_ && !context.site->turned_off && settings.level != Level::Off;
-    const Status listening = listener_.listen_on(settings.port_range.usable());
+    const Result<slurm::SlurmConf>& conf = context.site->slurm;
+    // A site that keeps slurmd off the node's other addresses wants the same of the agent.
+    const bool one_address = conf && conf->has_flag("CommunicationParameters", "NoInAddrAny");
+    const Status listening = listener_.listen_on(one_address ? machine_.host_name() : "", settings.port_range.usable());
     const std::lock_guard lock(mutex_);
     node_ = context.node;
     names_.insert(context.node);

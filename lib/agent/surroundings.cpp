@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ibcheck/base/environment.hpp"
+#include "ibcheck/base/file.hpp"
 #include "ibcheck/base/install.hpp"
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/observe/verbs/exchange.hpp"

@@ -165,6 +165,8 @@ bool Observer::read_ports_once(const KnownPorts& known) {
     for (Port& port : ports) {
         if (const auto found = silent_.find(port.name()); found != silent_.end()) port.answer = found->second;
     }
+    // It runs while a hung adapter is waited for, or the node would be too late for its group.
+    if (!recovery_) recovery_ = context_.deadline.within(context_.budget.port_recovery);
     ask_again(read_each([&](const Port& port) { return (port.checked || all_ports_) && port.answer == Answer::Given; },
                         sysfs::read_link));
     sysfs::relate_ports(ports);
@@ -176,9 +178,9 @@ bool Observer::read_ports_once(const KnownPorts& known) {
 void Observer::read_ports(const KnownPorts& known) {
     for (;; sleep_until(recovery_->within(Seconds(0.2)))) {
         const bool first = !seen.has_ports;
+        const bool last = recovery_ && recovery_->passed();
         seen.has_ports = read_ports_once(known);
         if (!seen.has_ports) return;
-        if (!recovery_) recovery_ = context_.deadline.within(context_.budget.port_recovery);
         const std::vector<std::string> before = std::exchange(seen.active, {});
         for (const Port& port : seen.snapshot.ports) {
             if (port.active() && (first || contains(before, port.name()))) seen.active.push_back(port.name());
@@ -186,7 +188,7 @@ void Observer::read_ports(const KnownPorts& known) {
         Findings findings = judge::judge_ports(seen.snapshot, context_.settings, known);
         context_.settings.grade(findings);
         const auto may_recover = [](const Finding& finding) { return finding.drains() && finding.is_not_up(); };
-        if (!any_in(findings, may_recover) || recovery_->passed()) return;
+        if (!any_in(findings, may_recover) || last) return;
     }
 }
 

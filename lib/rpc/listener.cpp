@@ -38,12 +38,12 @@ void Listener::stop() {
     callers_.clear();
 }
 
-Status Listener::listen_on(const std::vector<unsigned>& ports) {
+Status Listener::listen_on(const std::string& host, const std::vector<unsigned>& ports) {
     const std::lock_guard lock(mutex_);
     if (stopping_ || std::count(ports.begin(), ports.end(), port_) > 0) return {};
     Result<Descriptor> socket = Error{"PortRange has no port"};
     for (const unsigned port : ports) {
-        socket = network_.listen(port);
+        socket = network_.listen(host, port);
         if (!socket) continue;
         socket_ = std::make_shared<Descriptor>(std::move(*socket));
         port_ = port;

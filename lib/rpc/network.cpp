@@ -49,15 +49,17 @@ sockaddr_un local_address(const std::string& path) {
 
 }  // namespace
 
-Result<Descriptor> Network::listen(unsigned port) const {
-    Descriptor listener(socket(AF_INET6, stream_socket, 0));
-    const AddressList any = look_up(listener ? "::" : "0.0.0.0", port, AI_NUMERICHOST);
-    if (listener) set_option(listener, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-    if (!listener) listener = Descriptor(socket(AF_INET, stream_socket, 0));
+Result<Descriptor> Network::listen(const std::string& host, unsigned port) const {
+    const std::string failure = "cannot listen on TCP port " + std::to_string(port);
+    const bool has_ipv6 = static_cast<bool>(Descriptor(socket(AF_INET6, stream_socket, 0)));
+    const AddressList own = look_up(!host.empty() ? host : has_ipv6 ? "::" : "0.0.0.0", port, 0);
+    if (!own) return Error{failure + ": " + host + " has no address"};
+    Descriptor listener(socket(own->ai_family, stream_socket, 0));
+    set_option(listener, IPPROTO_IPV6, IPV6_V6ONLY, 0);
     set_option(listener, SOL_SOCKET, SO_REUSEADDR, 1);
     set_tcp_options(listener);
-    if (!any || bind(listener.get(), any->ai_addr, any->ai_addrlen) != 0 || ::listen(listener.get(), SOMAXCONN) != 0)
-        return system_error("cannot listen on TCP port " + std::to_string(port), errno);
+    if (bind(listener.get(), own->ai_addr, own->ai_addrlen) != 0 || ::listen(listener.get(), SOMAXCONN) != 0)
+        return system_error(failure, errno);
     return listener;
 }
 

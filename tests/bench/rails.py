@@ -17,6 +17,7 @@ from table import PROLOG, ratio, row, timed, together, use_plugin
 COUNTERS = ["counters/port_xmit_wait", "hw_counters/local_ack_timeout_err", "hw_counters/packet_seq_err",
             "hw_counters/rnr_nak_retry_err"]
 JOBS = itertools.count(9000)
+IDLE_PLUGIN = "optional /usr/local/lib/idle_plugin.so"
 
 
 def complete_adapters(cluster: Hosts) -> None:
@@ -28,26 +29,48 @@ def prolog(cluster: Hosts) -> float:
     return together(cluster, dict.fromkeys(cluster.nodes, PROLOG.format(job=next(JOBS), nodes=",".join(cluster.nodes))))
 
 
-def srun_on_eight_rails(nodes: int) -> None:
+def srun_on_eight_rails(site_scripts: bool) -> None:
     """Means, because srun looks for the prolog's end after 0.1 s and then only after 1.1 s."""
-    with running(Layout(nodes=nodes, rails=8, suite="trixie")) as cluster:
+    with running(Layout(nodes=8, rails=8, suite="trixie", site_scripts=site_scripts)) as cluster:
         complete_adapters(cluster)
         plugin = cluster.sh("cat /etc/slurm/plugstack.conf").strip()
-        times: dict[str, list[float]] = {line: [] for line in (plugin, f"{plugin} program=/bin/true", "")}
+        times: dict[str, list[float]] = {line: [] for line in (plugin, IDLE_PLUGIN, "")}
         for _, line in itertools.product(range(4), times):
             use_plugin(cluster, line)
             for job in range(11):
-                seconds = timed(cluster, f"srun -N{nodes} true", on=cluster.login)
+                seconds = timed(cluster, "srun -N8 true", on=cluster.login)
                 cluster.settle()
                 times[line] += [seconds] if job > 0 else []
         records = cluster.records("n2", "prolog")
-        assert [(record["exchanges"], record["verdict"]) for record in records] == [(8 * min(nodes - 1, 2), "ok")] * 44
+        assert [(record["exchanges"], record["verdict"]) for record in records] == [(16, "ok")] * 44
         checked, idle, without = times.values()
-        ratio(f"`srun -N{nodes} true` on 8 rails, with the plugin against without", list(zip(checked, without)), 1.2,
-              middle=statistics.mean)
-        row("jobs among those that took over a second", f"{sum(seconds > 1 for seconds in checked)} of 40")
-        ratio("the same, with a plugin that only runs /bin/true", list(zip(idle, without)), None,
-              middle=statistics.mean)
+        site = "with" if site_scripts else "without"
+        ratio(f"`srun -N8 true` on 8 rails, {site} a site's prolog: with the plugin against without",
+              list(zip(checked, without)), None, middle=statistics.mean)
+        ratio("the same, with a plugin whose hooks do nothing", list(zip(idle, without)), None, middle=statistics.mean)
+        slow = [sum(seconds > 1 for seconds in side) for side in times.values()]
+        row("jobs of 40 that took over a second, with ibcheck, with that plugin and with none",
+            ", ".join(map(str, slow)), "at most 4", slow[0] <= 4)
+
+
+def mass_cancel() -> None:
+    with running(Layout(nodes=8, suite="trixie")) as cluster:
+        plugin = cluster.sh("cat /etc/slurm/plugstack.conf").strip()
+
+        def completing(line: str) -> float:
+            use_plugin(cluster, line)
+            begun = cluster.lab.tmp / "begun"
+            begun.write_text("")
+            array = cluster.submit("-N8 --ntasks-per-node=1 --array=1-40", "echo >>/tmp/begun; exec sleep infinity")
+            wait_for("the jobs to begin", lambda: len(begun.read_text()) == 40)
+            cluster.await_follow_ups()
+            seconds = timed(cluster, f"scancel {array}; while [[ $(squeue -h) ]]; do sleep 0.05; done", cluster.login)
+            cluster.settle()
+            return seconds
+
+        ratio("time in COMPLETING after 40 eight-node jobs are cancelled, against a plugin whose hooks do nothing",
+              [(completing(plugin), completing(IDLE_PLUGIN)) for _ in range(5)], 1.5)
+        assert len(cluster.records("n2", "epilog")) == 200 and not cluster.drained()
 
 
 def pingpong(cluster: Hosts) -> None:
@@ -93,15 +116,15 @@ def adapters_side_by_side(runs: int) -> None:
 
 
 def dead_port() -> None:
-    with running(Layout(nodes=5)) as cluster:
+    with running(Layout(nodes=5, slurm_lines=["PrologSlurmctld=/tmp/note"])) as cluster:
+        cluster.sh("cat >note; chmod 755 note", stdin="#!/bin/sh\ntouch /tmp/began\n")
         # The stand-in reports a dead path after the longest time that is allowed on n3, and the usual one elsewhere.
         for node, nodes, failure in (("n2", "n[1-2,4-5]", "about 2.1"), ("n3", "n[1-4]", "4.3")):
             cluster.reset()
-            cluster.before('[[ $1 == prolog ]] && echo "$EPOCHREALTIME" >>/tmp/began')
             cluster.set_port(node, DEAD)
             job = cluster.submit(f"-w {nodes}", "true")
             wait_for("the requeue", lambda: cluster.job(job)["Restarts"] != "0")
-            seconds = time.time() - min(map(float, (cluster.lab.tmp / "began").read_text().split()))
+            seconds = time.time() - (cluster.lab.tmp / "began").stat().st_mtime
             wait_for("the drain", lambda: node in cluster.drained())
-            row(f"a dead port, from the prolog's start to the requeue, where paths fail in {failure} s",
+            row(f"a dead port, from the job's allocation to the requeue, where paths fail in {failure} s",
                 f"{seconds:.1f} s", "at most 10 s", seconds <= 10)

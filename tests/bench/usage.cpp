@@ -1,29 +1,12 @@
-// Loaded with LD_PRELOAD: at exit, appends the messages that the process sent on sockets, and its peak memory in KiB,
-// to /var/log/usage.
+// Loaded with LD_PRELOAD: adds a byte to /var/log/usage for each message that the process sends on a socket.
 #include <dlfcn.h>
-#include <sys/resource.h>
+#include <fcntl.h>
 #include <sys/socket.h>
-
-#include <atomic>
-#include <fstream>
-
-namespace {
-
-struct Usage {
-    std::atomic<long> messages{0};
-
-    ~Usage() {
-        rusage own{};
-        getrusage(RUSAGE_SELF, &own);
-        std::ofstream("/var/log/usage", std::ios::app) << messages << " " << own.ru_maxrss << "\n";
-    }
-} usage;
-
-}  // namespace
+#include <unistd.h>
 
 extern "C" ssize_t send(int fd, const void* buf, size_t n, int flags) {
     static const auto real = reinterpret_cast<decltype(&send)>(dlsym(RTLD_NEXT, "send"));
+    static const int log = open("/var/log/usage", O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
     const ssize_t sent = real(fd, buf, n, flags);
-    if (sent > 0) ++usage.messages;
-    return sent;
+    return sent > 0 && write(log, ".", 1) != 1 ? -1 : sent;
 }

@@ -19,7 +19,9 @@ class FakeNetwork : public rpc::Network {
     FakeNetwork(std::string folder, std::string host, std::string key = "the key of the cluster")
         : folder_(std::move(folder)), host_(std::move(host)), key_(std::move(key)) {}
 
-    Result<Descriptor> listen(unsigned port) const override { return rpc::listen_locally(path_of(host_, port)); }
+    Result<Descriptor> listen(const std::string& /*host*/, unsigned port) const override {
+        return rpc::listen_locally(path_of(host_, port));
+    }
     std::vector<std::string> resolve(const std::string& host) const override { return {host}; }
     rpc::Channel dial(const std::string& address, unsigned port) const override;
     Result<rpc::SharedAuthenticator> open(const rpc::AuthenticatorChoice&) const override;

@@ -14,13 +14,20 @@ from pathlib import Path
 from typing import Callable, Sequence
 
 import agent
-from debian import CACHE, LabError
-from images import HERE, architecture, guest_images, install_build, squash, write
+from debian import CACHE, HOST_SUITE, LabError
+from images import HERE, architecture, guest_images, install_build, squash, systemd_image, write
 from slurm_files import write_slurm_files
+from slurm_release import install_for_release
 
 # Short, because a Unix socket's path is limited to 108 bytes.
 RUN = Path(tempfile.gettempdir()) / f"ibcheck-lab-{os.getuid()}-{hashlib.sha256(bytes(CACHE)).hexdigest()[:6]}"
 BOOT_TIMEOUT = 300
+# A site that confines its jobs, and slurmd too.
+CONFINED = """CoresPerSocket=2 RealMemory=500 CoreSpecCount=1 MemSpecLimit=100
+ProctrackType=proctrack/cgroup
+TaskPlugin=task/cgroup
+SelectTypeParameters=CR_Core_Memory
+DefMemPerNode=100"""
 
 
 def _started_at(pid: int) -> str | None:
@@ -59,11 +66,12 @@ def _await(name: str, what: str, ready: Callable[[], bool]) -> None:
         time.sleep(0.1)
 
 
-def _start_guest(number: int, rails: int, images: Path) -> None:
+def _start_guest(number: int, rails: int, images: Path, systemd: str) -> None:
     arch = architecture()
     kvm = os.environ.get("IBCHECK_LAB_ACCEL") == "kvm"
     command: list[str | Path] = [
         arch.qemu, "-machine", arch.machine, "-accel", "kvm" if kvm else "tcg", "-m", "640",
+        "-smp", "2" if systemd else "1",
         "-cpu", "host" if kvm else arch.emulated_cpu, "-nodefaults", "-display", "none", "-no-reboot",
         "-serial", "file:/dev/stdout", "-kernel", images / "vmlinuz", "-initrd", images / "initramfs",
         # Without no_timer_check, a guest that boots on a busy host can hang.
@@ -72,7 +80,8 @@ def _start_guest(number: int, rails: int, images: Path) -> None:
         "-device", "virtio-rng-pci", "-device", "virtio-serial-pci",
         "-chardev", f"socket,id=agent,path={RUN}/n{number}.agent,server=on,wait=off",
         "-device", "virtserialport,chardev=agent,name=org.qemu.guest_agent.0"]
-    for index, image in enumerate((RUN / "layer.img", images / "modules.img", images / "root.img")):
+    root = systemd_image(systemd) if systemd else images / "root.img"
+    for index, image in enumerate((RUN / "layer.img", images / "modules.img", root)):
         command += ["-drive", f"file={image},format=raw,if=none,readonly=on,id=disk{index}",
                     "-device", f"virtio-blk-pci,drive=disk{index}"]
     for network in range(rails + 1):
@@ -81,21 +90,31 @@ def _start_guest(number: int, rails: int, images: Path) -> None:
     _start(f"n{number}", command)
 
 
-def _make_layer(nodes: int, rails: int, with_build: bool) -> None:
+def _make_layer(nodes: int, rails: int, with_build: bool, systemd: str) -> None:
     layer = RUN / "layer"
     write(layer, "usr/sbin/lab-boot", (HERE / "guest/boot").read_text(), 0o755)
     write(layer, "etc/hosts", "127.0.0.1 localhost\n" + "".join(f"192.0.2.{i} n{i}\n" for i in range(1, nodes + 1)))
-    write_slurm_files(layer, "n1", f"NodeName=n[1-{nodes}] CPUs=4", cred_expire=10)
+    write_slurm_files(layer, "n1", f"NodeName=n[1-{nodes}] {CONFINED if systemd else 'CPUs=4'}", cred_expire=10,
+                      prolog_flags="Contain" if systemd else "Alloc")
+    if systemd:
+        write(layer, "etc/slurm/cgroup.conf", "CgroupPlugin=cgroup/v2\nConstrainCores=yes\nConstrainRAMSpace=yes\n")
+        write(layer, "etc/systemd/system/lab.service", (HERE / "guest/lab.service").read_text())
+        write(layer, "etc/machine-id", "1" * 32 + "\n")
     if with_build:
         install_build(layer)
+        if systemd not in ("", HOST_SUITE):
+            install_for_release(layer, systemd)
         write(layer, "etc/ibcheck/ibcheck.conf", "LinkLayers=InfiniBand,Ethernet\n"
               + "".join(f"Ports=rxe{rail} Switch=switch{rail}\n" for rail in range(rails)))
     squash(layer, RUN / "layer.img")
 
 
-def up(nodes: int = 4, rails: int = 1, with_build: bool = True,
+def up(nodes: int = 4, rails: int = 1, with_build: bool = True, systemd: str = "",
        progress: Callable[[str], None] = lambda _: None) -> None:
-    """Returns when every node is idle in Slurm. On any failure or interrupt, nothing is left running."""
+    """Returns when every node is idle in Slurm. On any failure or interrupt, nothing is left running.
+
+    `systemd` names a Debian suite. Its slurmd then runs from its own unit, under cgroup v2.
+    """
     if _processes():
         raise LabError("a lab is already up; stop it with: tests/lab/lab down")
     os.umask(0o022)
@@ -103,13 +122,13 @@ def up(nodes: int = 4, rails: int = 1, with_build: bool = True,
     shutil.rmtree(RUN, ignore_errors=True)
     RUN.mkdir(mode=0o700)
     try:
-        _make_layer(nodes, rails, with_build)
+        _make_layer(nodes, rails, with_build, systemd)
         for network in (f"net{index}" for index in range(rails + 1)):
             _start(network, ["vde_switch", "--sock", RUN / network])
             _await(network, "a virtual switch", (RUN / network / "ctl").exists)
         progress(f"booting {nodes} guests")
         for number in range(1, nodes + 1):
-            _start_guest(number, rails, images)
+            _start_guest(number, rails, images, systemd)
         for name in (f"n{number}" for number in range(1, nodes + 1)):
             _await(name, f"{name} to boot", lambda: b"lab: ready" in (RUN / f"{name}.log").read_bytes())
             progress(f"{name} is up")

@@ -33,8 +33,10 @@ PACKAGES = """base-files bash dash coreutils findutils grep sed mawk procps util
 ACCOUNTING_PACKAGES = ["slurmdbd", "mariadb-server-core"]
 # Slurm's PMIx plugin opens libpmix.so, which is in the development package.
 GUEST_PACKAGES = ["qemu-guest-agent", "openmpi-bin", "libpmix-dev"]
+# Slurm's cgroup/v2 plugin talks to systemd over D-Bus.
+SYSTEMD_PACKAGES = ["qemu-guest-agent", "systemd", "dbus"]
 BOOT_MODULES = ["virtio_pci", "virtio_blk", "squashfs", "overlay"]
-USERS = {"root": 0, "munge": 101, "alice": 1000, "nobody": 65534}
+USERS = {"root": 0, "munge": 101, "messagebus": 102, "alice": 1000, "nobody": 65534}
 
 
 def architecture() -> Architecture:
@@ -140,6 +142,20 @@ def guest_images() -> Path:
         shutil.rmtree(folder / "apt")
 
     return cached("guest", (root, BOOT_MODULES, (HERE / "guest/init").read_text()), make)
+
+
+def systemd_image(suite: str) -> Path:
+    """A root.img for guests whose slurmd is a service of systemd's."""
+    packages = [*PACKAGES, *SYSTEMD_PACKAGES]
+
+    def make(folder: Path) -> None:
+        Apt(folder / "apt", suite).unpack(packages, folder / "root")
+        _finish_root(folder / "root")
+        squash(folder / "root", folder / "root.img")
+        for used in ("apt", "root"):
+            shutil.rmtree(folder / used)
+
+    return cached(f"systemd-{suite}", packages, make) / "root.img"
 
 
 def install_build(layer: Path, build: Path = BUILD, plugin_arguments: str = "") -> None:

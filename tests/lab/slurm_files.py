@@ -12,11 +12,8 @@ SlurmctldHost={controller}
 SlurmUser=root
 # A requeued job waits for cred_expire.
 AuthInfo=socket=/run/munge.sock,cred_expire={cred_expire}
-ProctrackType=proctrack/linuxproc
-TaskPlugin=task/none
 MpiDefault=none
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 PrologFlags={prolog_flags}
 SchedulerParameters=sched_interval=2,batch_sched_delay=0,bf_interval=2
@@ -30,8 +27,9 @@ SlurmdLogFile=/var/log/slurmd.log
 {nodes}
 PartitionName=lab Nodes=ALL Default=YES State=UP
 """
-# What a real site has, unless a test gives the same key.
-SITE_LINES = ["Prolog=/usr/local/sbin/site-prolog", "Epilog=/usr/local/sbin/site-epilog", "ReturnToService=1"]
+# Each stands unless a test gives the same key. The first three are what a real site has.
+SITE_LINES = ["Prolog=/usr/local/sbin/site-prolog", "Epilog=/usr/local/sbin/site-epilog", "ReturnToService=1",
+              "ProctrackType=proctrack/linuxproc", "TaskPlugin=task/none", "SelectTypeParameters=CR_CPU"]
 # As most sites' scripts would, it fails for a job that slurmctld does not know, and Slurm then drains the node.
 SITE_SCRIPT = '#!/bin/sh\n[ "$SLURM_JOB_ID" -lt 1000000 ]\n'
 SLURMDBD_CONF = """\

@@ -32,7 +32,7 @@ class Listener {
     ~Listener() { stop(); }
 
     // Takes the first of these ports that is free, unless it has one of them already.
-    Status listen_on(const std::vector<unsigned>& ports);
+    Status listen_on(const std::string& host, const std::vector<unsigned>& ports);
     // For good.
     void stop();
 

@@ -10,8 +10,8 @@ class Network {
   public:
     virtual ~Network() = default;
 
-    // On IPv6 and IPv4 together, where the host has IPv6. Accepting from it does not block.
-    virtual Result<Descriptor> listen(unsigned port) const;
+    // At the address of `host`, or if that is empty at all addresses. Accepting from it does not block.
+    virtual Result<Descriptor> listen(const std::string& host, unsigned port) const;
     // Up to four addresses, as numbers. It may block on a name service.
     virtual std::vector<std::string> resolve(const std::string& host) const;
     // Starts to connect. A refusal shows later, as the channel closing.

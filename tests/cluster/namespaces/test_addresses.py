@@ -19,4 +19,4 @@ def test_a_node_is_drained_and_resumed_by_its_name_in_slurm(cluster):
 
 def test_slurm_vouches_for_the_name_of_a_node_that_has_run_no_job(cluster):
     assert cluster.json("ibcheck health --node n2", on="n2")["node"] == "n2"
-    assert "this host is host3" in cluster.attempt("ibcheck health --node n2", on="n3")[1]
+    assert "this host is n3" in cluster.attempt("ibcheck health --node n2", on="n3")[1]

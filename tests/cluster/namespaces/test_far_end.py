@@ -77,7 +77,8 @@ def test_the_switch_and_the_subnet_manager_let_the_prolog_convict(cluster, fabri
     """A dead cable carries no management packets, so n3 must remember its switch."""
     cluster.sh("ibcheck health", on="n3")
     cluster.set_port("n3", {"fault": "dead"}, "ibsim0")
-    cluster.attempt("srun -w n[1-4] true")
+    cluster.attempt("sbatch -W --no-requeue -w n[1-4] -o /dev/null --wrap true")
+    cluster.settle()
     assert re.match(r"ibcheck: pair.unreachable ibsim0:1 <-> leaf1 \(0x\w+\):3: cannot reach", cluster.drained()["n3"])
 
 

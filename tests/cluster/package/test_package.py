@@ -3,14 +3,15 @@ import subprocess
 
 import guests
 import pytest
-from cluster import RESTART_SLURMD, Cluster
+from cluster import Cluster
+from debian import HOST_SUITE
 from images import BUILD
 from packages import PLUGIN, copy_to, install, packages
 
 
 @pytest.fixture
 def cluster(needs):
-    needs(lambda: guests.up(nodes=3, with_build=False))
+    needs(lambda: guests.up(nodes=3, with_build=False, systemd=HOST_SUITE))
     yield Cluster(guests.run, ["n1", "n2", "n3"], "n1")
     guests.down()
 
@@ -32,7 +33,7 @@ def test_install_use_upgrade_remove_and_install_from_a_clone(cluster):
     for node in cluster.nodes:
         cluster.sh(f"echo {PLUGIN} >/etc/slurm/plugstack.conf; mkdir /etc/ibcheck;"
                    " echo LinkLayers=Ethernet Ports=rxe0 Switch=a >/etc/ibcheck/ibcheck.conf", on=node)
-        cluster.sh(RESTART_SLURMD, on=node)
+        cluster.sh("systemctl restart slurmd", on=node)
     cluster.sh("ibcheck doctor")
     cluster.sh("tc qdisc add dev eth1 root netem loss 100%", on="n2")
     assert "n2 is drained" in cluster.attempt("srun -N3 true")[1]
@@ -60,6 +61,6 @@ def test_install_use_upgrade_remove_and_install_from_a_clone(cluster):
     for node in cluster.nodes:
         cluster.sh(f"tar -xf {copy_to(cluster, node, BUILD / 'packages/opt.tar')} -C /; rm -r /var/lib/ibcheck;"
                    f" echo {PLUGIN.replace('/usr', '/opt/ibcheck')} >/etc/slurm/plugstack.conf", on=node)
-        cluster.sh(RESTART_SLURMD, on=node)
+        cluster.sh("systemctl restart slurmd", on=node)
     assert "n2 is drained" in cluster.attempt("srun -N3 true")[1]
     assert "pair.unreachable" in cluster.sh("/opt/ibcheck/bin/ibcheck report")

@@ -7,6 +7,11 @@
 #include <cstdlib>
 #include <fstream>
 
+// ibsim has ten places for programs, and a child that is killed would never give its place back.
+__attribute__((constructor)) static void spare_children() {
+    unsetenv("LD_PRELOAD");
+}
+
 extern "C" int umad_send(int portid, int agentid, void* umad, int length, int timeout_ms, int retries) {
     static const auto real = reinterpret_cast<decltype(&umad_send)>(dlsym(RTLD_NEXT, "umad_send"));
     if (const char* path = std::getenv("PACKET_LOG")) {
