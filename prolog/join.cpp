@@ -33,6 +33,8 @@ void join_check(const pairtest::Services& services, const node::CheckContext& co
         enter_called(services, context, {invitation.jobs.front(), invitation.elapsed});
     if (!entered) return rpc::refuse(driver, entered.error().message);
     node::Attempt& attempt = **entered;
+    if (context.site->script_calls_prolog && !attempt.await(Step::Prolog, Deadline::in(context.budget.join_window)))
+        return rpc::refuse(driver, "the site's prolog is still at work there");
     if (!services.jobs.begin(attempt, Step::Joined)) return rpc::refuse(driver, "it has had its check");
 
     const slurm::Job job = invitation.jobs.front().on(context.node);

@@ -17,6 +17,7 @@ PrologResult run_prolog(const pairtest::Services& services, const node::CheckCon
     // return at once, and its tasks wait at the gate.
     job.waits_at_gate = hook.at_gate && job.client == slurm::Client::Srun && conf && conf->srun_awaits_prologs();
     const node::SharedAttempt attempt = services.jobs.enter(job);
+    attempt->reach(Step::Prolog);
     if (job.waits_at_gate && run_dir.close_gate(context.settings.timeout, *hook.at_gate)) {
         // The site's own prolog may reset an adapter, so the check then begins only when a step comes to the gate.
         if (!conf->has_own_prolog()) begin_check(services, context, attempt);
@@ -25,7 +26,8 @@ PrologResult run_prolog(const pairtest::Services& services, const node::CheckCon
 
     begin_check(services, context, attempt);
     const node::CheckContext check = context.begun_at(attempt->start(context.start));
-    hook.expect(check.start + check.budget.hook);
+    // A hook that comes late must still hear the verdict.
+    hook.expect(Deadline::in(std::max((check.start + check.budget.hook).left(), check.budget.file)));
     if (!attempt->await(Step::Done, check.start + check.budget.answer)) {
         attempt->keep(
             act::give_up(check, job, Event::Prolog, code::check_timeout("the check did not end within Timeout")));

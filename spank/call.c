@@ -66,7 +66,12 @@ static void read_answer(struct call* call) {
     }
 }
 
+bool agent_is_silent(void) {
+    return access(RUN_FOLDER "/silent", F_OK) == 0;
+}
+
 enum answer call_agent(const char* request, double greeting, double limit) {
+    if (agent_is_silent()) greeting = 0.2;
     static const struct sockaddr_un address = {AF_UNIX, RUN_FOLDER "/agent.socket"};
     struct call call = {.socket = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
                         .deadline = now() + (greeting < limit ? greeting : limit),

@@ -22,6 +22,8 @@ void close_inherited(int first);
  * then as long as that says, but never beyond `limit`. */
 enum answer { no_answer, go_on, stopped };
 enum answer call_agent(const char* request, double greeting, double limit);
+/* True from when the agent has let a hook wait in vain until it takes a call. The greeting is then short. */
+bool agent_is_silent(void);
 double now(void);
 
 /* hook.c: a prolog or an epilog. If the agent does not answer, it runs `ibcheck HOOK` under a deadline. */

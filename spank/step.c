@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,6 +46,17 @@ static bool leave_mark(uint32_t job, const char* suffix) {
     return mark >= 0 || errno != EEXIST;
 }
 
+/* An agent that is starting itself again turns callers away for a moment. */
+static enum answer ask_at_gate(const char* request, double limit) {
+    const double began = now();
+    for (double waited = 0; waited < greeting_at_gate && waited < limit; poll(NULL, 0, 20)) {
+        const enum answer answer = call_agent(request, greeting_at_gate - waited, limit - waited);
+        if (answer != no_answer || agent_is_silent()) return answer;
+        waited = now() - began;
+    }
+    return no_answer;
+}
+
 /* The gate holds the most seconds to wait, and the request to send. Whoever has waited in vain opens it for the rest,
  * so a job waits once however many steps it has. */
 static bool pass_gate(uint32_t job) {
@@ -55,7 +67,7 @@ static bool pass_gate(uint32_t job) {
     char* request = NULL;
     const double limit = getline(&line, &size, gate) > 0 ? strtod(line, &request) : 0;
     (void)fclose(gate);
-    const enum answer answer = limit > 0 ? call_agent(request, greeting_at_gate, limit) : no_answer;
+    const enum answer answer = limit > 0 ? ask_at_gate(request, limit) : no_answer;
     free(line);
     if (answer == no_answer) slurm_info("ibcheck: job %u begins with no verdict: the agent does not answer", job);
     if (answer != stopped) unlink(path_of(job, "gate").text);

@@ -92,7 +92,11 @@ std::optional<Seconds> Agent::run_timer() {
         const node::CheckContext context = refresh();
         if (!turn || context.site->turned_off || context.settings.level == Level::Off) return;
         if (context.site->mistake) return log_error(context.site->mistake->message);
-        repair::run_health(context, dialer_, {.periodic = true});
+        // Nobody chose this moment, so it may meet a script of the site's that resets an adapter, or a switch's reboot.
+        const WallTime now = context.now();
+        const bool patient = now - faulty_since_.value_or(now) < context.settings.quiet_time;
+        const Record record = repair::run_health(context, dialer_, {.periodic = true, .patient = patient});
+        faulty_since_ = record.verdict == Verdict::Fault ? std::optional(faulty_since_.value_or(now)) : std::nullopt;
     });
     return health_interval_;
 }

@@ -14,7 +14,7 @@
 namespace ibcheck::agent {
 namespace {
 
-constexpr Seconds between_starts{1}, between_calls{0.01};
+constexpr Seconds between_starts{1}, between_calls{0.01}, short_wait{0.2};
 // slurmd launches a batch script when the prolog ends, unless the order to end the job has reached it first.
 constexpr Seconds hold_after_stop{1};
 constexpr std::string_view deadline_word = "deadline ";
@@ -105,8 +105,13 @@ std::optional<Record> run_hook(const node::CheckContext& context, const slurm::J
     Error trouble{"the agent on this node: it gave no answer in time"};
     // An agent that dies in mid-check has a successor, which closes that check.
     for (int tries = 0; tries < 2 && !last.passed(); ++tries) {
-        Result<Reached> reached = reach_agent(*context.machine, request, last.within(context.budget.agent_start));
+        // Under Serial, each hook that waits holds up those of all the node's other jobs.
+        const std::string silence = silence_path(*context.machine);
+        const bool is_silent = may_exist(silence) && rpc::dial_locally(socket_path(*context.machine));
+        Result<Reached> reached =
+            reach_agent(*context.machine, request, last.within(is_silent ? short_wait : context.budget.agent_start));
         if (!reached) {
+            (void)replace_file(silence, "");
             trouble = reached.error();
             break;
         }

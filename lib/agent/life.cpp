@@ -62,6 +62,7 @@ Result<Ending> serve_until_end(node::Machine& machine, Tenure& tenure, const Des
     // calls again, and meets the successor.
     const auto is_outdated = [&](const Agent& agent) { return agent.await_idle({}) && software.has_changed(); };
     Agent agent(machine, rpc::tcp(), tenure.tied(), [&] { return !is_outdated(agent) || kill(getpid(), SIGHUP) != 0; });
+    unlink(silence_path(machine).c_str());
     const Result<Descriptor> socket = rpc::listen_locally(socket_path(machine));
     if (!socket) return socket.error();
 
@@ -89,6 +90,7 @@ Result<Ending> serve_until_end(node::Machine& machine, Tenure& tenure, const Des
         if (leaving && agent.await_idle({})) return Ending::Leave;
         if (is_outdated(agent)) return Ending::Restart;
         if (entries[0].revents != 0) {
+            unlink(silence_path(machine).c_str());
             log_beside_slurmd(log);
             accept_local(*socket, agent);
             untidy = true;
@@ -104,6 +106,10 @@ Result<Ending> serve_until_end(node::Machine& machine, Tenure& tenure, const Des
 
 std::string socket_path(const node::Machine& machine) {
     return machine.run_folder() + "/agent.socket";
+}
+
+std::string silence_path(const node::Machine& machine) {
+    return machine.run_folder() + "/silent";
 }
 
 bool slurmd_is_tied(const node::Machine& machine) {

@@ -31,6 +31,8 @@ Site read_files(const Machine& machine, const SettingsSource& source) {
             site.turned_off = true;
             unseen = "its line has left " + site.slurm->plugstack_path();
         }
+        site.script_calls_prolog = found && (!*found || site.slurm->has_flag("PrologFlags", "RunInJob")) &&
+                                   site.slurm->srun_awaits_prologs() && site.slurm->has_own_prolog();
         if (site.slurm && site.slurm->is_fetched() && !line.config.empty() && !may_exist(line.config))
             unseen = "this host has no " + std::exchange(line.config, "");
     }

@@ -124,8 +124,11 @@ SharedAttempt Jobs::enter(const slurm::Job& job) {
 SharedAttempt Jobs::enter_called(const slurm::Job& job, Deadline began) {
     std::unique_lock lock(mutex_);
     const auto known = entries_.find(job.whole());
-    if (known != entries_.end() && known->second.ended && known->second.ended->at() > (began - cancel_skew).at())
-        return nullptr;
+    if (known != entries_.end() && known->second.ended) {
+        // Under Serial, a prolog may begin long after its job was cancelled. Only a later attempt has a number.
+        const bool never_ran = job.attempt == 0 && !known->second.attempt->reached(Step::Joined);
+        if (never_ran || known->second.ended->at() > (began - cancel_skew).at()) return nullptr;
+    }
     lock.unlock();
     return enter(job);
 }

@@ -34,7 +34,8 @@ void read_address(const node::Machine& machine, PortProbes& share) {
         return;
     }
     const std::unique_ptr<mad::Agent> agent = agent_of(port);
-    found.yes = !now.awaits_manager && !(agent && mad::is_misrouted(*agent, *port.neighbour, now.address.lid));
+    // A port that has gone down may only be in a reset, as by a script of the site's.
+    found.yes = now.active && !(agent && mad::is_misrouted(*agent, *port.neighbour, now.address.lid));
 }
 
 void ping(PortProbes& share) {

@@ -90,6 +90,14 @@ Record run_health(node::CheckContext context, rpc::Dialer& dialer, const HealthR
     // Whoever runs it by hand may just have made room under the cap.
     info.facts.cap_reached = info.facts.cap_reached && request.periodic;
     node::Recorder recorder(context);
+    const auto drains = [](const Finding& finding) { return finding.drains(); };
+    if (request.patient && any_in(checked.findings, drains) && !any_in(of_counters(checked.findings), drains)) {
+        record.actions.push_back({.kind = ActionKind::Drain,
+                                  .target = context.node,
+                                  .outcome = Outcome::Waived,
+                                  .detail = "the fault has not yet lasted for QuietTime"});
+        return recorder.finish(record);
+    }
     const std::unique_ptr<slurm::Scheduler> scheduler = context.open_slurm();
     act::act_alone(*scheduler, info, std::nullopt, record, recorder, view);
     for (const JobId job : context.settings.mode == Mode::Observe ? std::vector<JobId>() : running)

@@ -64,6 +64,7 @@ class Agent {
     std::string deaf_;  // why it does not listen
     Seconds health_interval_{0};
     std::optional<WallTime> last_health_;
+    std::optional<WallTime> faulty_since_;  // in every periodic check; guarded by repair_turn_
     bool recovered_ = false;
 
     rpc::Listener listener_;

@@ -24,6 +24,7 @@ struct Site {
     std::optional<Error> mistake;
     Result<slurm::SlurmConf> slurm = Error{};
     bool turned_off = false;
+    bool script_calls_prolog = false;  // on every node of a job, and perhaps after resetting an adapter
 };
 using SharedSite = std::shared_ptr<const Site>;
 

@@ -13,6 +13,7 @@ namespace ibcheck::node {
 class Attempt {
   public:
     enum class Step {
+        Prolog,        // its prolog has come
         Sought,        // a thread is seeing to it that the job's check begins
         Driven,        // this node drives a group of the job
         Called,        // the group that this node drives has had its roll call

@@ -127,7 +127,7 @@ Result<std::shared_ptr<const Endpoint>> Endpoint::open(const Port& port, bool& d
     if (const int error = ibv_query_port(endpoint->context.get(), endpoint->port, &attributes))
         return system_error("ibv_query_port", error);
     if (attributes.active_mtu < IBV_MTU_256) return Error{"it has no MTU yet"};
-    endpoint->awaits_manager = attributes.state == IBV_PORT_INIT || attributes.state == IBV_PORT_ARMED;
+    endpoint->active = attributes.state == IBV_PORT_ACTIVE;
     Address& address = endpoint->address;
     address.roce = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
     address.lid = address.roce ? 0 : attributes.lid;

@@ -69,6 +69,18 @@ def test_with_one_stopped_the_job_runs_within_timeout(cluster, node):
     assert cluster.records("n4", "prolog")[0]["exchanges"] == 2 and cluster.drained() == {}
 
 
+def test_one_that_is_stopped_makes_only_the_first_hook_wait(cluster):
+    cluster.configure("Timeout=8")
+    cluster.signal_agent("n1", "STOP")
+    cluster.sh("srun -w n1 true; srun -w n1 true")
+    cluster.settle()
+    first, *later = (record["seconds"] for record in cluster.records("n1"))
+    assert len(later) == 3 and max(later) < first / 3
+    cluster.signal_agent("n1", "CONT")
+    cluster.sh("ibcheck status; srun -N4 true")
+    assert verdicts(cluster) == ["ok"] * 4 and not cluster.lab.path("n1", "run/ibcheck/silent").exists()
+
+
 def test_one_that_is_stopped_after_the_prolog_holds_the_tasks_only_once(cluster):
     cluster.configure("Timeout=8")
     cluster.before("[[ $HOSTNAME == n2 ]] && LD_PRELOAD+=:/usr/local/lib/stalls.so; export SIGNAL=19 SIGNAL_AT=results")

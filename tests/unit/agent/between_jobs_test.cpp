@@ -135,7 +135,30 @@ TEST_F(BetweenJobs, TheTimerChecksAnIdleNodeUnlessItIsTurnedOff) {
     cluster.pass_time(Seconds(450));
     EXPECT_EQ(cluster.agent("n2").run_timer(), Seconds(300));
     EXPECT_EQ(cluster.agent("n3").run_timer(), std::nullopt);
-    EXPECT_EQ(cluster.drained(), "n2");
+    cluster.settle();
+    EXPECT_EQ(cluster.codes("n2", Event::Health), "port.slow");
+}
+
+TEST_F(BetweenJobs, TheTimerDrainsOnlyForAFaultThatHasLasted) {
+    cluster.configure("Rate=200");
+    cluster.agent("n2").refresh();
+    const auto drained_after = [&](bool slow) {
+        set_rate(slow);
+        cluster.pass_time(Seconds(450));
+        cluster.agent("n2").run_timer();
+        return cluster.drained();
+    };
+    for (const bool slow : {true, true, false, true, true}) EXPECT_EQ(drained_after(slow), "");
+    EXPECT_EQ(drained_after(true), "n2");
+}
+
+TEST_F(BetweenJobs, APrologThatBeginsLongAfterItsJobWasCancelledLeavesNothingOnTheOtherNodes) {
+    cluster.hooks("epilog", {}, "n[2-4]");
+    sleep_until(Deadline::in(Seconds(2.1)));  // the skew that any prolog is allowed
+    cluster.hooks("prolog", {}, "n1");
+    cluster.settle();
+    EXPECT_EQ(cluster.run_file("n2", "job"), "");
+    EXPECT_EQ(cluster.codes("n2"), "no record");
 }
 
 TEST_F(BetweenJobs, AScriptsEpilogAfterThePluginsDoesNothing) {

@@ -29,7 +29,7 @@ struct Endpoint {
     Handle<ibv_context, ibv_close_device> context;
     uint8_t port = 1;
     uint8_t gid_index = 0;
-    bool awaits_manager = false;  // INIT or ARMED
+    bool active = false;
     std::map<unsigned, uint16_t> pkey_indexes;
     Address address;  // with no GID if it has none in the site's subnet
     TrafficOptions traffic;
