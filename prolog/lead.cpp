@@ -68,9 +68,14 @@ class Driver {
         const Findings suspicious = suspicious_pairs(verdict.situation);
         verdict.have_stored(group_, !verdict.faults.empty() || !suspicious.empty());
         const bool heard_head = hear_head(context_.budget.last_roll_call);
-        if (const Findings known = act::faults_to_tell(verdict.faults, true); !known.empty())
+        const Result<slurm::SlurmConf>& conf = context_.site->slurm;
+        const bool fails_later = job_.has_gate && conf && !conf->srun_awaits_prologs();
+        if (const Findings known = act::faults_to_tell(verdict.faults, true); !known.empty()) {
             verdict.situation.job = case_of(context_, job_, known.front().node, holding(heard_head));
+            verdict.situation.job->fails_later = fails_later;
+        }
         const act::Plan plan = act::act(*scheduler_, verdict.situation);
+        must_fail_ = fails_later && plan.stop && plan.stop->kind == ActionKind::Fail && plan.stop->in_effect();
         if (act::faults_to_tell(plan.faults, false).empty()) act::annotate_job(*scheduler_, job_.id, suspicious);
 
         results_ = verdict.results(plan);
@@ -98,6 +103,14 @@ class Driver {
         }
         if (tells_result_ && check_.roster.job_size > 1) choose_memlock_watcher(group_.infos(), results_);
         group_.release(results_, of_all);
+    }
+
+    // If a job ends while slurmd has its step's launch in hand, srun waits half a minute and then exits 0. So the gate
+    // first kills the tasks, which ends most such jobs.
+    void fail_if_left() const {
+        if (!must_fail_ || check_.attempt.await(Step::Ended, Deadline::in(context_.settings.timeout))) return;
+        const Status failed = context_.machine->open_slurm(Deadline::in(context_.settings.timeout))->fail(job_.whole());
+        if (!failed) log_error("cannot end the job: " + failed.error().message);
     }
 
   private:
@@ -129,6 +142,7 @@ class Driver {
     pairtest::GroupCheck group_;
     const std::unique_ptr<slurm::Scheduler> scheduler_;
     bool tells_result_ = false;  // this group gives the job's result when all is well
+    bool must_fail_ = false;
     std::vector<pairtest::MemberResult> results_;
     GroupReport outcome_;
 };
@@ -142,6 +156,7 @@ void lead_group(const JobCheck& check, const std::vector<std::string>& nodes,
     driver.call_roll(nodes, absent);
     driver.test_and_act();
     driver.release();
+    driver.fail_if_left();
 }
 
 act::JobCase case_of(const node::CheckContext& context, const slurm::Job& job, const std::string& node,

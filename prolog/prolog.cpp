@@ -15,7 +15,8 @@ PrologResult run_prolog(const pairtest::Services& services, const node::CheckCon
 
     // srun polls for the end of its prologs, and after the first tenth of a second only once a second. So its prologs
     // return at once, and its tasks wait at the gate.
-    job.waits_at_gate = hook.at_gate && job.client == slurm::Client::Srun && conf && conf->srun_awaits_prologs();
+    job.has_gate = hook.at_gate.has_value();
+    job.waits_at_gate = job.has_gate && job.client == slurm::Client::Srun && conf && conf->srun_awaits_prologs();
     const node::SharedAttempt attempt = services.jobs.enter(job);
     attempt->reach(Step::Prolog);
     if (job.waits_at_gate && run_dir.close_gate(context.settings.timeout, *hook.at_gate)) {

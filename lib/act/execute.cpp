@@ -118,7 +118,8 @@ class Executor {
                 const std::vector<std::string> lines = owner_message(told, plan_.actions());
                 (void)scheduler_.notify(job.whole, "ibcheck: " + join(lines, "\nibcheck: "));
             }
-            view_.stop_tried = unless_refused(*plan_.stop, scheduler_.fail(job.whole));
+            const bool later = !job.batch && situation_.job->fails_later;
+            view_.stop_tried = unless_refused(*plan_.stop, later ? Status{} : scheduler_.fail(job.whole));
         }
     }
 

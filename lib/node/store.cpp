@@ -136,7 +136,7 @@ Status Store::change(const std::string& node, const std::function<void(State&)>&
 }
 
 Result<std::string> Store::records(Records which) const {
-    return worker_.call(limit(), [path = records_path() + (which == Records::Older ? ".1" : "")] {
+    return records_worker_.call(limit(), [path = records_path() + (which == Records::Older ? ".1" : "")] {
         return may_exist(path) ? read_file(path, 4 * max_records_size) : std::string();
     });
 }
@@ -151,7 +151,7 @@ Status Store::write(const State& state) {
 }
 
 Result<RecordSlot> Store::append_line(const std::string& line) const {
-    return worker_.call(limit(), [path = records_path(), line] { return append_to(path, line); });
+    return records_worker_.call(limit(), [path = records_path(), line] { return append_to(path, line); });
 }
 
 Status Store::append(const Record& record) const {
@@ -167,7 +167,7 @@ Status Store::rewrite(const RecordSlot& slot, const Record& record) const {
     std::string line = json_line(to_json(record));
     if (line.size() > slot.size) return Error{"the record has outgrown its line"};
     line.resize(slot.size, ' ');
-    return worker_.call(limit(), [path = records_path(), slot, line] {
+    return records_worker_.call(limit(), [path = records_path(), slot, line] {
         // Under O_APPEND, Linux ignores the offset.
         const bool whole =
             fcntl(slot.file->get(), F_SETFL, 0) == 0 &&

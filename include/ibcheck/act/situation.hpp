@@ -28,6 +28,8 @@ struct JobCase {
     // Slurm holds its srun or salloc until every prolog has ended, and this node's has not.
     bool client_is_held = false;
     bool heterogeneous = false;
+    // Unless it is a batch job, the caller will fail it later, and the gate keeps its tasks back meanwhile.
+    bool fails_later = false;
 };
 
 struct Situation {

@@ -30,7 +30,8 @@ class Store {
     static constexpr size_t max_records_size = 8U << 20U;
 
     // Each call gives up on a file system that has not answered within `patience`.
-    Store(const std::string& folder, Seconds patience) : folder_(folder), patience_(patience), worker_(folder) {}
+    Store(const std::string& folder, Seconds patience)
+        : folder_(folder), patience_(patience), worker_(folder), records_worker_(folder) {}
     void set_patience(Seconds patience) { patience_ = patience; }
 
     // An absent or damaged file gives a fresh state. One of a later format is an error, so that it is left alone.
@@ -65,7 +66,7 @@ class Store {
 
     std::string folder_;
     std::atomic<Seconds> patience_;
-    mutable Worker worker_;
+    mutable Worker worker_, records_worker_;  // two, so that a state that hangs can still be recorded
     std::mutex turn_, mutex_;
     std::shared_ptr<const StateFile> last_read_;
 };

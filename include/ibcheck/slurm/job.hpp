@@ -35,6 +35,7 @@ struct Job {
     Client client = Client::Other;
     // Its tasks wait for the verdict, and not its prologs.
     bool waits_at_gate = false;
+    bool has_gate = false;  // its prolog came from the plugin, which kills the tasks of a job that is stopped
     // In an epilog: the job or one of its steps failed. A job that was cancelled or timed out does not show here.
     bool failed = false;
     // What --ib-check asked for.
@@ -72,6 +73,7 @@ void fields(Visit& visit, Job& job) {
     visit.sparse("components", job.components);
     visit.sparse("client", job.client);
     visit.sparse("waits_at_gate", job.waits_at_gate);
+    visit.sparse("has_gate", job.has_gate);
     visit.sparse("requested", job.requested);
 }
 

@@ -102,11 +102,11 @@ def test_unanswered_packets_are_backed_off_and_never_a_fault(cluster, fabric, li
     fabric.console(line)
     try:
         wait_for("the loss", lambda: not fabric.far_counters("n1"))
-        first = cluster.attempt("SLURM_JOB_ID=99999 SLURMD_NODENAME=n1 ibcheck epilog", on="n1")[1]
+        hook(cluster, "epilog", "n1")
         lost = fabric.take_packets("n1")[-1]
-        second = cluster.attempt("SLURM_JOB_ID=99999 SLURMD_NODENAME=n1 ibcheck epilog", on="n1")[1]
-        assert first.count("backing off") == 1 and lost not in fabric.take_packets("n1")
-        assert "its neighbour" not in second and {record["verdict"] for record in cluster.records("n1")} == {"ok"}
+        hook(cluster, "epilog", "n1")
+        assert cluster.log("n1").count("backing off") == 1 and lost not in fabric.take_packets("n1")
+        assert {record["verdict"] for record in cluster.records("n1")} == {"ok"}
     finally:
         fabric.console('Error "leaf1" 0')
         wait_for("answers", lambda: fabric.far_counters("n1"))

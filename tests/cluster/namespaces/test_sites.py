@@ -51,6 +51,16 @@ def test_no_task_of_a_stopped_job_begins(cluster, client):
     assert list(cluster.drained()) == ["n3"]
 
 
+def test_an_allocation_that_is_stopped_ends(cluster):
+    cluster.configure("Rate=200 Timeout=4")
+    cluster.set_port("n3", SLOW)
+    cluster.attempt("salloc --no-shell -N4", user="alice")
+    job = cluster.last_job()
+    assert cluster.attempt(f"srun --jobid={job} -N4 {BEGIN}", user="alice")[0] != 0
+    cluster.await_state(job, "FAILED")
+    assert not (cluster.lab.tmp / "began").exists()
+
+
 def test_no_script_of_a_stopped_job_begins_wherever_it_would_run(cluster):
     cluster.configure("Rate=200 MaxDrained=0", "NodeName=n2 Level=off")
     cluster.set_port("n3", SLOW)

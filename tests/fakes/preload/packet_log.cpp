@@ -6,10 +6,11 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <string_view>
 
-// ibsim has ten places for programs, and a child that is killed would never give its place back.
-__attribute__((constructor)) static void spare_children() {
-    unsetenv("LD_PRELOAD");
+// ibsim has ten places for programs, and a child that the agent kills would never give its place back.
+__attribute__((constructor)) static void spare_children(int argc, char** argv) {
+    if (argc > 1 && std::string_view(argv[1]) == "agent") unsetenv("LD_PRELOAD");
 }
 
 extern "C" int umad_send(int portid, int agentid, void* umad, int length, int timeout_ms, int retries) {

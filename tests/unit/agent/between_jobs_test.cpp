@@ -82,8 +82,9 @@ TEST_F(BetweenJobs, AHundredJobsThatEndAtOnceCountEachErrorOnce) {
                 cluster.hook("n2", hook, {{"SLURM_JOB_ID", std::to_string(job)}, {"SLURM_JOB_NODELIST", "n2"}}));
         for (auto& answer : answers) ASSERT_TRUE(answer.get().record);
     }
-    for (const Record& record : cluster.records("n2", Event::Epilog))
-        EXPECT_THAT(record.findings.at(0).observed, HasSubstr("symbol_error +100 in"));
+    Findings all;
+    for (const Record& record : cluster.records("n2", Event::Epilog)) append(all, record.findings);
+    EXPECT_THAT(all, testing::ElementsAre(testing::Field(&Finding::observed, HasSubstr("symbol_error +100 in"))));
     EXPECT_EQ(cluster.drained(), "");
 }
 
@@ -153,12 +154,12 @@ TEST_F(BetweenJobs, TheTimerDrainsOnlyForAFaultThatHasLasted) {
 }
 
 TEST_F(BetweenJobs, APrologThatBeginsLongAfterItsJobWasCancelledLeavesNothingOnTheOtherNodes) {
-    cluster.hooks("epilog", {}, "n[2-4]");
-    sleep_until(Deadline::in(Seconds(2.1)));  // the skew that any prolog is allowed
-    cluster.hooks("prolog", {}, "n1");
-    cluster.settle();
-    EXPECT_EQ(cluster.run_file("n2", "job"), "");
-    EXPECT_EQ(cluster.codes("n2"), "no record");
+    node::Jobs jobs(cluster.machine("n2"));
+    slurm::Job job = *slurm::Job::of(cluster.variables("n2"));
+    jobs.end(job);
+    EXPECT_FALSE(jobs.enter_called(job, Deadline::in(Seconds(60))));
+    job.attempt = 1;
+    EXPECT_TRUE(jobs.enter_called(job, Deadline::in(Seconds(60)))) << "it was requeued";
 }
 
 TEST_F(BetweenJobs, AScriptsEpilogAfterThePluginsDoesNothing) {
