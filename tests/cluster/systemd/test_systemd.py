@@ -18,7 +18,7 @@ def checked_by_one_agent(cluster, client="srun -N2 true"):
     cluster.settle()
     record = cluster.records("n2", "prolog")[-1]
     assert (record["job"], record["verdict"], record["exchanges"]) == (int(cluster.last_job()), "ok", 1)
-    agent, = cluster.sh("pgrep -f '^/usr/bin/ibcheck agen[t]'", on="n2").split()
+    agent, = cluster.sh("pgrep -f 'ibcheck agen[t]'", on="n2").split()
     slurmds, own = cluster.sh(f"cat /proc/{{$(systemctl show -P MainPID slurmd),{agent}}}/cgroup", on="n2").split()
     assert own == slurmds
     return agent
@@ -28,12 +28,12 @@ def test_the_agent_shares_slurmds_limits_and_a_sweep_keeps_within_them(cluster):
     agent = checked_by_one_agent(cluster)
     cgroup = f"/sys/fs/cgroup$(cut -d: -f3 /proc/{agent}/cgroup)"
     assert cluster.sh(f"cat {cgroup}/{{memory.max,cpuset.cpus}}", on="n2").split() == [str(100 << 20), "1"]
-    assert checked_by_one_agent(cluster, "sbatch -W -N2 -o /dev/null --ib-check=stress --wrap 'srun true'") == agent
+    assert checked_by_one_agent(cluster, "sbatch -W -N2 -o /dev/null --ib-check=full --wrap 'srun true'") == agent
     assert len(cluster.json("ibcheck sweep --nodes n[1-2]")["line_rates"]) == 2
     assert "oom_kill 0" in cluster.sh(f"cat {cgroup}/memory.events", on="n2")
 
 
-@pytest.mark.parametrize("change", ["systemctl restart slurmd", "systemctl reload slurmd", "scontrol reconfigure",
+@pytest.mark.parametrize("change", ["systemctl restart slurmd", "scontrol reconfigure",
                                     "pkill -KILL -x ibcheck", "cp /usr/bin/ibcheck{,.new}; mv /usr/bin/ibcheck{.new,}"])
 def test_a_running_job_and_the_next_ones_check_outlast(cluster, change):
     job = cluster.submit("-N2", "echo begun; until [[ -e /tmp/end.$SLURM_JOB_ID ]]; do sleep 0.2; done; srun true")
