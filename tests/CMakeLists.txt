@@ -98,9 +98,9 @@ function(add_namespaces name suite)
   add_pytest(lab ${name} tests/cluster/namespaces IBCHECK_LAB_SUITE=${suite} "PYTEST_ADDOPTS=${left_out}")
 endfunction()
 # To save time, a slow file runs on one release only. Debian 12's Slurm has neither scrontab nor auth/slurm.
-add_namespaces(namespaces bookworm scrontab auth_slurm accounting configless jobs)
+add_namespaces(namespaces bookworm scrontab auth_slurm accounting configless jobs sites)
 add_namespaces(slurm-24.11 trixie scale metrics job_submit cables far_end verbs guards stalls life_cycle addresses
-               repair adapters acting evidence whole_cluster)
+               repair adapters acting evidence whole_cluster site_scripts)
 add_pytest(lab systemd tests/cluster/systemd IBCHECK_LAB_SUITE=trixie)
 add_pytest(lab run-in-job tests/cluster/run_in_job IBCHECK_LAB_SUITE=trixie)
 
