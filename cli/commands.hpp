@@ -22,10 +22,9 @@ struct Options {
 
     std::vector<std::string> records;
     std::string html, nodes, ticket;
-    bool csv = false;
     std::string job;  // as Slurm prints it
-    bool collect = false;
     size_t group = 0;
+    bool csv = false, collect = false;
 
     // From the plugin.
     bool plugin = false;

@@ -21,8 +21,8 @@ void call_witnesses(pairtest::GroupCheck& check, const std::vector<std::string>&
     };
     for (auto next = candidates.begin(); next != candidates.end() && needs_more() && !last_call.passed();) {
         const auto first = next;
-        next += std::min<ptrdiff_t>(first == candidates.begin() ? witnesses_wanted : called_at_once,
-                                    candidates.end() - next);
+        const size_t count = first == candidates.begin() ? witnesses_wanted : called_at_once;
+        next += std::min(static_cast<ptrdiff_t>(count), candidates.end() - next);
         check.invite({first, next}, rpc::Peers::Presence::Unknown, is_useful);
     }
 }

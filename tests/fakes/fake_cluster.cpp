@@ -98,6 +98,9 @@ struct FakeCluster::Node : node::Machine {
     }
     std::string host_name() const override { return name; }
     unsigned cpus() const override { return 8; }
+    node::Store& store(const std::string& /*folder*/, Seconds patience) override {
+        return Machine::store(cluster.scratch_ / name + "/var", patience);
+    }
     Result<slurm::SlurmConf> slurm_conf() const override {
         return slurm::SlurmConf::load(cluster.scratch_ / "slurm.conf");
     }
@@ -150,9 +153,8 @@ FakeCluster::~FakeCluster() {
 }
 
 void FakeCluster::configure(const std::string& lines) {
-    std::string text = "Ports=mlx5_0 Fabric=lab Switch=leaf1\nManagementPackets=no LinkTool=none\n" + lines + "\n";
-    for (const std::string& name : names) text += fmt::format("NodeName={} StateDir={}/var\n", name, scratch_ / name);
-    ASSERT_TRUE(replace_file(scratch_ / "ibcheck.conf", text));
+    const std::string first = "Ports=mlx5_0 Fabric=lab Switch=leaf1\nManagementPackets=no LinkTool=none StateDir=";
+    ASSERT_TRUE(replace_file(scratch_ / "ibcheck.conf", first + scratch_ / "unused\n" + lines + "\n"));
 }
 
 void FakeCluster::set_port(const std::string& node, const std::string& file, const std::string& text) const {

@@ -44,7 +44,7 @@ class Machine {
     // The lasting worker of this name. An adapter's has the adapter's name, and owns its verbs objects and packets.
     Worker& worker(const std::string& name);
     // The one store of this folder. From now on it waits this long for the file system.
-    Store& store(const std::string& folder, Seconds patience);
+    virtual Store& store(const std::string& folder, Seconds patience);
     // Waits for the workers to close what they still hold. Nothing may be using one.
     void end_workers();
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 
 #include "ibcheck/rpc/network.hpp"
 #include "ibcheck/rpc/protocol.hpp"

@@ -32,7 +32,7 @@ def test_healthy_jobs_are_tested_in_pairs_once(cluster):
     plugstack = cluster.lab.etc / "slurm/plugstack.conf"
     plugstack.write_text("required /usr/local/lib/idle_plugin.so\n" + plugstack.read_text())
     assert cluster.sh("srun -N4 true", user="alice") == ""
-    assert cluster.output(cluster.submit("-N4", "srun true; srun -N1 -w n4 true", user="alice")) == ""
+    assert cluster.output(cluster.submit("-N4", "srun -Q true; srun -Q -N1 -w n4 true", user="alice")) == ""
     cluster.sh("salloc -N4 srun true; ibcheck status")
     cluster.settle()
     for node in cluster.nodes:
