@@ -184,7 +184,9 @@ void Agent::join(rpc::Incoming& incoming, const node::CheckContext& context, con
 }
 
 void Agent::repair(rpc::Channel& caller, const node::CheckContext& context, const std::function<Record()>& check) {
-    const std::unique_lock turn(repair_turn_, repair::repair_limit(context.settings) / 2);
+    // By the wall clock, because ThreadSanitizer cannot follow a lock that waits by another.
+    const std::unique_lock turn(repair_turn_,
+                                std::chrono::system_clock::now() + repair::repair_limit(context.settings) / 2);
     if (!turn) return rpc::refuse(caller, "an earlier health check or resume has not ended");
     if (!caller.is_waiting()) return;
     const LogScope scope("health check", [&](const std::string& line) { caller.send(rpc::Reply{.line = line}); });

@@ -25,11 +25,12 @@ std::vector<std::string> fetch(rpc::Cluster& cluster, const std::vector<slurm::N
     // It fails only if the reader has given up.
     const auto pass_on = [&](const std::string&, const std::string& lines) { (void)write_all(sink.get(), lines); };
     const agent::RecordsRequest request{wanted.job, wanted.since, share};
-    cluster.ask(nodes, rpc::Request::of(request), {.limit = limit, .on_line = pass_on}, [&](rpc::Call& call) {
-        const Result<bool> was_cut = call.answer<bool>();
-        if (!was_cut) by_cause[was_cut.error().message].push_back(call.node());
-        if (was_cut && *was_cut) cut.push_back(call.node());
-    });
+    cluster.ask(nodes, rpc::Request::of(request), rpc::Fanout{.limit = limit, .on_line = pass_on},
+                [&](rpc::Call& call) {
+                    const Result<bool> was_cut = call.answer<bool>();
+                    if (!was_cut) by_cause[was_cut.error().message].push_back(call.node());
+                    if (was_cut && *was_cut) cut.push_back(call.node());
+                });
     std::vector<std::string> notes;
     for (const auto& [cause, names] : by_cause)
         notes.push_back(fmt::format("No records came from {}: {}.", shorten(compress_names(names), 300), cause));
