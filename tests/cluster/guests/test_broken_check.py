@@ -18,7 +18,9 @@ def test_a_member_that_is_killed_or_stopped_in_mid_round(cluster, signal):
     assert sorted(cluster.sh("srun -N4 hostname").split()) == cluster.nodes
     cluster.settle()
     assert "begins with no verdict" in cluster.log("n4") and cluster.records("n4")[0]["verdict"] == "unknown"
-    assert cluster.codes("n1") == {"peer.absent"} and cluster.drained() == {}
+    assert cluster.codes("n1") == {"peer.absent"}
+    # The test after the job may convict it, once it has an agent again.
+    assert not any("actions" in record for node in cluster.nodes for record in cluster.records(node, "prolog"))
 
 
 def test_a_program_that_is_missing(cluster):
