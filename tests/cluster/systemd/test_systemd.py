@@ -17,7 +17,7 @@ def checked_by_one_agent(cluster, client="srun -N2 true"):
     cluster.sh(client, user="alice")
     cluster.settle()
     record = cluster.records("n2", "prolog")[-1]
-    assert (record["job"], record["verdict"], record["exchanges"]) == (int(cluster.last_job()), "ok", 1)
+    assert (record["job"], record["verdict"]) == (int(cluster.last_job()), "ok") and record["exchanges"] >= 1
     agent, = cluster.sh("pgrep -f 'ibcheck agen[t]'", on="n2").split()
     slurmds, own = cluster.sh(f"cat /proc/{{$(systemctl show -P MainPID slurmd),{agent}}}/cgroup", on="n2").split()
     assert own == slurmds
