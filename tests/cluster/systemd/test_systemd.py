@@ -36,7 +36,9 @@ def test_the_agent_shares_slurmds_limits_and_a_sweep_keeps_within_them(cluster):
 @pytest.mark.parametrize("change", ["systemctl restart slurmd", "scontrol reconfigure",
                                     "pkill -KILL -x ibcheck", "cp /usr/bin/ibcheck{,.new}; mv /usr/bin/ibcheck{.new,}"])
 def test_a_running_job_and_the_next_ones_check_outlast(cluster, change):
-    job = cluster.submit("-N2", "echo begun; until [[ -e /tmp/end.$SLURM_JOB_ID ]]; do sleep 0.2; done; srun true")
+    # Just after a reconfigure, slurmctld calls the nodes busy, and a plain srun then sleeps for two minutes.
+    step = "until srun --immediate true 2>/tmp/refusal; do grep -v 'nodes are busy' /tmp/refusal; sleep 0.2; done"
+    job = cluster.submit("-N2", f"echo begun; until [[ -e /tmp/end.$SLURM_JOB_ID ]]; do sleep 0.2; done; {step}")
     wait_for("the script", lambda: "begun" in cluster.attempt(f"cat /tmp/{job}.out")[1])
     cluster.sh(change, on="n2")
     cluster.sh(f"touch /tmp/end.{job}")
