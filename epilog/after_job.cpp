@@ -3,6 +3,7 @@
 
 #include "ibcheck/act/ended_job.hpp"
 #include "ibcheck/act/execute.hpp"
+#include "ibcheck/base/finally.hpp"
 #include "ibcheck/pairtest/group_verdict.hpp"
 #include "ibcheck/pairtest/member.hpp"
 #include "ibcheck/pairtest/roster.hpp"
@@ -65,10 +66,11 @@ std::optional<Retest> find_cause_to_test(const node::CheckContext& context, slur
 void Retests::seek(const node::CheckContext& context, const Retest& retest, node::Attempt& attempt) {
     const std::vector<std::string> nodes = nodes_to_test(context, retest.job);
     rpc::Peers peers(services_.dialer, context);
-    for (size_t place = 0; place < std::min<size_t>(2, nodes.size()); ++place) {
-        if (nodes[place] == context.node) return drive(context, retest);
-        if (attempt.await(node::Attempt::Step::Retested, Deadline::in(place == 0 ? usual_delay : Seconds(0)))) return;
-        if (peers.ask(nodes[place], rpc::Request::of(retest), Deadline::in(context.settings.timeout))) return;
+    for (const std::string& driver : pairtest::drivers_of(nodes)) {
+        if (driver == context.node) return drive(context, retest);
+        const Seconds delay = driver == nodes.front() ? usual_delay : Seconds(0);
+        if (attempt.await(node::Attempt::Step::Retested, Deadline::in(delay))) return;
+        if (peers.ask(driver, rpc::Request::of(retest), Deadline::in(context.settings.timeout))) return;
     }
 }
 
@@ -85,6 +87,10 @@ void Retests::drive(const node::CheckContext& context, const Retest& retest) {
     if (alike != queue_.end() && alike->jobs.size() < max_jobs_of_one_test) alike->jobs.push_back(retest);
     if (alike == queue_.end() && queue_.size() < max_queued_tests) queue_.push_back({context, nodes, {retest}});
     if (std::exchange(running_, true)) return;
+    const Finally done([&] {
+        if (!lock) lock.lock();
+        running_ = false;
+    });
     while (!queue_.empty()) {
         lock.unlock();
         sleep_until(Deadline::in(gathering));
@@ -95,7 +101,6 @@ void Retests::drive(const node::CheckContext& context, const Retest& retest) {
         run(std::move(due));
         lock.lock();
     }
-    running_ = false;
 }
 
 void Retests::run(Due due) const {

@@ -19,19 +19,14 @@ slurm::Job with_all_nodes(slurm::Job job, const node::CheckContext& context) {
     return job.on(job.node);
 }
 
-// The first two of a group may drive it.
-std::vector<std::string> drivers_of(const std::vector<std::string>& group) {
-    return {group.begin(), group.begin() + std::min<ptrdiff_t>(2, group.end() - group.begin())};
-}
-
 // Those that this node asks to begin, in turn, before it drives or checks itself alone.
 std::vector<std::string> superiors_of(const std::string& node, const pairtest::Roster& roster) {
     const std::vector<std::string> group = roster.group_of(node);
-    std::vector<std::string> superiors = drivers_of(group);
+    std::vector<std::string> superiors = pairtest::drivers_of(group);
     const auto own_place = std::find(superiors.begin(), superiors.end(), node);
     if (own_place == superiors.end()) return superiors;
     superiors.erase(own_place, superiors.end());
-    if (group != roster.groups.front()) append(superiors, drivers_of(roster.groups.front()));
+    if (group != roster.groups.front()) append(superiors, pairtest::drivers_of(roster.groups.front()));
     return superiors;
 }
 
@@ -71,7 +66,7 @@ void seek_driver(const pairtest::Services& services, const node::CheckContext& c
     const bool has_begun = ask_to_begin(check, superiors, troubles);
     if (is_in_hand(attempt)) return;
 
-    const bool drives = !has_begun && contains(drivers_of(group), job.node);
+    const bool drives = !has_begun && contains(pairtest::drivers_of(group), job.node);
     if (drives && check.roster.groups.size() > 1 && group == check.roster.groups.front()) return head_groups(check);
     if (!attempt.reach(Step::Driven)) return;
     const auto is_wanted = [&](const std::string& node) { return drives && troubles.count(node) == 0; };

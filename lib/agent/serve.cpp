@@ -4,6 +4,7 @@
 #include "describe.hpp"
 #include "ibcheck/act/owner.hpp"
 #include "ibcheck/agent/agent.hpp"
+#include "ibcheck/base/finally.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/pairtest/member.hpp"
 #include "ibcheck/prolog/prolog.hpp"
@@ -172,9 +173,8 @@ void Agent::join(rpc::Incoming& incoming, const node::CheckContext& context, con
     if (invitation.purpose == Purpose::Sweep) {
         // Two at once would spoil each other's figures.
         if (sweeping_.exchange(true)) return rpc::refuse(driver, "it is in another sweep");
-        pairtest::lend_ports(context, invitation, driver);
-        sweeping_ = false;
-        return;
+        const Finally done([this] { sweeping_ = false; });
+        return pairtest::lend_ports(context, invitation, driver);
     }
     if (invitation.jobs.empty()) return rpc::refuse(driver, "a malformed request");
     const slurm::Job& job = invitation.jobs.front();

@@ -11,6 +11,10 @@ Groups deal_into_groups(const std::vector<std::string>& nodes, size_t max_size) 
     return groups;
 }
 
+std::vector<std::string> drivers_of(const std::vector<std::string>& group) {
+    return {group.begin(), group.begin() + std::min<ptrdiff_t>(2, group.end() - group.begin())};
+}
+
 Roster Roster::of(const slurm::Job& job, const config::Config& config, const config::Settings& settings) {
     const std::vector<std::string> nodes = job.node_list();
     Roster roster;

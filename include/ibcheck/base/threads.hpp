@@ -21,7 +21,6 @@ class Threads {
     // False if too many are running. An exception that ends one is logged.
     bool start(std::function<void()> work);
     bool await_idle(Deadline deadline) const;
-    bool idle() const { return await_idle(Deadline()); }
 
   private:
     void run(std::function<void()> work);

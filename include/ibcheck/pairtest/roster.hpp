@@ -14,6 +14,9 @@ using Groups = std::vector<std::vector<std::string>>;
 // neighbours and also spans the allocation.
 Groups deal_into_groups(const std::vector<std::string>& nodes, size_t max_size = 128);
 
+// The driver, and the stand-in if there is one.
+std::vector<std::string> drivers_of(const std::vector<std::string>& group);
+
 struct Roster {
     static Roster of(const slurm::Job& job, const config::Config& config, const config::Settings& settings);
 
