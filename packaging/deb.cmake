@@ -21,6 +21,7 @@ set(CPACK_DEBIAN_PLUGIN_DESCRIPTION "The SPANK plugin alone, which gives login n
 
 set(CPACK_DEBIAN_COMMAND_PACKAGE_NAME ibcheck)
 set(CPACK_DEBIAN_COMMAND_DESCRIPTION "The checks and reports, for compute nodes and administrators.")
-set(CPACK_DEBIAN_COMMAND_PACKAGE_DEPENDS "ibcheck-plugin (= ${PROJECT_VERSION}-${CPACK_DEBIAN_PACKAGE_RELEASE})")
+set(CPACK_DEBIAN_COMMAND_PACKAGE_DEPENDS
+    "ibcheck-plugin (= ${PROJECT_VERSION}-${CPACK_DEBIAN_PACKAGE_RELEASE}), ibverbs-providers")
 set(CPACK_DEBIAN_COMMAND_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/conffiles)
 include(CPack)

@@ -11,7 +11,8 @@ namespace ibcheck::config {
 namespace {
 
 // What the kernel's drivers put before a device's number.
-constexpr std::array<std::string_view, 8> stems{"mlx5_", "mlx4_", "hfi1_", "bnxt_re", "irdma", "qib", "mthca", "efa_"};
+constexpr std::array<std::string_view, 9> stems{"mlx5_", "mlx4_", "hfi1_", "hfi2_", "bnxt_re",
+                                                "irdma", "qib",   "mthca", "efa_"};
 
 Error write_instead(const char* mistake, const std::string& spelling) {
     return {fmt::format("{}; write Ports={}, or leave Ports out to check every port", mistake, spelling)};

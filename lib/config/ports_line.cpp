@@ -70,7 +70,9 @@ Status apply_ports(Settings& settings, Text, Line line) {
     if (const auto* leaf = find_assignment(line, "Switch")) {
         for (const std::string& port : set.ports) settings.switches[port] = leaf->value;
     }
-    if (any_in(per_port_keys, [&](const char* key) { return find_assignment(line, key) != nullptr; })) {
+    const bool adds = any_in(per_port_keys, [&](const char* key) { return find_assignment(line, key) != nullptr; });
+    settings.only_named_ports = settings.only_named_ports || !adds || !set.fabric.empty();
+    if (adds) {
         add_ports(settings, set);
         return {};
     }

@@ -39,7 +39,7 @@ Delta delta_between(const Sample& before, const Sample& after) {
 void merge_closest(std::vector<Delta>& deltas) {
     auto pair = deltas.end();
     for (auto one = deltas.begin(); one + 1 != deltas.end(); ++one) {
-        if (is_flap(one[0]) || is_flap(one[1])) continue;
+        if (is_flap(one[0]) || is_flap(one[1]) || one[0].link_was_down != one[1].link_was_down) continue;
         if (pair == deltas.end() || one[1].to - one->from < pair[1].to - pair->from) pair = one;
     }
     if (pair != deltas.end()) {
@@ -61,7 +61,7 @@ void prune(Series& series, const CounterHistory& history) {
     while (series.deltas.size() > max_deltas) merge_closest(series.deltas);
 }
 
-void add_sample(PortLog& log, const Sample& sample, Seconds now) {
+void add_sample(PortLog& log, const Sample& sample, Seconds now, bool link_is_down) {
     const auto [entry, fresh] =
         log.series.try_emplace(sample.source, Series{.last = sample, .first_at = now, .last_at = now});
     if (fresh) {
@@ -74,6 +74,7 @@ void add_sample(PortLog& log, const Sample& sample, Seconds now) {
     Delta delta = delta_between(series.last, sample);
     delta.from = series.last_at;
     delta.to = now;
+    delta.link_was_down = std::exchange(series.link_was_down, false) || link_is_down;
     if (!delta.counts.empty() || delta.switch_restarted) series.deltas.push_back(std::move(delta));
     series.last = sample;
     series.last_at = now;
@@ -102,8 +103,12 @@ void add_samples(CounterHistory& history, const Snapshot& snapshot) {
         PortLog& log = logs[port.key()] = std::move(history.ports[port.key()]);
         if (log.adapter_guid != port.adapter.guid || log.generation != port.adapter.generation)
             log = {port.adapter.guid, port.adapter.generation, {}};
-        for (const Sample& sample : port.samples) add_sample(log, sample, now);
-        for (auto& entry : log.series) prune(entry.second, history);
+        const bool is_down = !port.active() && port.state != PortState::Unknown;
+        for (const Sample& sample : port.samples) add_sample(log, sample, now, is_down);
+        for (auto& [source, series] : log.series) {
+            series.link_was_down = series.link_was_down || is_down;
+            prune(series, history);
+        }
     }
     history.ports = std::move(logs);
 }

@@ -24,6 +24,12 @@ uint64_t count_in(const Delta& delta, std::string_view counter) {
     return found == delta.counts.end() ? 0 : found->second;
 }
 
+// Malformed packets and overruns are no fault of the cable.
+uint64_t errors_in(const Delta& delta, std::string_view counter) {
+    const uint64_t count = count_in(delta, counter);
+    return counter == receive_counter ? count - std::min(count, count_in(delta, not_physical_counter)) : count;
+}
+
 // Whether, at either end of the cable, a rise that passes the test shares time with this one.
 template <class Test>
 bool coincides(const PortLog& log, const Delta& delta, Test test) {
@@ -37,8 +43,11 @@ bool coincides(const PortLog& log, const Delta& delta, Test test) {
 
 bool excused(const PortLog& log, const Delta& delta, const CounterRule& rule) {
     if (rule.code == &code::pcie_errors) return false;
-    if (rule.name != flap_counter)
-        return coincides(log, delta, [](const Delta& other) { return count_in(other, flap_counter) > 0; });
+    // A link that trains counts errors. A switch that seems to have restarted may only have had its counters cleared.
+    const auto has_trained = [](const Delta& other) {
+        return count_in(other, flap_counter) > 0 || other.link_was_down;
+    };
+    if (rule.name != flap_counter) return coincides(log, delta, has_trained);
     return !delta.during_job || coincides(log, delta, [](const Delta& other) { return other.switch_restarted; });
 }
 
@@ -57,12 +66,12 @@ Window worst_window(const PortLog& log, const CounterRule& rule) {
     for (const auto& [source, series] : log.series) {
         std::vector<const Delta*> deltas;
         for (const Delta& delta : series.deltas) {
-            if (count_in(delta, counter) > 0 && !excused(log, delta, rule)) deltas.push_back(&delta);
+            if (errors_in(delta, counter) > 0 && !excused(log, delta, rule)) deltas.push_back(&delta);
         }
         for (auto last = deltas.rbegin(); last != deltas.rend(); ++last) {
             uint64_t count = 0;
             for (auto first = last; first != deltas.rend() && !(*last)->judged; ++first) {
-                count += count_in(**first, counter);
+                count += errors_in(**first, counter);
                 const Seconds span = (*last)->to - (*first)->from;
                 // A counter that stopped at its ceiling may have got there at any time, so its true rate may be higher.
                 const std::vector<std::string>& full = (*last)->hit_ceiling;
@@ -105,6 +114,17 @@ std::optional<Finding> judge_counter(const Port& port, const CounterRule& rule, 
     return finding;
 }
 
+// A spare port has never been up, and one whose cable was taken out has fallen once or twice.
+std::optional<Finding> judge_fallen(const Port& port) {
+    constexpr uint64_t many_falls = 10;
+    if (!port.checked || port.state != PortState::Down || port.remembered || port.has_lid()) return std::nullopt;
+    const uint64_t falls = port.counts(End::Host)[std::string(flap_counter)];
+    if (falls < many_falls || port.link_layer != LinkLayer::InfiniBand) return std::nullopt;
+    Finding finding = code::port_odd(port, fmt::format("{}, after its link fell {} times", port.state_text, falls));
+    finding.doubtful = true;
+    return finding;
+}
+
 }  // namespace
 
 Findings judge_counters(CounterHistory& history, const std::vector<Port>& ports, const config::Settings& settings) {
@@ -127,6 +147,7 @@ Findings judge_counters(CounterHistory& history, const std::vector<Port>& ports,
 Findings judge_blindness(const std::vector<Port>& ports) {
     Findings findings;
     for (const Port& port : ports) {
+        if (const std::optional<Finding> fallen = judge_fallen(port)) findings.push_back(*fallen);
         if (!port.checked || !port.active()) continue;
         bool any = false;
         for (const CounterRule& rule : counter_rules) {

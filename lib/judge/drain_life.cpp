@@ -104,7 +104,7 @@ std::optional<std::string> why_unproven(const Evidence& evidence, const std::vec
     const Finding& cause = evidence.finding;
     // A port that Ports= names is judged against the configuration, so lost state cannot hide its fault.
     const bool by_site =
-        cause.code == code::port_slow.name ? settings.rate_of(cause.port).has_value() : !settings.port_sets.empty();
+        cause.code == code::port_slow.name ? settings.rate_of(cause.port).has_value() : settings.only_named_ports;
     if (cause.port.empty() || !starts_with(cause.code, "port.") || by_site) return std::nullopt;
     for (const Port& port : ports) {
         if (port.name() != cause.port || !port.active()) continue;

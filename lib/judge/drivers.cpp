@@ -3,6 +3,7 @@
 #include <set>
 
 #include "ibcheck/judge/stack.hpp"
+#include "known_ports.hpp"
 
 namespace ibcheck::judge {
 namespace {
@@ -62,6 +63,16 @@ std::optional<Finding> judge_adapter(const Port& port, const Stack& stack, bool 
                     adapter.uverbs_abi.value_or(0), stack.kernel));
 }
 
+bool is_in_use(const Port& port, const config::Settings& settings, const KnownPorts& known_ports) {
+    const bool never_came_up = port.state == PortState::Down && !port.link_up && !port.has_lid();
+    return !never_came_up || settings.set_of(port.name()) != nullptr || recall(known_ports, port) != nullptr;
+}
+
+void excuse_as_unused(Finding& finding) {
+    finding.severity = Severity::Warn;
+    finding.action += "; if it is not used, name the others with Ports=";
+}
+
 // Many boards have an old adapter that nobody uses, and for which no driver is installed.
 bool seems_unused(const BareFunction& function, const std::vector<Port>& ports, const KnownPorts& known_ports) {
     const std::vector<Port> working = filtered(ports, [](const Port& port) { return port.may_work(); });
@@ -77,11 +88,16 @@ Findings judge_drivers(const Snapshot& snapshot, const config::Settings& setting
     std::set<std::string> seen;
     for (const Port& port : snapshot.ports) {
         if (!port.checked || !port.has_rc() || !seen.insert(port.adapter.name).second) continue;
-        if (const auto finding = judge_adapter(port, snapshot.stack, settings.set_of(port.name()) != nullptr))
-            findings.push_back(*finding);
+        std::optional<Finding> finding = judge_adapter(port, snapshot.stack, settings.set_of(port.name()) != nullptr);
+        if (!finding) continue;
+        const auto is_used = [&](const Port& own) {
+            return own.adapter.name == port.adapter.name && is_in_use(own, settings, known_ports);
+        };
+        if (finding->drains() && !any_in(snapshot.ports, is_used)) excuse_as_unused(*finding);
+        findings.push_back(*finding);
     }
     // Where the site names its ports, another adapter is not ours to miss.
-    if (!settings.port_sets.empty() || !settings.counts(LinkLayer::InfiniBand) || !snapshot.unreadable.empty())
+    if (settings.only_named_ports || !settings.counts(LinkLayer::InfiniBand) || !snapshot.unreadable.empty())
         return findings;
     for (const BareFunction& function : snapshot.bare_functions) {
         findings.push_back(
@@ -89,9 +105,8 @@ Findings judge_drivers(const Snapshot& snapshot, const config::Settings& setting
                                             function.driver.empty() ? "no driver" : function.driver),
                                 "an RDMA driver for kernel " + snapshot.stack.kernel));
         findings.back().cable.pci = function.pci;
-        if (!seems_unused(function, snapshot.ports, known_ports)) continue;
-        findings.back().severity = Severity::Warn;
-        findings.back().action += "; if it is not used, name the others with Ports=";
+        if (function.may_be_ethernet || seems_unused(function, snapshot.ports, known_ports))
+            excuse_as_unused(findings.back());
     }
     return findings;
 }

@@ -51,6 +51,18 @@ std::optional<Finding> judge_outages(const Port& port, const Messages& messages,
     return lowered(before_job ? Severity::Info : Severity::Warn, if_reset);
 }
 
+// From Linux 6.15 mlx5 logs every syndrome, and it resets the adapter for only some.
+Messages with_syndromes_weighed(Messages messages, const Port& port) {
+    const auto is_fatal = [](const KernelMessage& message) {
+        return message.needs_reset || message.kind == Kind::Failure || message.kind == Kind::Recovery;
+    };
+    const bool failed = !port.active() || any_in(messages, is_fatal);
+    for (KernelMessage& message : messages) {
+        if (message.kind == Kind::Syndrome) message.kind = failed ? Kind::Failure : Kind::Warning;
+    }
+    return messages;
+}
+
 void judge_adapter(const Port& port, const Messages& messages, const CounterHistory& history,
                    std::optional<Seconds> job_start, Findings& findings) {
     const auto log = history.ports.find(port.key());
@@ -83,7 +95,8 @@ Findings judge_kernel_log(const Snapshot& snapshot, const CounterHistory& histor
         const Messages messages = filtered(snapshot.kernel_log->messages, [&](const KernelMessage& message) {
             return message.pci == pci && (!marked || message.number >= *history.next_message);
         });
-        judge_adapter(port, messages, history, marked ? job_start : std::nullopt, findings);
+        judge_adapter(port, with_syndromes_weighed(messages, port), history, marked ? job_start : std::nullopt,
+                      findings);
     }
     if (marked) return findings;
     // These may be months old, and long dealt with.

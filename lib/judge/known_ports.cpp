@@ -16,7 +16,8 @@ const KnownPort* recall(const KnownPorts& known_ports, const Port& port) {
 
 bool is_sibling(const Port& port, const Port& other) {
     return other.checked && other.active() && other.link_layer == port.link_layer &&
-           other.adapter.model == port.adapter.model && !(port.adapter.model + port.adapter.board).empty();
+           other.adapter.model == port.adapter.model && other.adapter.board == port.adapter.board &&
+           !(port.adapter.model + port.adapter.board).empty();
 }
 
 void label_cables(std::vector<Port>& ports, const KnownPorts& known_ports) {

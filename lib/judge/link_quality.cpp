@@ -19,7 +19,8 @@ struct Ratios {
 // NVIDIA's error limits. Where they depend on a chip that cannot be seen from here, the laxest is taken.
 Ratios limits_of(const Port& port) {
     const std::string& speed = port.rate->speed;
-    const bool retries = contains(port.quality->fec, "PLR");
+    // An older tool cannot name the newer modes.
+    const bool retries = contains(port.quality->fec, "PLR") || port.quality->fec.empty();
     const bool copper = contains(lower(port.quality->cable_type), "passive");
     if (port.link_layer != LinkLayer::InfiniBand) return {1e-5, 1e-12, 0};
     if (speed == "XDR") return {0, 0, 1e-13};

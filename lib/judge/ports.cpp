@@ -66,6 +66,17 @@ Findings judge_interfaces(const Snapshot& snapshot) {
     return findings;
 }
 
+std::optional<Finding> judge_interface_name(const std::string& name, const std::vector<Port>& ports) {
+    const std::string device = name.substr(0, name.find(':'));
+    for (const Port& port : ports) {
+        if (port.ipoib.count(device) == 0) continue;
+        Finding finding = code::check_error(fmt::format("Ports={} names a network interface, and no port", device));
+        finding.action = "write Ports=" + port.name();
+        return finding;
+    }
+    return std::nullopt;
+}
+
 Findings judge_missing(const Snapshot& snapshot, const config::Settings& settings, const KnownPorts& known_ports) {
     Findings findings;
     const auto missing = [&](const std::string& name, const std::string& expected) {
@@ -78,16 +89,18 @@ Findings judge_missing(const Snapshot& snapshot, const config::Settings& setting
     for (const config::PortSet& set : settings.port_sets) {
         for (const std::string& name : set.ports) {
             const bool present = ports_where([&](const Port& port) { return port.name() == name; }) > 0;
-            if (!present && settings.set_of(name) == &set) missing(name, "present, as configured");
+            if (present || settings.set_of(name) != &set) continue;
+            const std::optional<Finding> slip = judge_interface_name(name, snapshot.ports);
+            slip ? findings.push_back(*slip) : missing(name, "present, as configured");
         }
     }
     for (const std::string& key :
-         settings.port_sets.empty() ? lost_ports(known_ports, snapshot) : std::vector<std::string>()) {
+         settings.only_named_ports ? std::vector<std::string>() : lost_ports(known_ports, snapshot)) {
         const KnownPort& known = known_ports.at(key);
-        if (settings.counts(known.link_layer))
+        if (settings.counts(known.link_layer) && settings.set_of(known.name) == nullptr)
             missing(known.name, "present at " + key.substr(0, key.rfind('/')) + ", as before");
     }
-    const unsigned up = ports_where([](const Port& port) { return port.may_work(); });
+    const unsigned up = ports_where([](const Port& port) { return port.may_work() && !port.is_mute(); });
     if (up < settings.min_ports) {
         findings.push_back(
             code::port_missing(count_of(up, "active port"), fmt::format("at least {}", settings.min_ports)));
@@ -138,7 +151,8 @@ Findings judge_ports(const Snapshot& snapshot, const config::Settings& settings,
         if (!port.checked) continue;
         const KnownPort* known = recall(known_ports, port);
         add(judge_state(port, snapshot.ports, why_expected(port, settings, known)));
-        if (!port.active()) continue;
+        // The ports of NVLink management are slower than the others on purpose.
+        if (!port.active() || (port.adapter.role_unsure && settings.set_of(port.name()) == nullptr)) continue;
         add(judge_rate(port, snapshot.ports, settings.rate_of(port.name()), known));
         append(findings, judge_pcie(port, snapshot.ports));
         if (settled && !settings.ipoib) add(judge_ipoib(port, known));

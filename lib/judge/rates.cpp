@@ -35,10 +35,9 @@ std::optional<Finding> judge_against_far_end(const Port& port) {
 std::optional<Finding> judge_oddness(const Port& port, const std::vector<Port>& ports, bool configured) {
     if (port.link_layer == LinkLayer::InfiniBand && port.rate->lanes == 1)
         return code::port_odd(port, port.rate->text(), "more than one lane");
-    if (configured || port.adapter.role_unsure) return std::nullopt;
+    if (configured) return std::nullopt;
     for (const Port& sibling : ports) {
-        if (is_sibling(port, sibling) && sibling.adapter.board == port.adapter.board && sibling.rate &&
-            slower(port, *port.rate, *sibling.rate)) {
+        if (is_sibling(port, sibling) && sibling.rate && slower(port, *port.rate, *sibling.rate)) {
             return code::port_odd(port, port.rate->text(),
                                   fmt::format("{}, like {}", sibling.rate->text(), sibling.name()));
         }

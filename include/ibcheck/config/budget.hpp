@@ -14,8 +14,8 @@ struct Budget {
 
     // A link that is retraining, or that a subnet manager is about to reach, is ACTIVE again within 5 s.
     Seconds port_recovery = std::min(Seconds(5), timeout / 3);
-    // A dead port takes about 4 s to report that its retries are used up.
-    Seconds loopback = timeout * 0.3;
+    // A dead port takes up to 4.3 s to report that its retries are used up, and the worker needs time to say so.
+    Seconds loopback = timeout * 0.32;
     // Reading a counter is a command to the adapter's firmware, which may have hung.
     Seconds sysfs = timeout / 5;
     Seconds management_packets = timeout / 5;

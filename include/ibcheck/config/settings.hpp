@@ -55,6 +55,7 @@ struct Settings {
     std::optional<std::string> link_tool;  // absent: mlxlink or mstlink, where installed; empty: none
 
     std::vector<PortSet> port_sets;
+    bool only_named_ports = false;                  // otherwise they count beside the usual ones
     std::map<std::string, std::string> switches;    // by port
     std::map<std::string, TrafficOptions> traffic;  // likewise
     std::map<std::string, double> port_rates;       // likewise

@@ -62,6 +62,9 @@ inline constexpr std::string_view carrier_source = "carrier_down_count";
 inline constexpr std::array retry_counters{"local_ack_timeout_err", "packet_seq_err", "completer_retry_err",
                                            "rcvd_seq_err"};
 
+// The second is the part of the first that a switch puts down to malformed packets and overruns.
+inline constexpr std::string_view receive_counter = "port_rcv_errors", not_physical_counter = "port_rcv_not_physical";
+
 // Sampled at the far end only to notice a restart of the switch, which makes it fall.
 inline constexpr std::string_view traffic_counter = "port_xmit_packets";
 

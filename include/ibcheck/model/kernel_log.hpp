@@ -12,6 +12,7 @@ inline namespace model {
 
 struct KernelMessage {
     enum class Kind {
+        Syndrome,   // the firmware reports an error, or has missed its heartbeat, and may still work
         Failure,    // the firmware or the card has failed
         Outage,     // it stopped answering, as it also does when somebody resets it
         Recovery,   // it is back
@@ -22,6 +23,7 @@ struct KernelMessage {
     uint64_t number = 0;
     Seconds at{0};  // since boot, by the kernel's log clock, which drifts
     std::string pci, text;
+    bool needs_reset = false;  // by the driver's or the firmware's word
 };
 
 struct KernelLog {

@@ -74,6 +74,8 @@ struct Adapter {
     std::optional<uint64_t> uverbs_abi;
     // Whether that device is in /dev, where that can be told. A container may not have been given it.
     std::optional<bool> device_node;
+
+    bool is_omni_path() const { return driver.rfind("hfi", 0) == 0; }
 };
 
 // The other end of the cable.
@@ -175,6 +177,7 @@ struct Port {
     bool active() const { return state == PortState::Active; }
     // A state that could not be read may be ACTIVE.
     bool may_work() const { return checked && (active() || state == PortState::Unknown); }
+    bool is_mute() const { return answer == Answer::Failed || answer == Answer::Stuck; }
     // Some adapters show DOWN, and not INIT, until a subnet manager has set them up.
     bool awaits_manager() const {
         return state == PortState::Init || (state == PortState::Down && link_up && link_layer == LinkLayer::InfiniBand);

@@ -39,6 +39,7 @@ struct Stack {
 // An InfiniBand-class PCI function of the host's own that has no RDMA device.
 struct BareFunction {
     std::string pci, driver, pci_id;
+    bool may_be_ethernet = false;
 };
 
 struct Snapshot {

@@ -47,6 +47,7 @@ struct Delta {
     std::vector<std::string> hit_ceiling;
     bool during_job = false;
     bool switch_restarted = false;
+    bool link_was_down = false;  // at one of the two samples
     bool judged = false;
 };
 
@@ -58,6 +59,7 @@ void fields(Visit& visit, Delta& delta) {
     visit.sparse("hit_ceiling", delta.hit_ceiling);
     visit.sparse("during_job", delta.during_job);
     visit.sparse("switch_restarted", delta.switch_restarted);
+    visit.sparse("link_was_down", delta.link_was_down);
     visit.sparse("judged", delta.judged);
 }
 
@@ -66,6 +68,7 @@ struct Series {
     Sample last;
     Seconds first_at{0}, last_at{0};
     std::vector<Delta> deltas;
+    bool link_was_down = false;  // when its port was last read
 };
 
 template <class Visit>
@@ -74,6 +77,7 @@ void fields(Visit& visit, Series& series) {
     visit("first_at", series.first_at);
     visit("last_at", series.last_at);
     visit.sparse("rises", series.deltas);
+    visit.sparse("link_was_down", series.link_was_down);
 }
 
 struct PortLog {

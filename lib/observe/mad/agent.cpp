@@ -90,9 +90,10 @@ class UmadAgent : public Agent {
             // The kernel owns the upper half of the transaction id.
             if (static_cast<uint32_t>(mad_get_field64(mad, 0, IB_MAD_TRID_F)) != transaction_) continue;
             if (umad_status(packet) != 0) break;
-            Reply reply{Reply::Kind::Answered, {}};
-            if (mad_get_field(mad, 0, kind == IB_SMI_DIRECT_CLASS ? IB_DRSMP_STATUS_F : IB_MAD_STATUS_F) != 0)
-                reply.kind = Reply::Kind::Refused;
+            const uint32_t status =
+                mad_get_field(mad, 0, kind == IB_SMI_DIRECT_CLASS ? IB_DRSMP_STATUS_F : IB_MAD_STATUS_F);
+            Reply reply{status == 0 ? Reply::Kind::Answered : Reply::Kind::Refused, {}};
+            if (status == IB_MAD_STS_BUSY) reply.kind = Reply::Kind::Busy;
             std::copy_n(mad + IB_SMP_DATA_OFFS, reply.data.size(), reply.data.begin());
             return reply;
         }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "field.hpp"
+#include "ibcheck/base/random.hpp"
 #include "ibcheck/model/counters.hpp"
 #include "link.hpp"
 #include "samples.hpp"
@@ -19,6 +20,7 @@ using namespace std::chrono_literals;
 constexpr const char* of_neighbour = "its neighbour";
 constexpr const char* of_far_counters = "its neighbour's counters";
 constexpr const char* of_own_counters = "its own 64-bit counters";
+constexpr const char* of_error_details = "its neighbour's kinds of errors";
 constexpr const char* of_subnet_manager = "the subnet manager";
 constexpr const char* of_fdr10 = "FDR10";
 
@@ -55,6 +57,7 @@ class PortSurvey {
         read_names();
         read_far_counters(field(*base, IB_PORT_LID_F));
         read_own_counters();
+        read_error_details();
     }
 
   private:
@@ -75,7 +78,14 @@ class PortSurvey {
     std::optional<Reply> ask(const char* topic, const Query& query) {
         if (timed_out_ || sent_ >= max_packets_per_port || backed_off(topic)) return std::nullopt;
         ++sent_;
-        const Reply reply = agent_->get(query);
+        Reply reply = agent_->get(query);
+        // Management packets have no flow control, and all the hosts of a switch ask at once.
+        const bool was_answered_before = !cache_.neighbour_guid.empty() && cache_.backoffs.count(topic) == 0;
+        const bool may_be_lost = reply.kind == Reply::Kind::Unanswered && was_answered_before;
+        if ((may_be_lost || reply.kind == Reply::Kind::Busy) && !std::exchange(retried_, true)) {
+            sleep_until(Deadline::in(std::chrono::microseconds(random_number() % 20'000)));
+            reply = agent_->get(query);
+        }
         if (reply.kind == Reply::Kind::Answered) return reply;
         timed_out_ = reply.kind == Reply::Kind::Unanswered;
         back_off(topic, timed_out_ ? "no answer" : "refused");
@@ -148,6 +158,25 @@ class PortSurvey {
                       {.source = "counters/64", .end = End::Host, .wide = true});
     }
 
+    // The attribute is optional, and mlx5 answers it in another layout, so only a switch is asked.
+    void read_error_details() {
+        const auto is_far = [](const Sample& sample) { return sample.end == End::Far; };
+        const auto far = std::find_if(port_.samples.begin(), port_.samples.end(), is_far);
+        if (far == port_.samples.end() || !cache_.neighbour_is_switch) return;
+        const std::string name(not_physical_counter);
+        if (far->values.at(std::string(receive_counter)) == 0) {
+            far->values[name] = 0;
+            return;
+        }
+        const std::optional<Reply> details = ask(of_error_details, Query{.route = Route::Performance,
+                                                                         .attribute = IB_GSI_PORT_RCV_ERROR_DETAILS,
+                                                                         .port = cache_.neighbour_port,
+                                                                         .lid = cache_.neighbour_lid});
+        if (!details) return;
+        cache_.backoffs.erase(of_error_details);
+        far->values[name] = field(*details, IB_PC_RCV_MALFORMED_PKT_ERR_F) + field(*details, IB_PC_RCV_BUF_OVR_ERR_F);
+    }
+
     void read_names() {
         if (cache_.subnet_manager.empty() && port_.active() && port_.sm_lid != 0) {
             if (const auto manager =
@@ -168,7 +197,7 @@ class PortSurvey {
     Findings& notes_;
     std::unique_ptr<Agent> agent_;
     int sent_ = 0;
-    bool timed_out_ = false;
+    bool timed_out_ = false, retried_ = false;
 };
 
 bool has_moved(const Port& port, const FabricCache& cache) {
@@ -180,7 +209,7 @@ bool has_moved(const Port& port, const FabricCache& cache) {
 // Omni-Path calls itself InfiniBand and speaks other packets.
 bool can_ask(const Port& port) {
     return port.checked && port.link_layer == LinkLayer::InfiniBand && (port.smi || port.smi_port) &&
-           port.adapter.driver != "hfi1" && (port.active() || port.state == PortState::Init);
+           !port.adapter.is_omni_path() && (port.active() || port.state == PortState::Init);
 }
 
 Findings survey(std::vector<Port>& ports, std::map<std::string, FabricCache>& caches, WallTime now,

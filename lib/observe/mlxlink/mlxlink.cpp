@@ -18,7 +18,8 @@ constexpr size_t max_lanes = 16;
 
 constexpr std::array sensor_names{"Temperature [C]", "Voltage [mV]", "Bias Current [mA]", "Rx Power Current [dBm]",
                                   "Tx Power Current [dBm]"};
-constexpr std::array alarm_names{"Module FW Fault", "DataPath FW Fault", "Tx Fault [per lane]", "Rx LOS [per lane]"};
+// Not Rx LOS: a link that is up has light, and before mstflint 4.34 a split port shows another port's lanes.
+constexpr std::array alarm_names{"Module FW Fault", "DataPath FW Fault", "Tx Fault [per lane]"};
 constexpr std::array<std::pair<const char*, const char*>, 3> counter_names{
     {{"raw", "Raw Physical Errors Per Lane"}, {"effective", "Effective Physical Errors"}, {"symbol", "Symbol Errors"}}};
 
@@ -114,7 +115,7 @@ std::vector<std::string> command(const std::string& tool, const Port& port) {
 Result<std::string> run(const std::string& tool, const Port& port, Deadline deadline) {
     const Result<ProgramOutput> ended = run_program(command(tool, port), deadline, longest_run);
     if (!ended) return ended.error();
-    // It prints JSON for most of its errors too.
+    // It prints JSON for some of its errors too.
     if (contains(ended->output, "{")) return ended->output;
     return Error{fmt::format("{} ended with status {}: {}", tool, ended->status,
                              shorten(printable(trim(ended->errors + ended->output)), max_text))};
@@ -126,7 +127,11 @@ Result<LinkQuality> parse(const std::string& output) {
         start == std::string::npos ? Error{} : parse_json(output.substr(start, output.rfind('}') + 1 - start));
     if (!json) return Error{"the tool printed no JSON"};
     const Json::Value& sections = member(member(*json, "result"), "output");
-    if (!sections.isObject() || sections.empty())
+    // After an error, it leaves out the section that it was reading.
+    const bool cut_short =
+        sum_of(member(*json, "status"), "code").value_or(0) != 0 &&
+        (member(sections, "Module Info").empty() || member(sections, "Physical Counters and BER Info").empty());
+    if (!sections.isObject() || sections.empty() || cut_short)
         return Error{"the tool gave no result: " + text_of(member(*json, "status"), "message")};
     LinkQuality quality;
     read_module(member(sections, "Module Info"), quality);

@@ -8,7 +8,7 @@ namespace {
 // mlx5's and Soft-RoCE's names.
 constexpr std::array rnr_counters{"rnr_nak_retry_err", "rcvd_rnr_err"};
 
-// hfi1 counts ordinary link-level replays in these, and its fabric manager gives both a weight of 0.
+// Omni-Path counts ordinary link-level replays in these, and its fabric manager gives both a weight of 0.
 constexpr std::array omni_path_replays{"local_link_integrity_errors", "link_error_recovery"};
 
 void read_into(Sample& sample, const Tree& tree, const std::string& folder, std::string_view name) {
@@ -55,7 +55,7 @@ void read_counters(const Tree& tree, Port& port) {
     }
     read_into(errors, tree, home_of(port) + "counters/", "port_xmit_wait");
     for (const char* name : omni_path_replays) {
-        if (port.adapter.driver == "hfi1") port.harmless.insert(errors.values.extract(name));
+        if (port.adapter.is_omni_path()) port.harmless.insert(errors.values.extract(name));
     }
     Sample transport{.source = "hw_counters", .end = End::Host, .wide = true};
     for (const char* name : retry_counters) read_into(transport, tree, home_of(port) + "hw_counters/", name);

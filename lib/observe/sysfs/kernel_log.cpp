@@ -20,10 +20,12 @@ constexpr std::string_view health_dump = "Health issue observed";
 // Before that heading was added, a dump had only this line to say what had happened.
 constexpr std::string_view syndrome = "synd 0x";
 
-constexpr std::array<std::pair<std::string_view, Kind>, 14> phrases{{
-    {"device's health compromised", Kind::Failure},
-    {health_dump, Kind::Failure},
-    {syndrome, Kind::Failure},
+constexpr std::array<std::pair<std::string_view, Kind>, 16> phrases{{
+    {"device's health compromised", Kind::Syndrome},
+    {health_dump, Kind::Syndrome},
+    {syndrome, Kind::Syndrome},
+    {"rfr 1", Kind::Syndrome},
+    {"crr 1", Kind::Syndrome},
     {"health recovery failed", Kind::Failure},
     {"health recovery flow aborted", Kind::Failure},
     {"Internal error detected", Kind::Failure},
@@ -36,6 +38,11 @@ constexpr std::array<std::pair<std::string_view, Kind>, 14> phrases{{
     {"High temperature on sensors", Kind::Warning},
     {"Port module event[error]", Kind::BadModule},
 }};
+
+// The driver has begun a reset, or a dump says that a reset or a power cycle is required.
+bool needs_reset(std::string_view text) {
+    return contains(text, "Fatal error ") || text == "rfr 1" || text == "crr 1";
+}
 
 // Firmware also reports events that are less than errors, by syslog's numbers.
 bool is_minor(std::string_view text) {
@@ -65,8 +72,10 @@ std::optional<KernelMessage> read_message(std::string_view text) {
         // `ext_synd 0x` follows in every dump.
         if (!is_pci_address(pci) || !(phrase == syndrome ? starts_with(text, phrase) : contains(text, phrase)))
             continue;
-        return KernelMessage{
-            .kind = is_minor(text) ? Kind::Warning : kind, .pci = pci, .text = shorten(printable(text), 160)};
+        return KernelMessage{.kind = is_minor(text) ? Kind::Warning : kind,
+                             .pci = pci,
+                             .text = shorten(printable(text), 160),
+                             .needs_reset = needs_reset(text)};
     }
     return std::nullopt;
 }

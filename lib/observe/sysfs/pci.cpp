@@ -122,12 +122,16 @@ std::vector<BareFunction> find_bare_functions(const Tree& tree, const Functions&
     std::vector<BareFunction> bare;
     for (const auto& [pci, kind] : others) {
         const std::string function = function_at(pci);
-        if (kind != 0x0207 && kind != 0x0c06) continue;
+        // A ConnectX-3 calls itself a network controller of no particular kind.
+        const bool is_either = kind == 0x0280 && tree.text(function + "/vendor") == "0x15b3";
+        if (is_either ? tree.exists(function + "/net") : kind != 0x0207 && kind != 0x0c06) continue;
         if (is_virtual_function(tree, function) || tree.exists(function + "/infiniband")) continue;
         if (is_nvlink_management(tree, function).value_or(false)) excused_cards.insert(card_of(pci));
         const std::string driver = tree.link_name(function + "/driver");
         const bool given_to_guest = contains(driver, "vfio") || driver == "pci-stub" || driver == "pciback";
-        if (!given_to_guest) bare.push_back({pci, driver, read_pci_id(tree, pci)});
+        if (!given_to_guest)
+            bare.push_back(
+                {.pci = pci, .driver = driver, .pci_id = read_pci_id(tree, pci), .may_be_ethernet = is_either});
     }
     const auto excused = [&](const BareFunction& function) { return excused_cards.count(card_of(function.pci)) > 0; };
     erase_where(bare, excused);

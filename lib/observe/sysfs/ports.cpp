@@ -13,12 +13,13 @@ constexpr const char* devices = "sys/class/infiniband/";
 constexpr uint64_t smi_disabled = 0x400;
 
 // For a tree that lacks the driver's link. Names can be changed, so this is the last resort.
-constexpr std::array<std::pair<std::string_view, const char*>, 8> drivers_by_name{{
+constexpr std::array<std::pair<std::string_view, const char*>, 9> drivers_by_name{{
     {"mlx5_", "mlx5_core"},
     {"mlx4_", "mlx4_core"},
     {"mthca", "ib_mthca"},
     {"qib", "ib_qib"},
     {"hfi1_", "hfi1"},
+    {"hfi2_", "hfi2"},
     {"efa_", "efa"},
     {"i40iw", "i40iw"},
     {"rxe", "rxe"},

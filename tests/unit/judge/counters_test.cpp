@@ -128,6 +128,27 @@ TEST_F(Counters, InALongJobFlapsMustBeShownToFallWithinADay) {
     EXPECT_EQ(end(72h), "fault link.flap a:1");
 }
 
+TEST_F(Counters, ErrorsWhileALinkTrainsAreExcusedThoughItFellBeforeTheLastReading) {
+    start();
+    port.state = PortState::Down;
+    host["link_downed"] = 1;
+    end(1min);
+    port.state = PortState::Active;
+    host["symbol_error"] = far["symbol_error"] = 500;
+    EXPECT_EQ(end(1min), "");
+    host["symbol_error"] = 1000;
+    EXPECT_EQ(end(1min), "fault link.errors a:1");
+}
+
+TEST_F(Counters, MalformedPacketsAreNoFaultOfTheCable) {
+    far["port_rcv_not_physical"] = 0;
+    start();
+    far["port_rcv_errors"] = far["port_rcv_not_physical"] = 5000;
+    EXPECT_EQ(end(1min), "");
+    far["port_rcv_errors"] = 7000;
+    EXPECT_EQ(end(1min), "fault link.errors a:1");
+}
+
 TEST_F(Counters, ClearingTheSwitchsCountersExcusesNoErrors) {
     start();
     far["port_xmit_packets"] = 5;

@@ -168,12 +168,15 @@ class KernelMessages : public testing::Test {
 
 TEST_F(KernelMessages, AFailureSinceTheLastCheckIsAFaultOfThatAdapterAlone) {
     EXPECT_EQ(after({}), "");
+    const std::string dump = head + "print_health_info:431:(pid 0): ";
     for (const std::string& message :
-         {stopped, head + "device's health compromised",
-          head + "print_health_info:9:(pid 0): synd 0x7: irisc not responding",
-          head + "print_health_info:431:(pid 0): Health issue observed, firmware internal error, severity(3) ERROR:",
-          std::string("mlx4_core 0000:01:00.0: Internal error detected:")})
-        EXPECT_EQ(after({message}), "fault adapter.failed a:1") << message;
+         {stopped, head + "device's health compromised", dump + "synd 0x7: irisc not responding",
+          dump + "Health issue observed, High temperature, severity(3) ERROR:"}) {
+        EXPECT_EQ(after({message, dump + "rfr 0", dump + "crr 0"}), "warn adapter.failed a:1") << message;
+        for (const std::string& sign : {fatal, dump + "rfr 1", dump + "crr 1", head + "health recovery failed"})
+            EXPECT_EQ(after({message, sign}), "fault adapter.failed a:1") << message << sign;
+    }
+    EXPECT_EQ(after({"mlx4_core 0000:01:00.0: Internal error detected:"}), "fault adapter.failed a:1");
     after({fatal, stopped});
     EXPECT_EQ(findings.at(0).observed, "the kernel logged \"device's health compromised - reached miss count\"");
     EXPECT_EQ(
@@ -185,7 +188,7 @@ TEST_F(KernelMessages, AnAdapterThatIsBackIsAtFaultOnlyIfItFailedUnderTheJob) {
     EXPECT_EQ(after({stopped, fatal, recovered}), "fault adapter.failed a:1");
     EXPECT_EQ(after({fatal, recovered}), "warn adapter.failed a:1") << "somebody may have reset it";
     EXPECT_EQ(after({stopped, fatal, recovered}, false), "");
-    EXPECT_EQ(after({stopped}, false), "warn adapter.failed a:1") << "it may have been reloaded";
+    EXPECT_EQ(after({stopped, fatal}, false), "warn adapter.failed a:1") << "it may have been reloaded";
     EXPECT_THAT(findings.at(0).observed, HasSubstr("before the job began"));
 }
 
@@ -197,6 +200,7 @@ TEST_F(KernelMessages, AnOutageIsAFaultOnlyWhileThePortDoesNotWork) {
     EXPECT_EQ(after({fatal}), "warn adapter.failed a:1");
     changed = FakeNode::spare;
     EXPECT_THAT(after({fatal, recovered, fatal}), HasSubstr("fault adapter.failed a:1"));
+    EXPECT_THAT(after({stopped}), HasSubstr("fault adapter.failed a:1"));
 }
 
 TEST_F(KernelMessages, ASpareCardsDeathOnlyWarns) {
@@ -311,6 +315,17 @@ TEST_F(Quality, TheModuleIsHeldToItsOwnLimits) {
     opcode = "15";
     EXPECT_EQ(with("Module FW Fault", "0"), "a:1: the adapter reports status 15, Bad signal integrity");
     EXPECT_EQ(node(1).card("b").port("a", FakeNode::spare).findings(), "");
+}
+
+TEST_F(Quality, ALinkThatIsUpHasLightWhateverAnotherPortsLanesSay) {
+    module["Rx LOS [per lane]"] = "1,1,1,1";
+    EXPECT_EQ(node(60, 0, 0).findings(), "");
+}
+
+TEST_F(Quality, AnAnswerThatAnErrorCutShortIsNoReading) {
+    const std::string answer =
+        R"({"result":{"output":{"Operational Info":{"FEC":"N/A"}}},"status":{"code":1,"message":"PPCNT"}})";
+    EXPECT_THAT(notes_of(FakeNode().card("a").put(path, answer)), HasSubstr("PPCNT"));
 }
 
 TEST_F(Quality, AnAnswerThatIsNoReadingIsOnlyNoted) {

@@ -43,10 +43,12 @@ class Survey : public testing::Test {
         explicit Script(Survey& owner) : test(owner) {}
         Reply get(const Query& query) override {
             test.sent.push_back(query);
-            return test.replies[{query.route, query.attribute}];
+            return test.sent.size() == test.lost ? Reply() : test.replies[{query.route, query.attribute}];
         }
         Survey& test;
     };
+
+    size_t lost = 0;  // the number of a packet that gets no answer
 
     Survey() {
         port.adapter.name = "a";
@@ -197,11 +199,11 @@ TEST_F(Survey, TheSubnetManagerIsAskedOnlyWhenSomethingChanged) {
     EXPECT_EQ(asked(), 1);
 }
 
-TEST_F(Survey, SilenceCostsEachPortOneTimeOutThenBacksOffAndKeepsWhatWasKnown) {
+TEST_F(Survey, SilenceCostsEachPortTwoTimeOutsThenBacksOffAndKeepsWhatWasKnown) {
     run(8);
     replies.clear();
     EXPECT_EQ(run(8), "");
-    EXPECT_EQ(sent.size(), 8U);
+    EXPECT_EQ(sent.size(), 16U);
     EXPECT_EQ(notes.size(), 8U);
     EXPECT_EQ(snapshot.ports[7].neighbour->guid, "0x000000000000002a");
     for (const auto& [wait, packets] :
@@ -211,6 +213,22 @@ TEST_F(Survey, SilenceCostsEachPortOneTimeOutThenBacksOffAndKeepsWhatWasKnown) {
         EXPECT_EQ(sent.size(), packets);
         EXPECT_TRUE(notes.empty()) << "it says so once";
     }
+}
+
+TEST_F(Survey, OneLostPacketLosesNothing) {
+    run();
+    for (lost = 1; lost <= 5; ++lost) {
+        run();
+        EXPECT_EQ(snapshot.ports[0].samples.size(), 1U) << lost;
+    }
+}
+
+TEST_F(Survey, ASwitchIsAskedWhatKindItsReceiveErrorsAre) {
+    replies[{Route::Performance, counters}] = bytes({{9, 50}});              // PortRcvErrors
+    replies[{Route::Performance, 0x15}] = bytes({{5, 1}, {7, 40}, {9, 9}});  // physical, malformed, overruns
+    run();
+    run();
+    EXPECT_EQ(snapshot.ports[0].counts(End::Far)["port_rcv_not_physical"], 49U);
 }
 
 TEST_F(Survey, AVirtualFunctionSendsNothing) {

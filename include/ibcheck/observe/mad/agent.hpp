@@ -28,7 +28,7 @@ struct Query {
 };
 
 struct Reply {
-    enum class Kind { Answered, Refused, Unanswered } kind = Kind::Unanswered;
+    enum class Kind { Answered, Refused, Busy, Unanswered } kind = Kind::Unanswered;
     std::array<uint8_t, 192> data{};
 };
 

@@ -16,7 +16,7 @@ using AgentOpener = std::function<Result<std::unique_ptr<Agent>>(const Port&)>;
 bool can_ask(const Port& port);
 
 // Adds neighbour, subnet manager and counter samples to the InfiniBand ports that count, and returns a note for each
-// kind of packet that has just begun to fail. The first packet that goes unanswered is its port's last.
+// kind of packet that has just begun to fail. One packet may be sent again; the next unanswered one is its port's last.
 Findings survey(std::vector<Port>& ports, std::map<std::string, FabricCache>& caches, WallTime now,
                 const AgentOpener& open);
 
