@@ -59,8 +59,7 @@ Exit run_hook(const Options& options, Event event) {
 
     const std::optional<Record> record = agent::run_hook(context, *job, event, hook, config_for_agent(options));
     if (record && options.json) print(to_json(*record));
-    if (record && !options.plugin && !site->mistake) node::log_lines_of(*record);
-    if (site->mistake && !options.plugin) log_line(site->mistake->message);
+    if (record && !options.plugin) node::log_lines_of(*record);
     // A process with a thread that is stuck in the kernel cannot end, and its caller must not wait for that.
     options.machine->end_workers();
     if (tasks_abandoned()) tell_caller("done");

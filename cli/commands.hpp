@@ -12,7 +12,8 @@ struct Options {
     node::Machine* machine = nullptr;
     std::string config;
     bool json = false;
-    bool of_cluster = false;  // the command is about other nodes, and so may be run on a login node
+    bool bears_mistakes = false;  // it goes on under the last good settings, or the lines that have no mistake
+    bool of_cluster = false;      // the command is about other nodes, and so may be run on a login node
     std::string node;
 
     std::string root, since, folder, output;

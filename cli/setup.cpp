@@ -38,7 +38,8 @@ node::CheckContext context_of(const Options& options, const node::SharedSite& si
 
 Result<node::CheckContext> load_context(const Options& options) {
     const node::SharedSite site = site_of(options);
-    if (site->mistake) return *site->mistake;
+    if (site->mistake && (!options.bears_mistakes || !options.config.empty())) return *site->mistake;
+    for (const Finding& mistake : site->findings()) log_line(mistake.observed);
     return context_of(options, site);
 }
 

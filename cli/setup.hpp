@@ -13,7 +13,7 @@ node::SharedSite site_of(const Options& options);
 
 // This node: --node, else Slurm's name for it, else its short host name.
 node::CheckContext context_of(const Options& options, const node::SharedSite& site);
-// The same, but it fails for a mistake in the settings.
+// The same, but it fails for a mistake in the settings, unless the command bears one.
 Result<node::CheckContext> load_context(const Options& options);
 // For commands that act or store. It also fails if --node names another host.
 Result<node::CheckContext> load_own_context(const Options& options);

@@ -25,8 +25,13 @@ Agent::Agent(node::Machine& machine, const rpc::Network& network, bool tied, std
            .serve = [this](rpc::Incoming incoming) { start_serving(std::move(incoming), nullptr); }}) {}
 
 node::SharedSite Agent::load_site(const std::string& config) {
-    return node::load_site(machine_,
-                           {.config = config, .reads_plugin_line = config.empty(), .expects_plugin_line = tied_});
+    node::SharedSite site = node::load_site(
+        machine_, {.config = config, .reads_plugin_line = config.empty(), .expects_plugin_line = tied_});
+    if (!config.empty() || !site->good) return site;
+    const std::string text = json_line(to_json(*site->good)) + "\n";
+    const std::lock_guard lock(mutex_);
+    if (text != last_good_ && replace_file(node::last_good_path(machine_), text)) last_good_ = text;
+    return site;
 }
 
 node::CheckContext Agent::refresh() {
@@ -38,6 +43,8 @@ node::CheckContext Agent::refresh() {
     node::CheckContext context(machine_, site, known.empty() ? node::guess_node_name(machine_, *site) : known);
     if (is_first) close_unfinished(context);
     follow(context);
+    // Without this copy, a mistake that outlasts a reboot leaves the node observed.
+    if (site->good) (void)context.store().keep_settings(json_line(to_json(*site->good)) + "\n");
     return context;
 }
 
@@ -91,7 +98,6 @@ std::optional<Seconds> Agent::run_timer() {
         const LogScope scope("health check");
         const node::CheckContext context = refresh();
         if (!turn || context.site->turned_off || context.settings.level == Level::Off) return;
-        if (context.site->mistake) return log_error(context.site->mistake->message);
         // Nobody chose this moment, so it may meet a script of the site's that resets an adapter, or a switch's reboot.
         const WallTime now = context.now();
         const bool patient = now - faulty_since_.value_or(now) < context.settings.quiet_time;

@@ -24,7 +24,7 @@ std::optional<WallTime> last_prolog(const node::Store& store) {
 }
 
 void describe_store(const node::CheckContext& context, SelfReport& self) {
-    const Status usable = context.store().check_folder();
+    const Status usable = context.store().try_writing();
     const Result<State> state = usable ? context.store().read() : usable.error();
     if (!state) return self.blind.push_back("its error counters are not followed: " + state.error().message);
     self.last_prolog = last_prolog(context.store());
@@ -38,6 +38,8 @@ void describe_ports(node::CheckContext context, SelfReport& self) {
     const Snapshot& snapshot = seen.snapshot;
     self.rails = static_cast<unsigned>(
         count_where(snapshot.ports, [](const Port& port) { return port.checked && port.active(); }));
+    if (!snapshot.ports.empty() && !any_in(snapshot.ports, [](const Port& port) { return port.checked; }))
+        self.blind.push_back("none of its adapters is checked: " + snapshot.ports.front().skipped);
     for (const Finding& finding : judge::judge_blindness(snapshot.ports)) {
         if (finding.code == code::check_skipped.name) self.blind.push_back(finding.port + ": " + finding.observed);
     }
@@ -67,17 +69,14 @@ SelfReport describe_self(const node::CheckContext& context, const rpc::Network& 
     const node::Site& site = *context.site;
     SelfReport self{.release = release_text()};
     if (site.slurm) describe_hooks(*site.slurm, tied, self);
-    if (site.mistake) {
-        self.blind = {"its jobs run unchecked: " + site.mistake->message};
-        return self;
-    }
+    for (const Finding& mistake : site.findings()) self.blind.push_back(mistake.observed);
     self.configuration = site.config.digest();
     self.mode = context.settings.mode;
     self.level = context.settings.level;
     if (self.level == Level::Off) return self;
     describe_store(context, self);
     describe_ports(context, self);
-    if (site.config.incomplete()) self.blind.push_back(*site.config.incomplete());
+    if (site.config.incomplete() && !site.mistake) self.blind.push_back(*site.config.incomplete());
     if (self.level < Level::Pairs) return self;
     const Result<rpc::SharedAuthenticator> authenticator = rpc::open_authenticator(context, network);
     const std::string obstacle = authenticator ? deaf : authenticator.error().message;

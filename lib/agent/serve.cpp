@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include "describe.hpp"
-#include "ibcheck/act/owner.hpp"
 #include "ibcheck/agent/agent.hpp"
 #include "ibcheck/base/finally.hpp"
 #include "ibcheck/base/log.hpp"
@@ -13,8 +12,6 @@
 
 namespace ibcheck::agent {
 namespace {
-
-using Step = node::Attempt::Step;
 
 // For the last answer to leave.
 constexpr Seconds parting_limit{2};
@@ -36,18 +33,6 @@ void say_deadline(rpc::Channel& caller, Deadline deadline) {
 node::CheckContext in_partition_of(const slurm::Job& job, const node::CheckContext& context) {
     const std::string partition = job.component_of(context.node).partition;
     return node::CheckContext(*context.machine, context.site, context.node, partition).begun_at(context.start);
-}
-
-// Under settings with a mistake, the job runs unchecked. A script's hook after the plugin's adds no second record.
-std::optional<Record> pass_unchecked(node::Jobs& jobs, const node::CheckContext& context, const slurm::Job& job,
-                                     Event event, bool from_plugin) {
-    const node::SharedAttempt attempt = event == Event::Prolog ? jobs.enter(job) : jobs.end(job);
-    if (event == Event::Epilog) context.machine->run_dir(job.id).clear();
-    if (attempt->reached(event == Event::Prolog ? Step::Joined : Step::PluginEpilog)) return std::nullopt;
-    if (event == Event::Prolog) jobs.finish(*attempt, false);
-    if (event == Event::Epilog && from_plugin) attempt->reach(Step::PluginEpilog);
-    log_line(context.site->mistake->message);
-    return act::give_up(context, job, event, code::check_error(context.site->mistake->message));
 }
 
 }  // namespace
@@ -81,6 +66,9 @@ void Agent::serve(rpc::Incoming& incoming, node::SharedSite site) {
 
     if (is_local && (request.call == "prolog" || request.call == "epilog")) {
         serve_hook(incoming, site);
+    } else if (is_local && !request.config.empty() && site->mistake) {
+        say_deadline(caller, Deadline::in(parting_limit));
+        rpc::refuse(caller, site->mistake->message);
     } else if (is_local) {
         const node::CheckContext context(machine_, site, request.node.empty() ? refresh().node : request.node);
         say_deadline(caller, Deadline::in(repair::repair_limit(context.settings)));
@@ -111,9 +99,7 @@ void Agent::serve_hook(rpc::Incoming& incoming, const node::SharedSite& site) {
         caller.send_line(stopped ? "stopped\ndone" : "done");
     };
 
-    const Event event = incoming.request.call == "prolog" ? Event::Prolog : Event::Epilog;
-    if (site->mistake) return answer(pass_unchecked(jobs_, context, *job, event, hook->plugin));
-    if (event == Event::Epilog) {
+    if (incoming.request.call == "epilog") {
         say_deadline(caller, context.start + context.budget.hook);
         return epilog::run_epilog(services_, retests_, context, *job, hook->plugin, answer);
     }
@@ -134,7 +120,6 @@ void Agent::serve_check(rpc::Incoming& incoming, const node::CheckContext& conte
         rpc::answer(caller, describe_self(context, dialer_.network, tied_, deaf));
     };
     if (serve_as<StatusRequest>(incoming, status)) return;
-    if (context.site->mistake) return rpc::refuse(caller, context.site->mistake->message);
 
     const auto start = [&](const prolog::Start& call) {
         prolog::answer_start(services_, in_partition_of(call.job, context), call, caller);

@@ -39,6 +39,8 @@ Status read_selector(const std::string& value, std::optional<HostList>& selector
     if (value == "ALL" || value == "DEFAULT") return {};
     if (value.find_first_of("*?") != std::string::npos)
         return Error{"expected a list such as gpu[01-16], not a wildcard"};
+    if (any_in(value, [](char letter) { return static_cast<unsigned char>(letter) > '~'; }))
+        return Error{"it has a character that is not ASCII; type it again"};
     const Result<HostList> list = HostList::parse(value);
     if (!list) return list.error();
     selector = *list;
@@ -102,41 +104,44 @@ Result<Config::Line> Config::check(Statement statement, const std::string& file)
     return line;
 }
 
+Result<std::string> read_config_file(const std::string& path) {
+    if (path.empty() && !may_exist(default_config_path)) return std::string();
+    return read_file(path.empty() ? default_config_path : path, max_file_size);
+}
+
 Result<Config> Config::parse(std::string_view text, const std::string& file) {
-    auto statements = read_statements(text, file);
-    if (!statements) return statements.error();
     Config config;
-    for (Statement& statement : *statements) {
-        Result<Line> line = check(std::move(statement), file);
-        if (!line) return line.error();
-        config.lines_.push_back(std::move(*line));
-    }
+    if (const Status added = config.add_text(text, file); !added) return added.error();
     return config;
 }
 
-Result<Config> Config::load(const std::string& path) {
-    if (path.empty()) return may_exist(default_config_path) ? load(default_config_path) : Config();
-    const Result<std::string> text = read_file(path, max_file_size);
-    return text ? parse(*text, path) : text.error();
+Status Config::add_text(std::string_view text, const std::string& file) {
+    Status first;
+    for (Result<Statement>& statement : read_statements(text, file)) {
+        Result<Line> line = statement ? check(std::move(*statement), file) : statement.error();
+        if (line) lines_.push_back(std::move(*line));
+        if (!line && first) first = line.error();
+    }
+    return first;
 }
 
 Status Config::add_arguments(const std::vector<std::string>& words) {
     const std::string file = "plugstack.conf";
     if (!words.empty() && ends_with(words.back(), "\\"))
         return mistake(file, 0, "Slurm does not continue a line after \\; put all arguments on one line");
-    auto statements = read_statements(join(words, " "), file);
-    if (!statements) return statements.error();
-    for (const Statement& statement : *statements) {
-        for (Statement& section : sections_of(statement)) {
+    Status first;
+    for (const Result<Statement>& statement : read_statements(join(words, " "), file)) {
+        if (!statement) return statement.error();
+        for (const Statement& section : sections_of(*statement)) {
+            Result<Line> line = check(section, file);
             if (all_in(section, is_selector))
-                return mistake(file, 0, fmt::format("{}= sets nothing; its keys go after it", section.front().key));
-            const bool is_particular = is_selector(section.front());
-            const Result<Line> line = check(std::move(section), file);
-            if (!line) return line.error();
-            is_particular ? sections_.push_back(*line) : arguments_.push_back(line->statement);
+                line = mistake(file, 0, fmt::format("{}= sets nothing; its keys go after it", section.front().key));
+            if (!line && first) first = line.error();
+            if (!line) continue;
+            is_selector(section.front()) ? sections_.push_back(*line) : arguments_.push_back(line->statement);
         }
     }
-    return {};
+    return first;
 }
 
 Settings Config::resolve(std::string_view node, std::string_view partition) const {

@@ -193,7 +193,7 @@ constexpr std::array<Key, 39> keys{{
     {"NodeNameMap", nullptr, [](Settings& s, Text v, Line) { return path(s.node_name_map, v); }},
     {"MetricsFile", nullptr, [](Settings& s, Text v, Line) { return path(s.metrics_file, v); }},
     {"NotifyProgram", nullptr, [](Settings& s, Text v, Line) { return path(s.notify_program, v); }},
-    // It has no effect. An unknown key would be a mistake, and leave a site that still has this one unchecked.
+    // It has no effect. An unknown key would be a mistake, and leave a site that still has this one only observed.
     {"Launcher", nullptr, nothing},
     {"NodeName", nullptr, nothing},
     {"PartitionName", nullptr, nothing},

@@ -2,23 +2,38 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 namespace ibcheck::config {
 namespace {
 
 struct Token {
-    enum Kind { Word, Equals, EndOfLine } kind;
+    enum Kind { Word, Equals, OpenQuote, EndOfLine } kind;
     std::string text;
     size_t line;
 };
 
-// Line ends, tabs and the no-break spaces that come with text pasted from a web page.
-std::string plain_blanks(std::string_view text) {
-    if (starts_with(text, "\xef\xbb\xbf")) text.remove_prefix(3);
+// What comes with text that was pasted from a wiki or a word processor, and what was meant by it.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 41> look_alikes{{
+    {"\r\n", "\n"},   {"\r", "\n"},     {"\t", " "},      {"\u00a0", " "},  {"\u2000", " "},  {"\u2001", " "},
+    {"\u2002", " "},  {"\u2003", " "},  {"\u2004", " "},  {"\u2005", " "},  {"\u2006", " "},  {"\u2007", " "},
+    {"\u2008", " "},  {"\u2009", " "},  {"\u200a", " "},  {"\u202f", " "},  {"\u205f", " "},  {"\u3000", " "},
+    {"\u00ad", ""},   {"\u200b", ""},   {"\u200c", ""},   {"\u200d", ""},   {"\u200e", ""},   {"\u200f", ""},
+    {"\u2060", ""},   {"\ufeff", ""},   {"\u201c", "\""}, {"\u201d", "\""}, {"\u201e", "\""}, {"\u00ab", "\""},
+    {"\u00bb", "\""}, {"\u2033", "\""}, {"\u2018", "'"},  {"\u2019", "'"},  {"\u201a", "'"},  {"\u2010", "-"},
+    {"\u2011", "-"},  {"\u2012", "-"},  {"\u2013", "-"},  {"\u2014", "-"},  {"\u2212", "-"},
+}};
+
+std::string as_meant(std::string_view text) {
     std::string plain;
-    for (size_t i = 0; i < text.size(); ++i) {
-        const std::string_view two = text.substr(i, 2);
-        if (two == "\r\n" || two == "\xc2\xa0") ++i;
-        plain += two[0] == '\r' ? '\n' : two[0] == '\t' || two == "\xc2\xa0" ? ' ' : two[0];
+    while (!text.empty()) {
+        const auto begins = [&](const auto& entry) {
+            return text[0] == entry.first[0] && starts_with(text, entry.first);
+        };
+        const auto* const alike = std::find_if(look_alikes.begin(), look_alikes.end(), begins);
+        plain += alike == look_alikes.end() ? text.substr(0, 1) : alike->second;
+        text.remove_prefix(alike == look_alikes.end() ? 1 : alike->first.size());
     }
     return plain;
 }
@@ -42,7 +57,7 @@ std::optional<std::string> take_word(std::string_view& rest, int& brackets) {
     return quote == 0 ? std::optional(word) : std::nullopt;
 }
 
-Result<std::vector<Token>> tokenise(std::string_view text, const std::string& file) {
+std::vector<Token> tokenise(std::string_view text) {
     std::vector<Token> tokens;
     int brackets = 0;
     for (size_t number = 1; !text.empty(); ++number) {
@@ -63,7 +78,10 @@ Result<std::vector<Token>> tokenise(std::string_view text, const std::string& fi
                                   tokens[tokens.size() - 2].kind == Token::Equals;
             const bool joins = in_value && (brackets > 0 || rest[0] == ',' || ends_with(tokens.back().text, ","));
             const std::optional<std::string> word = take_word(rest, brackets);
-            if (!word) return mistake(file, number, "a quote is never closed");
+            if (!word) {
+                tokens.push_back({Token::OpenQuote, "", number});
+                break;
+            }
             if (!joins || starts_with(trim(rest), "=")) tokens.push_back({Token::Word, "", number});
             tokens.back().text += *word;
         }
@@ -80,25 +98,27 @@ Error mistake(const std::string& file, size_t line, const std::string& message) 
         printable(line == 0 ? fmt::format("{}: {}", file, message) : fmt::format("{}:{}: {}", file, line, message))};
 }
 
-Result<std::vector<Config::Statement>> read_statements(std::string_view text, const std::string& file) {
-    if (text.find('\0') != std::string_view::npos) return mistake(file, 1, "UTF-16 or binary data; save it as UTF-8");
-    const auto tokens = tokenise(plain_blanks(text), file);
-    if (!tokens) return tokens.error();
-    const auto kind = [&](size_t i) { return (*tokens)[i].kind; };
-    std::vector<Config::Statement> statements(1);
-    for (size_t i = 0; i < tokens->size(); ++i) {
-        const Token& token = (*tokens)[i];
-        if (token.kind == Token::Equals) return mistake(file, token.line, "a '=' has no key before it");
-        if (token.kind == Token::EndOfLine) {
-            if (!statements.back().empty()) statements.emplace_back();
+std::vector<Result<Config::Statement>> read_statements(std::string_view text, const std::string& file) {
+    if (text.find('\0') != std::string_view::npos) return {mistake(file, 1, "UTF-16 or binary data; save it as UTF-8")};
+    const std::vector<Token> tokens = tokenise(as_meant(text));
+    std::vector<Result<Config::Statement>> statements;
+    Result<Config::Statement> statement;
+    for (size_t i = 0; i < tokens.size(); ++i) {
+        const Token& token = tokens[i];
+        if (token.kind == Token::EndOfLine && (!statement || !statement->empty()))
+            statements.push_back(std::exchange(statement, {}));
+        if (token.kind == Token::EndOfLine || !statement) continue;
+        if (token.kind != Token::Word) {
+            const bool is_equals = token.kind == Token::Equals;
+            statement = mistake(file, token.line, is_equals ? "a '=' has no key before it" : "a quote is never closed");
             continue;
         }
-        Config::Assignment& assignment = statements.back().emplace_back(Config::Assignment{token.text, "", token.line});
-        if (kind(i + 1) != Token::Equals) continue;
+        Config::Assignment& assignment = statement->emplace_back(Config::Assignment{token.text, "", token.line});
+        if (tokens[i + 1].kind != Token::Equals) continue;
         ++i;
-        if (kind(i + 1) == Token::Word && kind(i + 2) != Token::Equals) assignment.value = (*tokens)[++i].text;
+        const bool has_value = tokens[i + 1].kind == Token::Word && tokens[i + 2].kind != Token::Equals;
+        if (has_value) assignment.value = tokens[++i].text;
     }
-    statements.pop_back();
     return statements;
 }
 

@@ -18,16 +18,21 @@ Advice advise_on_settings(const config::Settings& settings) {
     if (settings.level == Level::Off) return warning("configuration", state + ": nothing is checked", "Level=pairs");
     if (settings.level >= Level::Pairs && settings.timeout < least_timeout)
         return warning("configuration", "Timeout may leave no time to confirm a failed pair", "Timeout=15");
-    return info("configuration", state + (settings.mode == Mode::Observe ? ": nothing is drained or stopped" : ""));
+    if (settings.mode == Mode::Observe)
+        return info("configuration", state + ": nothing is drained or stopped", "Mode=enforce, when you are ready");
+    if (settings.mode == Mode::Drain)
+        return info("configuration", state + ": no job is stopped", "Mode=enforce, when you are ready");
+    if (settings.level == Level::Local) return info("configuration", state + ": no cable is tested", "Level=pairs");
+    return info("configuration", state);
 }
 
 }  // namespace
 
 Advices examine(const node::CheckContext& context) {
     const node::Site& site = *context.site;
-    Advices advices{
-        site.mistake ? fault("configuration", site.mistake->message, "correct that line; until then jobs run unchecked")
-                     : advise_on_settings(context.settings)};
+    Advices advices{site.mistake
+                        ? fault("configuration", site.findings().front().observed, site.findings().front().action)
+                        : advise_on_settings(context.settings)};
     if (site.config.mentions("Launcher"))
         advices.push_back(
             info("configuration", "Launcher= has no effect, since the agents call each other", "remove it"));
@@ -49,7 +54,9 @@ Verdict verdict_on(const Advices& advices) {
 std::string advices_text(const Advices& advices, const report::Terminal& terminal) {
     std::string text;
     for (const Advice& advice : advices) {
-        const std::string word = name_of(static_cast<Verdict>(advice.severity));
+        // What has a change to go with it costs the site something, however little.
+        const bool is_note = advice.severity == Severity::Info && !advice.change.empty();
+        const std::string word = is_note ? "note" : name_of(static_cast<Verdict>(advice.severity));
         text += terminal.paint(word, advice.severity) +
                 report::paragraph(fmt::format("{:<7}{:<15}", "", advice.topic), advice.observed, terminal)
                     .substr(word.size());

@@ -23,7 +23,7 @@ Advice advise_on_authentication(const config::Settings& settings, const Result<s
                              : warning("MUNGE", trouble, "run munged on every node, or name a key with KeyFile=");
     }
     if (authenticator) return info("key", "the nodes prove themselves with " + choice.key_file);
-    if (geteuid() != 0) return info("key", "only root can check " + choice.key_file);
+    if (geteuid() != 0) return info("key", "only root can check " + choice.key_file, "sudo ibcheck doctor");
     return warning("key", trouble, "give every node the same random key, readable by root alone");
 }
 
@@ -31,7 +31,7 @@ Advice advise_on_state(const node::CheckContext& context) {
     const std::string& folder = context.settings.state_dir;
     if (!may_exist(folder)) return info("StateDir", folder + " will be made by the first job");
     node::Store& store = context.store();
-    const Status usable = store.check_folder();
+    const Status usable = store.try_writing();
     const Result<State> state = usable ? store.read() : usable.error();
     if (state) return info("StateDir", folder);
     return warning("StateDir", state.error().message + "; counters are not judged",
@@ -68,7 +68,7 @@ Advice advise_on_tcp_ports(const node::CheckContext& context, const std::vector<
     }
     rpc::Dialer dialer(rpc::tcp());
     rpc::Peers peers(dialer, context);
-    if (!peers.can_sign()) return info("PortRange", "no other node can be called from here");
+    if (!peers.can_sign()) return info("PortRange", "no other node can be called from here", "mend MUNGE or the key");
     peers.learn_addresses(nodes);
     std::vector<rpc::Call> calls =
         peers.call(called, rpc::Request::of(agent::StatusRequest()), rpc::Peers::Presence::Unknown);
@@ -85,16 +85,14 @@ Advice advise_on_tcp_ports(const node::CheckContext& context, const std::vector<
     return info("PortRange", called.empty() ? "there is no other node to call" : "open on " + list_of(called, "and"));
 }
 
-Advices advise_on_ports(const node::CheckContext& context, const Result<slurm::SlurmConf>& slurm) {
+Advices advise_on_ports(const node::CheckContext& context) {
     const node::CheckResult checked = node::check_node(context, {});
-    const bool on_topology = slurm && checked.counted_ports() == 1 && !slurm->leaf_of(context.node).empty();
     std::vector<std::string> roce;
     std::vector<std::string> blind;
     for (const Port& port : checked.ports()) {
         if (!port.active() || port.adapter.role != Role::Data) continue;
         if (!port.checked && port.link_layer == LinkLayer::Ethernet) roce.push_back(port.name());
-        const bool placed = port.neighbour || context.settings.switches.count(port.name()) > 0 || on_topology;
-        if (port.checked && !placed) blind.push_back(port.name());
+        if (port.checked && port.link_layer == LinkLayer::InfiniBand && !port.neighbour) blind.push_back(port.name());
     }
     const Verdict verdict = verdict_of(checked.findings);
     Advices advices{{.topic = "ports",
@@ -107,16 +105,14 @@ Advices advise_on_ports(const node::CheckContext& context, const Result<slurm::S
             {.topic = "RoCE",
              .severity = checked.counted_ports() == 0 ? Severity::Warn : Severity::Info,
              .observed = "not checked: " + join(roce, ", ") + ". If jobs use them:",
-             .change = context.settings.port_sets.empty() ? "LinkLayers=InfiniBand,Ethernet" : "add them to Ports="});
+             .change = context.settings.only_named_ports ? "add them to Ports=" : "LinkLayers=InfiniBand,Ethernet"});
     }
     if (!blind.empty() && geteuid() == 0) {
         std::string why =
             context.settings.management_packets ? "no management packet is answered" : "ManagementPackets=no";
         if (!checked.seen.refusals.empty()) why = checked.seen.refusals.back().observed;
-        advices.push_back(warning(
-            "far ends", why + "; the switch is not known, so a dead cable stops jobs and is never convicted",
-            fmt::format("modprobe ib_umad; on RoCE, or if the fabric refuses them: NodeName={} Ports={} Switch=NAME",
-                        context.node, blind.front())));
+        advices.push_back(info("far ends", why + "; reasons name no switch port, and its counters are not read",
+                               "modprobe ib_umad, and see whether the fabric allows management packets"));
     }
     return advices;
 }
@@ -138,10 +134,11 @@ Advices advise_on_node(const node::CheckContext& context) {
                                     "if `scontrol ping` works, install an ibcheck that was built for this Slurm"));
         }
     }
-    advices.push_back(
-        is_root ? advise_on_state(context)
-                : info("not root", "the agent, PortRange, StateDir and management packets were not examined"));
-    append(advices, advise_on_ports(context.anew(context.settings.timeout), slurm));
+    advices.push_back(is_root
+                          ? advise_on_state(context)
+                          : info("not root", "the agent, PortRange, StateDir and management packets were not examined",
+                                 "sudo ibcheck doctor"));
+    append(advices, advise_on_ports(context.anew(context.settings.timeout)));
     return advices;
 }
 

@@ -77,16 +77,27 @@ Advices advise_on_time_outs(const slurm::SlurmConf& slurm, const config::Setting
     return advices.empty() ? Advices{info("time-outs", "all allow for Timeout")} : advices;
 }
 
+Advices advise_on_requeues(const slurm::SlurmConf& slurm, const config::Settings& settings) {
+    if (settings.mode != Mode::Enforce || slurm.value("JobRequeue") != "0") return {};
+    return {warning("JobRequeue",
+                    "a batch job without --requeue is failed for a faulty node, and runs on a broken path",
+                    in_file(slurm, {"JobRequeue=1"}))};
+}
+
 Advices advise_on_returns(const slurm::SlurmConf& slurm, const config::Settings& settings, const std::string& release) {
     Advices advices;
     if (settings.health_interval > Seconds(0)) {
         advices.push_back(info("health check", "the agent runs it every " + brief(settings.health_interval)));
     } else if (slurm.runs_entry_point("HealthCheckProgram") &&
                parse_unsigned(slurm.value("HealthCheckInterval")).value_or(0) > 0) {
-        advices.push_back(info("health check", "HealthCheckProgram runs it"));
+        const uint64_t needed = 4 * static_cast<uint64_t>(settings.timeout.count());
+        const bool is_cut_short = parse_unsigned(slurm.value("HealthCheckTimeout")).value_or(needed) < needed;
+        advices.push_back(is_cut_short ? warning("health check", "Slurm may kill it before it has reported a repair",
+                                                 in_file(slurm, {fmt::format("HealthCheckTimeout={}", needed)}))
+                                       : info("health check", "HealthCheckProgram runs it"));
     } else {
-        advices.push_back(info("health check",
-                               "there is none, so no drained node returns by itself; optional:", "HealthInterval=300"));
+        advices.push_back(
+            warning("health check", "there is none, so no drained node returns by itself", "HealthInterval=300"));
     }
     // Slurm has had the key since 23.02.
     if (!slurm.value("SuspendProgram").empty() && !slurm.has_flag("SuspendExcStates", "DRAIN") && release >= "23.02") {
@@ -105,6 +116,7 @@ Advices advise_on_slurm(const slurm::SlurmConf& slurm, const config::Settings& s
     const std::string release = installed_release();
     Advices advices{advise_on_plugin(slurm, release), advise_on_flags(slurm)};
     append(advices, advise_on_time_outs(slurm, settings));
+    append(advices, advise_on_requeues(slurm, settings));
     append(advices, advise_on_returns(slurm, settings, release));
     return advices;
 }

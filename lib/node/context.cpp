@@ -1,5 +1,7 @@
 #include "ibcheck/node/context.hpp"
 
+#include "ibcheck/base/json.hpp"
+
 namespace ibcheck::node {
 namespace {
 
@@ -7,14 +9,30 @@ std::string without_domain(const std::string& host) {
     return host.substr(0, host.find('.'));
 }
 
-Site with_mistake(Site site, const Error& mistake) {
+Result<config::Config> last_good(Machine& machine, const config::Config& rest) {
+    Result<std::string> stored = read_file(last_good_path(machine), 16U << 20U);
+    if (!stored) {
+        const config::Settings settings = rest.resolve(without_domain(machine.host_name()));
+        stored = machine.store(settings.state_dir, config::Budget{settings.timeout}.file).settings();
+    }
+    const Result<SettingsText> text = from_json_text<SettingsText>(stored.value_or(""));
+    if (!text) return text.error();
+    Result<config::Config> config = config::Config::parse(text->file, "");
+    if (!config) return config;
+    const Status added = config->add_arguments(text->arguments);
+    return added ? config : added.error();
+}
+
+// A file that a person has named has no last good settings.
+Site with_mistake(Machine& machine, const SettingsSource& source, Site site, const Error& mistake) {
     site.mistake = mistake;
-    site.config = {};
-    site.config.mark_incomplete(mistake.message);
+    const Result<config::Config> earlier = source.reads_plugin_line ? last_good(machine, site.config) : mistake;
+    if (earlier) site.config = *earlier;
+    if (!earlier) site.config.mark_incomplete(mistake.message);
     return site;
 }
 
-Site read_files(const Machine& machine, const SettingsSource& source) {
+Site read_files(Machine& machine, const SettingsSource& source) {
     Site site;
     site.slurm = source.of_cluster ? slurm::cluster_conf() : machine.slurm_conf();
     slurm::PluginLine line;
@@ -36,17 +54,31 @@ Site read_files(const Machine& machine, const SettingsSource& source) {
         if (site.slurm && site.slurm->is_fetched() && !line.config.empty() && !may_exist(line.config))
             unseen = "this host has no " + std::exchange(line.config, "");
     }
-    Result<config::Config> config = config::Config::load(line.config);
-    const Status added = config ? config->add_arguments(line.arguments) : config.error();
-    if (!added) return with_mistake(std::move(site), added.error());
-    site.config = std::move(*config);
+    const Result<std::string> text = config::read_config_file(line.config);
+    const std::string file = line.config.empty() ? config::default_config_path : line.config;
+    const Status read = text ? site.config.add_text(*text, file) : text.error();
+    const Status added = site.config.add_arguments(line.arguments);
+    if (!read || !added) site = with_mistake(machine, source, std::move(site), read ? added.error() : read.error());
     if (unseen) site.config.mark_incomplete("the plugin's settings cannot be found: " + *unseen);
+    if (!site.mistake && !unseen) site.good = SettingsText{*text, line.arguments};
     return site;
 }
 
 }  // namespace
 
-SharedSite read_site(const Machine& machine, const SettingsSource& source) {
+Findings Site::findings() const {
+    if (!mistake) return {};
+    const char* meanwhile = config.incomplete() ? "ibcheck only observes" : "the last good settings stay in force";
+    Finding finding = code::check_error(mistake->message + "; " + meanwhile);
+    finding.action = "correct that line";
+    return {finding};
+}
+
+std::string last_good_path(const Machine& machine) {
+    return machine.run_folder() + "/settings.json";
+}
+
+SharedSite read_site(Machine& machine, const SettingsSource& source) {
     return std::make_shared<Site>(read_files(machine, source));
 }
 
@@ -59,7 +91,7 @@ SharedSite load_site(Machine& machine, const SettingsSource& source) {
         return Result<SharedSite>(read_site(machine, source));
     });
     if (site) return *site;
-    return std::make_shared<Site>(with_mistake(Site{.slurm = site.error()}, site.error()));
+    return std::make_shared<Site>(with_mistake(machine, source, Site{.slurm = site.error()}, site.error()));
 }
 
 std::string guess_node_name(Machine& machine, const Site& site) {

@@ -161,7 +161,7 @@ void count_check(State& state, const Record& record) {
     }
 }
 
-std::string metrics_text(const State& state, const Record& last, const config::Settings& settings, bool blind) {
+std::string metrics_text(const State& state, const Record& last, const config::Settings& settings, OwnHealth health) {
     std::string text;
     // Zeros too, because increase() does not see a series that is born at 1.
     const auto total = [&](const std::string& series) {
@@ -182,7 +182,8 @@ std::string metrics_text(const State& state, const Record& last, const config::S
     gauge("out_of_service", "Whether this node was drained, down or under maintenance when last seen.",
           state.out_of_service ? 1 : 0);
     gauge("blind", "Whether this node cannot keep its state, and so does not follow its error counters.",
-          blind ? 1 : 0);
+          health.blind ? 1 : 0);
+    gauge("settings_mistake", "Whether this node's settings have a mistake.", health.mistake ? 1 : 0);
     gauge("ports", "Ports that count on this node.", last.ports);
     gauge("last_check_timestamp_seconds", "When the last check ended.", last.time.time_since_epoch().count());
     gauge("last_check_duration_seconds", "How long the last check took.", last.took.count());

@@ -39,6 +39,7 @@ Record Recorder::stamp(Record record) const {
     Findings& findings = record.findings;
     const auto skipped = [](const Finding& finding) { return finding.code == code::check_skipped.name; };
     erase_where(findings, skipped);
+    append(findings, context_.site->findings());
     name_and_sort(findings, context_.node);
     record.time = context_.now();
     record.node = context_.node;
@@ -84,7 +85,8 @@ void Recorder::update_state(const Record& record) const {
     });
     if (!saved) log_line("cannot save " + saved.error().message);
     if (metrics.empty()) return;
-    const auto write = [metrics, text = metrics_text(changed, record, context_.settings, !saved)] {
+    const OwnHealth health{.blind = !saved, .mistake = context_.site->mistake.has_value()};
+    const auto write = [metrics, text = metrics_text(changed, record, context_.settings, health)] {
         return replace_shared_file(metrics, text);
     };
     const Status written = context_.machine->worker(metrics).call(Deadline::in(context_.budget.file), write);

@@ -31,6 +31,9 @@ struct StateFile {
 namespace {
 
 constexpr size_t max_state_size = 16U << 20U;
+// About what the state of a node with eight rails takes.
+constexpr size_t probe_size = 16U << 10U;
+constexpr const char* settings_file = "/settings.json";
 // For the actions on one node and its job, and a finding on a driver that left.
 constexpr size_t room_to_grow = 2048;
 
@@ -110,6 +113,31 @@ Result<RecordSlot> append_to(const std::string& path, const std::string& line) {
 
 Status Store::check_folder() const {
     return worker_.call(limit(), [folder = folder_] { return prepare_folder(folder); });
+}
+
+Status Store::try_writing() const {
+    return worker_.call(limit(), [folder = folder_] {
+        if (Status usable = prepare_folder(folder); !usable) return usable;
+        const std::string path = folder + "/probe";
+        Status written = replace_shared_file(path, std::string(probe_size, ' '));
+        unlink(path.c_str());
+        return written;
+    });
+}
+
+Result<std::string> Store::settings() const {
+    return worker_.call(limit(), [folder = folder_]() -> Result<std::string> {
+        if (const Status owned = check_owner(folder); !owned) return owned.error();
+        return read_file(folder + settings_file, max_state_size);
+    });
+}
+
+Status Store::keep_settings(const std::string& text) const {
+    return worker_.call(limit(), [folder = folder_, text] {
+        if (Status owned = check_owner(folder); !owned) return owned;
+        const std::string path = folder + settings_file;
+        return read_file(path, max_state_size).value_or("") == text ? Status{} : replace_file(path, text);
+    });
 }
 
 Result<State> Store::read() {

@@ -74,6 +74,8 @@ PartResult take_part(const node::CheckContext& context, const Invitation& invita
     const bool is_paired = part.level >= Level::Pairs && !invitation.obstacle;
     node::CheckResult checked = is_checked ? check_own_node(context, invitation, part) : node::CheckResult();
     NodeInfo info = node::node_info_of(context, checked);
+    if (part.record) append(info.findings, context.site->findings());
+    name_and_sort(info.findings, context.node);
     if (is_paired) node::add_topology(info, context, checked);
     if (!is_paired) info.ports.clear();
     rpc::answer(driver, Offer{is_checked ? std::optional(info) : std::nullopt, part.begun});

@@ -80,7 +80,7 @@ Record run_health(node::CheckContext context, rpc::Dialer& dialer, const HealthR
         view.node.reset();
     }
     record.findings = checked.findings;
-    if (incomplete) {
+    if (incomplete && !context.site->mistake) {
         Finding& unknown = record.findings.emplace_back(code::check_error(*incomplete));
         unknown.action = "start ibcheck from a script that exports SLURM_CONF, or give it --config";
     }

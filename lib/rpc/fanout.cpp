@@ -22,7 +22,6 @@ struct OpenCall {
 }  // namespace
 
 Result<Cluster> Cluster::open(const node::CheckContext& context, Dialer& dialer) {
-    if (context.site->mistake) return *context.site->mistake;
     if (!context.site->slurm) return context.site->slurm.error();
     const auto nodes = context.machine->open_slurm(Deadline::in(Seconds(30)))->nodes();
     if (!nodes) return nodes.error();

@@ -187,7 +187,8 @@ bool SlurmConf::runs_entry_point(std::string_view key) const {
 std::string SlurmConf::leaf_of(const std::string& node) const {
     // More nodes than a switch has ports for hosts, or all nodes on one, is a grouping for the scheduler's sake.
     constexpr uint64_t most_hosts = 64;
-    if (!contains(lower(value("TopologyPlugin")), "tree")) return "";
+    // From Slurm 25.05, topology.yaml takes the place of both the key and topology.conf.
+    if (!contains(lower(value("TopologyPlugin")), "tree") || may_exist(beside(path_, "topology.yaml"))) return "";
     const Result<SlurmConf> topology = load(beside(path_, "topology.conf"));
     std::vector<std::string> own;
     size_t leaves = 0;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "fake_node.hpp"
+#include "ibcheck/base/random.hpp"
 #include "strict_verbs/objects.hpp"
 
 namespace ibcheck {
@@ -119,6 +120,7 @@ struct FakeCluster::Node : node::Machine {
     FakeCluster& cluster;
     const std::string name;
     FakeNetwork network;
+    Seconds booted{-5000};  // by the cluster's clock
     std::optional<agent::Agent> agent;
 };
 
@@ -164,8 +166,10 @@ void FakeCluster::set_port(const std::string& node, const std::string& file, con
 
 void FakeCluster::pass_time(Seconds span) {
     clock_offset_ = clock_offset_.load() + span;
-    const std::string uptime = fmt::format("{:.2f} 1.00\n", 5000 + clock_offset_.load().count());
-    for (const std::string& name : names) ASSERT_TRUE(replace_file(scratch_ / name + "/proc/uptime", uptime));
+    for (const auto& [name, own] : nodes_) {
+        const std::string uptime = fmt::format("{:.2f} 1.00\n", (clock_offset_.load() - own->booted).count());
+        ASSERT_TRUE(replace_file(scratch_ / name + "/proc/uptime", uptime));
+    }
 }
 
 void FakeCluster::stop_agent(const std::string& node) {
@@ -175,6 +179,18 @@ void FakeCluster::stop_agent(const std::string& node) {
 void FakeCluster::start_agent(const std::string& node) {
     Node& own = *nodes_.at(node);
     own.agent.emplace(own, own.network, true, [] { return true; }).refresh();
+}
+
+void FakeCluster::reboot(const std::string& node, bool diskless, Seconds uptime) {
+    stop_agent(node);
+    fs::remove_all(scratch_ / node + "/run/ibcheck");
+    if (diskless) fs::remove_all(scratch_ / node + "/var");
+    scratch_.put(node + "/run/ibcheck/keep", "");
+    scratch_.put(node + "/proc/sys/kernel/random/boot_id", std::to_string(random_number()));
+    for (const CounterRule& rule : counter_rules) set_port(node, "counters/" + std::string(rule.name), "0");
+    nodes_.at(node)->booted = clock_offset_.load();
+    pass_time(uptime);
+    start_agent(node);
 }
 
 agent::Agent& FakeCluster::agent(const std::string& node) {

@@ -57,6 +57,8 @@ class FakeCluster {
 
     void stop_agent(const std::string& node);
     void start_agent(const std::string& node);
+    // It has been up for `uptime` when its agent starts again.
+    void reboot(const std::string& node, bool diskless, Seconds uptime = Seconds(400));
     agent::Agent& agent(const std::string& node);
     node::Machine& machine(const std::string& node);
     FakeNetwork& network(const std::string& node);

@@ -128,6 +128,7 @@ class Hosts(Cluster):
         (self.lab.etc / "ibcheck/before").unlink(missing_ok=True)
         self.configure()
         for node in self.nodes:
+            self.attempt("rm -f /run/ibcheck/settings.json", on=node)
             for old in ("var/lib/ibcheck", "sys/class/infiniband", "sys/bus/pci/devices"):
                 shutil.rmtree(self.lab.path(node, old), ignore_errors=True)
             self.lab.path(node, "var/log/slurmd.log").write_text("")

@@ -61,7 +61,8 @@ class Agent {
     std::mutex mutex_;
     std::set<std::string> names_;  // that Slurm has for this host
     std::string node_;
-    std::string deaf_;  // why it does not listen
+    std::string last_good_;  // the settings, as they are kept in /run
+    std::string deaf_;       // why it does not listen
     Seconds health_interval_{0};
     std::optional<WallTime> last_health_;
     std::optional<WallTime> faulty_since_;  // in every periodic check; guarded by repair_turn_

@@ -16,7 +16,10 @@ inline constexpr const char* default_config_path = "/etc/ibcheck/ibcheck.conf";
 // Every key, spelt as in the manual.
 std::vector<std::string> config_keys();
 
-// A configuration with no mistake in it. Errors name the file, the line and the nearest valid word.
+// With an empty path, it is the default file, which need not exist.
+Result<std::string> read_config_file(const std::string& path);
+
+// The lines of a configuration that have no mistake in them. Errors name the file, the line and the nearest valid word.
 class Config {
   public:
     struct Assignment {
@@ -26,8 +29,8 @@ class Config {
     using Statement = std::vector<Assignment>;
 
     static Result<Config> parse(std::string_view text, const std::string& file);
-    // With an empty path, the default file, which need not exist.
-    static Result<Config> load(const std::string& path);
+    // This and the next leave out the lines that have a mistake, and give the first of those.
+    Status add_text(std::string_view text, const std::string& file);
 
     // Takes the Key=Value words of plugstack.conf. They beat the file's global lines, and lose to its lines for
     // particular nodes and partitions. From NodeName= or PartitionName= on, they beat everything before them.

@@ -18,20 +18,40 @@ struct SettingsSource {
     bool of_cluster = false;
 };
 
+// What the settings are made from.
+struct SettingsText {
+    std::string file;
+    std::vector<std::string> arguments;
+};
+
+template <class Visit>
+void fields(Visit& visit, SettingsText& text) {
+    visit("file", text.file);
+    visit("arguments", text.arguments);
+}
+
 // The site's files, as they were read for one check.
 struct Site {
-    config::Config config;  // the defaults under Mode=observe, if there is a mistake
+    // With a mistake, the last good settings. If there are none, the other lines, under Mode=observe.
+    config::Config config;
     std::optional<Error> mistake;
     Result<slurm::SlurmConf> slurm = Error{};
     bool turned_off = false;
     bool script_calls_prolog = false;  // on every node of a job, and perhaps after resetting an adapter
+    std::optional<SettingsText> good;  // if they have no mistake, and all of them were found
+
+    // What a record says of the mistake. Nothing if there is none.
+    Findings findings() const;
 };
 using SharedSite = std::shared_ptr<const Site>;
 
 // Reads them on this thread, for a file that a person has named, which may be a pipe.
-SharedSite read_site(const Machine& machine, const SettingsSource& source);
+SharedSite read_site(Machine& machine, const SettingsSource& source);
 // The same, but gives up on a file system that has stopped.
 SharedSite load_site(Machine& machine, const SettingsSource& source);
+
+// Where the agent keeps the last good settings. It also keeps them in StateDir, to outlast a reboot.
+std::string last_good_path(const Machine& machine);
 
 // Slurm's name for this host, as far as that can be told without asking Slurm.
 std::string guess_node_name(Machine& machine, const Site& site);

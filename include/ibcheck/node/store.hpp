@@ -46,6 +46,10 @@ class Store {
     // All three in turn. `change` is called even if the state cannot be read, and then on a fresh one.
     Status change(const std::string& node, const std::function<void(State&)>& change);
 
+    // The last good settings. They are kept only once a check has made the folder.
+    Result<std::string> settings() const;
+    Status keep_settings(const std::string& text) const;
+
     // The text of records.jsonl, or of the file before it. Empty if there is none.
     enum class Records { Older, Newer };
     Result<std::string> records(Records which) const;
@@ -57,6 +61,8 @@ class Store {
 
     // Whether the folder can be written, and only by its owner, who must be root or this user.
     Status check_folder() const;
+    // The same, and whether it has room.
+    Status try_writing() const;
     std::string records_path() const { return folder_ + "/records.jsonl"; }
 
   private:

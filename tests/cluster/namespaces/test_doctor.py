@@ -8,7 +8,8 @@ def complaints(cluster):
 
 
 def test_a_sound_site_has_nothing_to_change(cluster):
-    assert "open on n2 and n3" in cluster.sh("ibcheck doctor", on="n1")
+    output = cluster.sh("ibcheck doctor", on="n1")
+    assert "open on n2 and n3" in output and "\nnote   far ends" in output
 
 
 @pytest.mark.parametrize("file, old, new, topic, advice", [
@@ -21,7 +22,7 @@ def test_a_sound_site_has_nothing_to_change(cluster):
     ("ibcheck/ibcheck.conf", "Ports", "Prots", "configuration", "did you mean Ports?"),
     ("ibcheck/ibcheck.conf", "Ports", "Timeout=5 Ports", "configuration", "Timeout=15"),
     ("ibcheck/ibcheck.conf", "Ports", "StateDir=/tmp Ports", "StateDir", "writable by nobody else"),
-    ("ibcheck/ibcheck.conf", "Switch=leaf1", "", "far ends", "NodeName=n1 Ports=mlx5_0:1 Switch=NAME"),
+    ("slurm/slurm.conf", "MpiDefault", "JobRequeue=0\nMpiDefault", "JobRequeue", "JobRequeue=1"),
 ])
 def test_a_file_that_makes_the_check_do_less(cluster, file, old, new, topic, advice):
     path = cluster.lab.etc / file

@@ -36,7 +36,8 @@ TEST(Prolog, AHealthyJobIsTestedInPairsAndAsksSlurmNothing) {
         EXPECT_EQ(cluster.codes(node), "");
         EXPECT_GE(cluster.records(node).at(0).exchanges, 2U);
         EXPECT_EQ(cluster.codes(node, Event::AfterJob), "no record");
-        EXPECT_EQ(*list_folder(cluster.machine(node).run_folder()), std::vector<std::string>{"keep"});
+        EXPECT_EQ(*list_folder(cluster.machine(node).run_folder()),
+                  (std::vector<std::string>{"keep", "settings.json"}));
     }
     EXPECT_EQ(cluster.slurm.calls, std::vector<std::string>());
 }
@@ -149,13 +150,29 @@ TEST(Prolog, BehindAFirewallWaitsOnceInTenMinutes) {
     EXPECT_LT(2 * second, std::min(first, dials_for("3")));
 }
 
-TEST(Prolog, ANodeWithAMistakeInItsSettingsLetsTheJobRun) {
+TEST(Prolog, UnderAMistakeInTheSettingsIsUnknownAndSaysWhy) {
     FakeCluster cluster(2);
     cluster.configure("Mdoe=observe");
     const HookAnswer answer = cluster.hook("n1", "prolog", with_option).get();
     ASSERT_TRUE(answer.done && answer.record && !answer.stopped);
     EXPECT_EQ(answer.record->verdict, Verdict::Unknown);
+    EXPECT_EQ(answer.record->exchanges, 1U);
     EXPECT_THAT(cluster.run_file("n1", "message"), HasSubstr("did you mean Mode?"));
+}
+
+TEST(Prolog, UnderAMistakeActsByTheLastGoodSettingsEvenAfterARebootAndOtherwiseObserves) {
+    for (const bool diskless : {false, true}) {
+        FakeCluster cluster(4);
+        cluster.configure("Rate=200");
+        cluster.hooks("prolog", {{"SLURM_JOB_ID", "41"}});
+        cluster.settle();
+        cluster.agent("n3").refresh();
+        slow_down_n3(cluster, "MaxRequeus=3");
+        cluster.reboot("n3", diskless);
+        EXPECT_EQ(cluster.hooks("prolog"), diskless ? "" : "n[1-4]");
+        EXPECT_EQ(cluster.drained(), diskless ? "" : "n3");
+        EXPECT_EQ(cluster.codes("n3"), "check.error port.slow");
+    }
 }
 
 TEST(Prolog, OfSeveralGroupsStopsEveryNodeForAFaultInAnother) {

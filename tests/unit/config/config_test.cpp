@@ -21,6 +21,25 @@ std::string mistake_in(const std::string& text) {
     return config ? "" : config.error().message;
 }
 
+TEST(Pasted, QuotesSpacesAndDashesAreReadAsMeant) {
+    for (const char* line : {"PartitionName=\u201cdebug\u201d NodeName=n[1\u20133] Mode=\u2018drain\u2019",
+                             "PartitionName=de\u200bbug\u2009NodeName=\ufeffn2\u202fMode=drain\u200e"})
+        EXPECT_EQ(resolve(line, "n2", "debug").mode, Mode::Drain) << line;
+    EXPECT_TRUE(contains(mistake_in("PartitionName=\x93"
+                                    "debug\x94 Mode=drain"),
+                         "not ASCII"));
+}
+
+TEST(Mistake, LeavesOutItsOwnLineAlone) {
+    for (const std::string line : {"Mdoe=drain MinPorts=9", "MinPorts=9 Switch=\"leaf", "= MinPorts=9"}) {
+        Config config;
+        EXPECT_TRUE(
+            starts_with(config.add_text("Timeout=20\n" + line + "\nRate=100\nx", "f").error().message, "f:2: "));
+        const Settings settings = config.resolve("n1");
+        EXPECT_TRUE(settings.timeout == Seconds(20) && settings.rate == 100 && settings.min_ports == 0) << line;
+    }
+}
+
 const std::vector<std::vector<std::string>> every_key{
     {"Mode", "drain", "Level", "full", "Timeout", "20", "MaxDrained", "7", "MaxRequeues", "1"},
     {"AutoResume", "no", "QuietTime", "30", "AllowOff", "yes", "LinkLayers", "Ethernet,InfiniBand"},
@@ -105,9 +124,9 @@ TEST(Config, AMistakeNamesLineAndNearestWord) {
 
 TEST(Config, AFileThatIsTooLargeOrAbsentIsRefused) {
     const Scratch scratch;
-    EXPECT_TRUE(Config::load(scratch.put("f", std::string(1U << 20U, '\n'))));
-    EXPECT_EQ(Config::load("/dev/zero").error().message, "/dev/zero: larger than 1 MiB");
-    EXPECT_FALSE(Config::load(scratch / "absent"));
+    EXPECT_TRUE(read_config_file(scratch.put("f", std::string(1U << 20U, '\n'))));
+    EXPECT_EQ(read_config_file("/dev/zero").error().message, "/dev/zero: larger than 1 MiB");
+    EXPECT_FALSE(read_config_file(scratch / "absent"));
 }
 
 TEST(Config, TheLastMatchingLineWinsForEachKey) {

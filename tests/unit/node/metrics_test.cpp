@@ -61,7 +61,7 @@ class Metrics : public testing::Test {
         name_and_sort(record.findings, "n1");
         count_check(state, record);
         state = *from_json_text<State>(json_line(to_json(state)));
-        text = metrics_text(state, record, settings, false);
+        text = metrics_text(state, record, settings, {});
     }
     void read(const std::vector<Sample>& samples) {
         port().samples = samples;
@@ -121,8 +121,8 @@ TEST_F(Metrics, TheSwitchIsTheMeasuredOneElseTheDeclaredOneElseEmpty) {
 TEST_F(Metrics, ASwitchsNameStaysInsideItsLabel) {
     hear("a\"} 1\nup{b=\"\\ \xff\xed\xa0\x80\xc0\xaf \xc3\xa9");
     judge::select_ports(snapshot.ports, settings);
-    follow_ports(state, snapshot, {}, settings, false);
-    text = metrics_text(state, {}, settings, false);
+    follow_ports(state, snapshot, {}, settings, {});
+    text = metrics_text(state, {}, settings, {});
     EXPECT_EQ(value("active", R"(port="hca0:1",switch="a\"} 1?up{b=\"\\ ?????? é",switch_port="3")"), "1");
 }
 
