@@ -120,7 +120,7 @@ void Retests::run(Due due) const {
     pairtest::GroupCheck group(peers, invitation, pairtest::Schedule::of(context));
     group.invite(due.nodes);
     const auto verdict = pairtest::GroupVerdict::of(group, context.now(), job, Level::Pairs, ~job, {});
-    verdict.have_stored(group, !verdict.faults.empty());
+    if (!verdict.faults.empty()) verdict.have_stored(group);
     const auto scheduler = context.machine->open_slurm(context.start + context.budget.last_rpc);
     group.release(verdict.results(act::act(*scheduler, verdict.situation)));
 }
@@ -132,7 +132,7 @@ void join_retest(const pairtest::Services& services, const node::CheckContext& c
     const slurm::Job& first = invitation.jobs.front();
     const pairtest::Part part{.record = Record{.event = Event::AfterJob, .job = first.id, .attempt = first.attempt},
                               .last_order = context.start + context.budget.last_order};
-    pairtest::PartResult result = pairtest::take_part(context, invitation, driver, part);
+    pairtest::PartResult result = pairtest::take_part(context, services.dialer, invitation, driver, part);
     const Record record = result.record.value_or(Record());
     for (auto job = invitation.jobs.begin() + 1; job != invitation.jobs.end(); ++job)
         (void)context.store().append(for_another_job(record, *job));  // the first has shown what goes wrong

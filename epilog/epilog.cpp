@@ -4,6 +4,7 @@
 
 #include "after_job.hpp"
 #include "ibcheck/act/execute.hpp"
+#include "ibcheck/act/neighbours.hpp"
 #include "ibcheck/act/owner.hpp"
 
 namespace ibcheck::epilog {
@@ -11,14 +12,15 @@ namespace {
 
 using Step = node::Attempt::Step;
 
-Record judge_own_node(const node::CheckContext& context, const slurm::Job& job) {
+Record judge_own_node(const node::CheckContext& context, rpc::Dialer& dialer, const slurm::Job& job) {
     const auto scheduler = context.machine->open_slurm(context.start + context.budget.last_rpc);
     // Only a node that was drained while this job ran has to ask whether it has been resumed since.
     act::SlurmView view;
-    if (const Result<State> state = context.store().read(context.node); state && state->out_of_service)
-        view.node = scheduler->node(context.node);
-    const node::CheckResult checked = node::check_node(
-        context, CheckRequest{.kind = CheckKind::JobEnd, .job = job.id, .out_of_service = view.out_of_service()});
+    const State state = context.store().read(context.node).value_or({});
+    if (state.out_of_service) view.node = scheduler->node(context.node);
+    node::CheckResult checked = node::check_node(
+        context, CheckRequest{.kind = CheckKind::JobEnd, .job = job.id, .service = view.service(state.reason)});
+    act::weigh_faults(context, dialer, checked, {.job = job.id});
     Record record{.event = Event::Epilog,
                   .job = job.id,
                   .attempt = job.attempt,
@@ -55,7 +57,7 @@ void run_epilog(const pairtest::Services& services, Retests& retests, const node
 
     // The epilog guards the node, so a user can turn it neither off nor on.
     if (context.settings.level == Level::Off) return answer(std::nullopt);
-    const Record record = judge_own_node(context, job);
+    const Record record = judge_own_node(context, services.dialer, job);
     node::log_lines_of(record);
     answer(record);
 

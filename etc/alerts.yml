@@ -22,6 +22,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} cannot keep its state, so its error counters are not followed. Run: ibcheck doctor"
+      - alert: IbcheckSettingsMistake
+        expr: sum(ibcheck_settings_mistake) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The settings of {{ $value }} nodes have a mistake. Run: ibcheck status"
       - alert: IbcheckCannotTell
         expr: >
           sum(increase(ibcheck_checks_total{event="prolog",verdict="unknown"}[1h]))

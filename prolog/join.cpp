@@ -44,13 +44,18 @@ void join_check(const pairtest::Services& services, const node::CheckContext& co
     const auto as_alone = [&] {
         return case_of(check, job, job.node, run_dir.has_begun() ? std::vector<std::string>() : std::vector{job.node});
     };
+    // A plugin that is listed before ibcheck may be resetting an adapter in its own prolog.
+    const auto awaits_own_prolog = [&] {
+        return check.site->slurm && check.site->slurm->srun_awaits_prologs() && !attempt.reached(Step::Prolog);
+    };
     const pairtest::Part part{.level = job.node_list().size() > 1 ? level : std::min(level, Level::Local),
                               .request = {.kind = kind_of_check(job, check.settings), .job = job.id},
                               .record = Record{.job = job.id, .attempt = job.attempt},
                               .job = as_alone,
+                              .script_may_be_at_work = awaits_own_prolog,
                               .begun = run_dir.has_begun(),
                               .last_order = check.start + check.budget.last_order};
-    pairtest::PartResult result = pairtest::take_part(check, invitation, driver, part);
+    pairtest::PartResult result = pairtest::take_part(check, services.dialer, invitation, driver, part);
     if (!result.heard_driver && !result.share.stopped)
         result.share.stopped =
             ended_at_gate(check, job, *check.machine->open_slurm(check.start + check.budget.last_order));

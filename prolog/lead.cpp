@@ -66,7 +66,7 @@ class Driver {
             group_, context_.now(), job_.id, job_.level(context_.settings), job_.whole() * 31 + job_.attempt,
             judge::judge_peers(filtered(group_.infos(), is_paired)));
         const Findings suspicious = suspicious_pairs(verdict.situation);
-        verdict.have_stored(group_, !verdict.faults.empty() || !suspicious.empty());
+        if (!verdict.faults.empty() || !suspicious.empty()) verdict.have_stored(group_);
         const bool heard_head = hear_head(context_.budget.last_roll_call);
         const Result<slurm::SlurmConf>& conf = context_.site->slurm;
         const bool fails_later = job_.has_gate && conf && !conf->srun_awaits_prologs();

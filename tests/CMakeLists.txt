@@ -40,6 +40,13 @@ target_link_libraries(simulate PRIVATE ibcheck_pairtest)
 add_test(NAME quick.simulation COMMAND simulate 10000)
 set_tests_properties(quick.simulation PROPERTIES LABELS quick)
 
+file(GLOB life_sources CONFIGURE_DEPENDS life/*.cpp)
+add_executable(simulate_life ${life_sources})
+target_compile_options(simulate_life PRIVATE -O0)
+target_link_libraries(simulate_life PRIVATE fakes ${CMAKE_DL_LIBS})
+add_test(NAME quick.life COMMAND simulate_life 2)
+set_tests_properties(quick.life PROPERTIES LABELS quick)
+
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_executable(fuzz_wire EXCLUDE_FROM_ALL fuzz/wire.cpp)
   target_link_libraries(fuzz_wire PRIVATE fakes -fsanitize=fuzzer)

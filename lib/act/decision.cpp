@@ -18,12 +18,15 @@ Action action_of(ActionKind kind, const std::string& target, Outcome outcome, co
     return {.kind = kind, .target = target, .outcome = outcome, .detail = detail};
 }
 
-const char* why_kept(Cause cause) {
-    switch (cause) {
+std::string why_kept(const Fault& fault) {
+    switch (fault.cause) {
         case Cause::Shared:
-            return "most of a job's nodes had the same fault, so it is the fabric's or the site's";
-        case Cause::NoSubnetManager:
-            return "no other node's port on that rail was seen ACTIVE, so the subnet manager may be away";
+        case Cause::Tolerated:
+            if (fault.sharers.empty()) return "no neighbour is without this fault, so it is the fabric's or the site's";
+            return fmt::format("the same fault is on {}, so it is the fabric's or the site's",
+                               shorten(compress_names(fault.sharers), 200));
+        case Cause::Unsure:
+            return "the fault has not lasted yet, and nothing shows that it is the node's own";
         case Cause::Booting:
             return "it has only just booted";
         default:
@@ -31,11 +34,19 @@ const char* why_kept(Cause cause) {
     }
 }
 
-// A check that died before it could note its drain leaves the fault pending. The Comment outlives a resume.
+// A check that died before it could note its drain leaves the fault due. The Comment outlives a resume.
 bool was_served(const Fault& fault, const slurm::NodeStatus& node) {
     const std::optional<Evidence> earlier = slurm::parse_node_comment(node.comment);
-    return fault.pending && !node.drained && earlier && earlier->time == fault.evidence.time &&
-           earlier->job == fault.evidence.job && earlier->finding.key() == fault.finding().key();
+    return fault.once && !node.drained && earlier && earlier->is_same(fault.evidence);
+}
+
+// The Reason names the strictest of a node's faults, and the Comment also the others.
+void merge(Evidence& named, Evidence other) {
+    if (other.finding.life().is_stricter_than(named.finding.life())) std::swap(named, other);
+    other.also.push_back(other.finding.key());
+    for (const std::string& key : other.also) {
+        if (key != named.finding.key() && !contains(named.also, key)) named.also.push_back(key);
+    }
 }
 
 // How often ibcheck has stopped the job before this attempt.
@@ -61,7 +72,7 @@ class Decision {
 
     Plan make() && {
         for (const NodeCase& node : situation_.nodes) decide_node(node);
-        if (situation_.job && !plan_.question) decide_job(*situation_.job);
+        if (situation_.job) decide_job(*situation_.job);
         const bool requeued = plan_.stop && plan_.stop->kind == ActionKind::Requeue && plan_.stop->in_effect();
         if (requeued && !plan_.question) plan_exclusion(situation_, view_, plan_);
         return std::move(plan_);
@@ -96,9 +107,26 @@ class Decision {
         erase_where(plan_.faults, served);
         for (Fault& fault : plan_.faults) {
             if (!is_own(fault) || fault.cause != Cause::Proven) continue;
-            if (node.powering_up && fault.finding().is_not_up()) fault.cause = Cause::Booting;
+            if (node.powering_up && fault.finding().life().may_come_up) fault.cause = Cause::Booting;
             if (node.maintenance) fault.cause = Cause::Maintenance;
         }
+    }
+
+    Evidence with_own_faults(Evidence evidence) const {
+        const std::string node = evidence.finding.node;
+        for (const Fault& fault : plan_.faults) {
+            if (fault.finding().node == node && fault.cause == Cause::Proven) merge(evidence, fault.evidence);
+        }
+        return evidence;
+    }
+
+    void bring_up_to_date(Drain& drain, const slurm::NodeStatus& seen) const {
+        const Evidence shown = slurm::evidence_of(seen);
+        drain.evidence = with_own_faults(shown);
+        drain.evidence.cap = shown.cap;
+        drain.new_reason = drain.evidence.finding.key() != shown.finding.key();
+        drain.with_comment = seen.comment.empty() || slurm::is_ours(seen.comment);
+        drain.new_comment = drain.with_comment && (drain.new_reason || drain.evidence.also != shown.also);
     }
 
     void decide_node(const NodeCase& node) {
@@ -115,10 +143,14 @@ class Decision {
             if (tried->second.outcome == Outcome::Done) ++drained_;
             return leave(tried->second.outcome, tried->second.detail);
         }
-        if (slurm::drained_by_us(seen)) return leave(Outcome::Already, "");
+        if (slurm::drain_is_ours(seen, node.facts.reason)) {
+            leave(Outcome::Already, "");
+            if (fault->mode != Mode::Observe) bring_up_to_date(plan_.drains.back(), seen);
+            return;
+        }
         if (seen.drained || seen.down)
             return leave(Outcome::Foreign, "already out of service: " + shorten(seen.reason, 100));
-        if (fault->cause != Cause::Proven) return leave(Outcome::Waived, why_kept(fault->cause));
+        if (fault->cause != Cause::Proven) return leave(Outcome::Waived, why_kept(*fault));
         if (fault->mode == Mode::Observe) return leave(Outcome::Observed, "Mode=observe");
 
         // Reading the node table costs slurmctld its node lock. It is worth that whenever a job's fate depends on it.
@@ -137,7 +169,7 @@ class Decision {
         ++drained_;
         leave(Outcome::Done, "");
         Drain& drain = plan_.drains.back();
-        drain.evidence = fault->evidence;
+        drain.evidence = with_own_faults(fault->evidence);
         drain.evidence.cap = static_cast<unsigned>(cap);
         drain.with_comment = seen.comment.empty() || slurm::is_ours(seen.comment);
     }
@@ -188,12 +220,19 @@ class Decision {
     void decide_job(const JobCase& job) {
         Faults faults;
         for (const Fault& fault : plan_.faults) {
-            if (fault.cause == Cause::Exempt || (!faults.empty() && fault.mode < faults.front().mode)) continue;
+            if (fault.cause >= Cause::Tolerated || (!faults.empty() && fault.mode < faults.front().mode)) continue;
             if (!faults.empty() && fault.mode > faults.front().mode) faults.clear();
             faults.push_back(fault);
         }
         if (faults.empty()) return;
-        if (!view_.job) return ask(Question::Job);
+        if (!view_.job) {
+            plan_.question = Question::Job;
+            return;
+        }
+        // A requeue does not wait for the node table, which a busy controller is slow to give, unless that may yet show
+        // that the faults have been dealt with.
+        const bool is_certain = any_in(faults, [](const Fault& fault) { return !fault.once; });
+        if (plan_.question && !(*view_.job && (*view_.job)->requeueable && is_certain) && !view_.stop_tried) return;
         if (view_.stop_tried) {
             plan_.stop = view_.stop_tried;
         } else if (*view_.job) {
@@ -220,16 +259,25 @@ Actions Plan::actions() const {
     return all;
 }
 
+std::string Plan::reason_of(const std::string& node) const {
+    const auto written = reasons.find(node);
+    return written == reasons.end() ? "" : written->second;
+}
+
 Plan decide(const Situation& situation, const SlurmView& view) {
     return Decision(situation, view).make();
 }
 
-Action decide_resume(const slurm::NodeStatus& node, bool force) {
+Action decide_resume(const slurm::NodeStatus& node, bool force, const std::string& written) {
     const auto resume = [&](Outcome outcome, const std::string& detail) {
         return action_of(ActionKind::Resume, node.name, outcome, detail);
     };
-    if (!node.drained) return resume(Outcome::Already, "it was not drained");
-    if (!slurm::is_ours(node.reason)) return resume(Outcome::Foreign, "the drain is not ibcheck's: " + node.reason);
+    if (!node.drained && !node.down) return resume(Outcome::Already, "it was not drained");
+    if (!slurm::drain_is_ours(node, written)) {
+        const char* whose =
+            slurm::is_ours(node.reason) ? "somebody has changed its Reason" : "the drain is not ibcheck's";
+        return resume(Outcome::Foreign, fmt::format("{}: {}", node.drained ? whose : "it is DOWN", node.reason));
+    }
     if (node.maintenance && !force)
         return resume(Outcome::Foreign, "it is under maintenance, or due to reboot; --force overrides");
     return resume(Outcome::Done, "");

@@ -29,7 +29,7 @@ std::vector<std::string> failing_nodes(const Plan& plan) {
     std::map<std::string, int> blame;
     for (const Fault& fault : plan.faults) {
         if (fault.mode != Mode::Enforce) continue;
-        if (fault.cause == Cause::Proven || fault.cause == Cause::Path) blame[fault.finding().node] += 2;
+        if (fault.cause <= Cause::Path) blame[fault.finding().node] += 2;
         if (fault.cause == Cause::Path && !fault.finding().peer.empty()) blame[fault.finding().peer] += 1;
     }
     for (const std::string& node : nodes_taken_out(plan)) blame.erase(node);
@@ -38,6 +38,17 @@ std::vector<std::string> failing_nodes(const Plan& plan) {
     std::stable_sort(nodes.begin(), nodes.end(),
                      [&](const std::string& a, const std::string& b) { return blame[a] > blame[b]; });
     return nodes;
+}
+
+// In the job or not, since its next attempt could meet any of them.
+std::vector<std::string> sharing_nodes(const Plan& plan) {
+    std::set<std::string> nodes;
+    for (const Fault& fault : plan.faults) {
+        if (fault.mode != Mode::Enforce || fault.cause != Cause::Shared) continue;
+        nodes.insert(fault.finding().node);
+        nodes.insert(fault.sharers.begin(), fault.sharers.end());
+    }
+    return {nodes.begin(), nodes.end()};
 }
 
 // The nodes that Slurm could give the job, if they were idle and in service.
@@ -68,12 +79,12 @@ class Reach {
 };
 
 // By shape, how many more nodes the job could have than it needs.
-std::map<std::string, int> count_spares(const Situation& situation, const SlurmView& view, const Plan& plan) {
+std::map<std::string, int> count_spares(const Situation& situation, const SlurmView& view,
+                                        const std::set<std::string>& out) {
     const slurm::JobStatus& job = **view.job;
     const Reach reach(job, **view.partition, **view.reservations, situation.time);
     const HostList allocated = list_or_empty(situation.job->nodes);
     const HostList excluded = list_or_empty(job.excluded);
-    const std::set<std::string> out = nodes_taken_out(plan);
     std::map<std::string, int> spares;
     for (const slurm::NodeStatus& node : **view.nodes) {
         const bool usable = !node.drained && !node.down && out.count(node.name) == 0 && !excluded.contains(node.name);
@@ -102,6 +113,30 @@ std::vector<std::string> choose(const std::vector<std::string>& failing, std::ma
     return chosen;
 }
 
+bool lacks_spares(const std::map<std::string, int>& spares) {
+    return any_in(spares, [](const auto& shape) { return shape.second < 0; });
+}
+
+// Those who share a fault are excluded all together, or not at all.
+std::vector<std::string> choose_with_sharers(const std::vector<std::string>& failing, std::vector<std::string> sharers,
+                                             const Situation& situation, const SlurmView& view, const Plan& plan) {
+    const slurm::JobStatus& job = **view.job;
+    const std::set<std::string> taken_out = nodes_taken_out(plan);
+    std::set<std::string> out = taken_out;
+    out.insert(sharers.begin(), sharers.end());
+    const std::map<std::string, int> spares = count_spares(situation, view, out);
+    const HostList required = list_or_empty(job.required);
+    const bool needs_one = any_in(sharers, [&](const std::string& node) { return required.contains(node); });
+    if (lacks_spares(spares) || needs_one || job.contiguous)
+        return choose(failing, count_spares(situation, view, taken_out), view);
+    std::vector<std::string> chosen =
+        choose(filtered(failing, [&](const std::string& node) { return !contains(sharers, node); }), spares, view);
+    const HostList excluded = list_or_empty(job.excluded);
+    erase_where(sharers, [&](const std::string& node) { return excluded.contains(node); });
+    append(chosen, sharers);
+    return chosen;
+}
+
 std::string extended(const std::string& list, const std::string& more) {
     return list.empty() ? more : list + "," + more;
 }
@@ -119,8 +154,11 @@ void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& pla
     const slurm::JobStatus job = *view.job ? **view.job : slurm::JobStatus();
     const std::string ours = slurm::JobNote::parse(job.admin_comment).value_or(slurm::JobNote()).excluded;
     const std::vector<std::string> failing = failing_nodes(plan);
-    if ((failing.empty() && ours.empty()) || (*view.job && job.state == slurm::JobStatus::State::Over)) return;
-    Action action{.kind = ActionKind::Exclude, .target = failing.empty() ? ours : compress_names(failing)};
+    const std::vector<std::string> sharers = sharing_nodes(plan);
+    std::vector<std::string> unwanted = failing;
+    append(unwanted, filtered(sharers, [&](const std::string& node) { return !contains(failing, node); }));
+    if ((unwanted.empty() && ours.empty()) || (*view.job && job.state == slurm::JobStatus::State::Over)) return;
+    Action action{.kind = ActionKind::Exclude, .target = unwanted.empty() ? ours : compress_names(unwanted)};
     const auto lacks = [&](const auto& answer, Question question) {
         if (!answer) plan.question = question;
         if (answer && !*answer) plan.exclusion.emplace(action).detail = answer->error().message;
@@ -130,9 +168,8 @@ void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& pla
         lacks(view.partition, Question::Partition) || lacks(view.reservations, Question::Reservations)) {
         return;
     }
-    const std::map<std::string, int> spares = count_spares(situation, view, plan);
-    const bool stranded = any_in(spares, [](const auto& shape) { return shape.second < 0; });
-    const std::vector<std::string> chosen = choose(failing, spares, view);
+    const bool stranded = lacks_spares(count_spares(situation, view, nodes_taken_out(plan)));
+    const std::vector<std::string> chosen = choose_with_sharers(failing, sharers, situation, view, plan);
     action.outcome = Outcome::Waived;
     action.detail = "it could not run without";
     if (stranded && !ours.empty()) {
@@ -146,7 +183,7 @@ void plan_exclusion(const Situation& situation, const SlurmView& view, Plan& pla
         plan.exclude_list = extended(job.excluded, action.target);
         plan.our_exclusions = extended(ours, action.target);
     }
-    if (!failing.empty() || plan.exclude_list) plan.exclusion = action;
+    if (!unwanted.empty() || plan.exclude_list) plan.exclusion = action;
 }
 
 }  // namespace ibcheck::act

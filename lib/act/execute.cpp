@@ -46,8 +46,12 @@ class Executor {
         : scheduler_(scheduler), situation_(situation), view_(std::move(view)) {}
 
     Plan run() && {
+        replan(Question::Job);
+        const bool requeues_at_once = is_due(ActionKind::Requeue);
+        if (requeues_at_once) stop_job();
         replan(Question::Nodes);
-        if (plan_.stop && *view_.job) stop_job();
+        if (!requeues_at_once && plan_.stop && *view_.job) stop_job();
+        for (const Drain& drain : plan_.drains) rewrite(drain);
         while (drain_next()) continue;
         // Nothing that Slurm says from here on reopens a drain.
         for (const Drain& drain : plan_.drains) view_.drains_tried.try_emplace(drain.action.target, drain.action);
@@ -56,6 +60,7 @@ class Executor {
         replan(Question::Reservations);
         if (plan_.exclude_list) exclude();
         raise_alerts();
+        plan_.reasons = reasons_;
         return std::move(plan_);
     }
 
@@ -109,7 +114,7 @@ class Executor {
             job.state != slurm::JobStatus::State::Over && write_note(scheduler_, job, told, &*plan_.stop);
         if (is_due(ActionKind::Requeue) && !(written && is_note_kept(job))) {
             view_.note_refused = true;
-            replan(Question::Nodes);
+            replan(Question::Job);
         }
         if (is_due(ActionKind::Requeue)) {
             requeue(job);
@@ -141,6 +146,15 @@ class Executor {
         }
     }
 
+    // If Slurm refuses, the node's own table still keeps it out.
+    void rewrite(const Drain& drain) {
+        const std::string& node = drain.action.target;
+        const std::string reason = slurm::drain_reason(drain.evidence);
+        if (drain.new_reason && !scheduler_.drain(node, reason)) return;
+        if (drain.new_reason) reasons_[node] = reason;
+        if (drain.new_comment) (void)scheduler_.set_node_comment(node, slurm::node_comment(drain.evidence));
+    }
+
     // False if there was none left to make.
     bool drain_next() {
         const auto due = std::find_if(plan_.drains.begin(), plan_.drains.end(), [&](const Drain& drain) {
@@ -162,8 +176,8 @@ class Executor {
         return false;
     }
 
-    // Slurm cannot count and drain in one step. Everybody who drained sorts ibcheck's drains the same way and lifts the
-    // excess, so the last to count leaves exactly the cap.
+    // Slurm cannot count and drain in one step. Everybody who drained sorts ibcheck's drains the same way, and lifts
+    // those of their own that are in excess. Another's must stay, or its node would never learn that it is in service.
     void trim_to_cap() {
         if (made_.empty()) return;
         const Result<std::vector<slurm::NodeStatus>> nodes = scheduler_.nodes();
@@ -175,12 +189,11 @@ class Executor {
         });
         size_t cap = 0;
         for (const Drain& drain : made_) cap = std::max<size_t>(cap, drain.evidence.cap);
-        std::set<std::string> kept;
-        for (size_t i = 0; i < drained.size(); ++i) {
-            if (i < cap || !scheduler_.undrain(drained[i].name)) kept.insert(drained[i].name);
-        }
         for (const Drain& drain : made_) {
-            if (kept.count(drain.action.target) > 0) continue;
+            const auto is_it = [&](const slurm::NodeStatus& node) { return node.name == drain.action.target; };
+            const auto place = std::find_if(drained.begin(), drained.end(), is_it);
+            const bool in_excess = place != drained.end() && static_cast<size_t>(place - drained.begin()) >= cap;
+            if (!in_excess || !scheduler_.undrain(drain.action.target)) continue;
             Action& lifted = view_.drains_tried[drain.action.target];
             lifted.outcome = Outcome::Capped;
             lifted.detail = fmt::format("MaxDrained reached: ibcheck holds {}", count_of(cap, "node"));
@@ -189,7 +202,9 @@ class Executor {
 
     void write_comments() {
         for (const Drain& drain : made_) {
-            if (!drain.with_comment || view_.drains_tried[drain.action.target].outcome != Outcome::Done) continue;
+            if (view_.drains_tried[drain.action.target].outcome != Outcome::Done) continue;
+            reasons_[drain.action.target] = slurm::drain_reason(drain.evidence);
+            if (!drain.with_comment) continue;
             const Status done = scheduler_.set_node_comment(drain.action.target, slurm::node_comment(drain.evidence));
             if (!done) log_line(done.error().message);
         }
@@ -226,6 +241,7 @@ class Executor {
     SlurmView view_;
     Plan plan_;
     std::vector<Drain> made_;
+    std::map<std::string, std::string> reasons_;
 };
 
 }  // namespace
@@ -236,31 +252,31 @@ Plan act(slurm::Scheduler& scheduler, const Situation& situation, SlurmView view
 
 Plan act_alone(slurm::Scheduler& scheduler, const NodeInfo& node, const std::optional<JobCase>& job, Record& record,
                node::Recorder& recorder, const SlurmView& view) {
-    const Situation situation{.nodes = {{.name = node.node, .facts = node.facts, .findings = node.findings}},
+    const Situation situation{.nodes = {{.name = node.node, .facts = node.facts}},
                               .job = job,
                               .time = recorder.now(),
                               .found_in = record.job};
-    if (const Faults faults = classify(situation); !faults.empty()) {
-        Record draft = record;
-        add_pending(draft.findings, node.node, faults);
-        recorder.store(draft);
-    }
+    if (!node.facts.faults.empty()) recorder.store(record);
     Plan plan = act(scheduler, situation, view);
-    add_pending(record.findings, node.node, plan.faults);
     record.actions = plan.actions();
+    recorder.note_reason(plan.reason_of(node.node));
     return plan;
 }
 
-Action resume_node(slurm::Scheduler& scheduler, const std::string& node, bool force) {
+Action resume_node(slurm::Scheduler& scheduler, const std::string& node, bool force, const std::string& written) {
     const Result<slurm::NodeStatus> status = scheduler.node(node);
-    if (!status)
-        return {
-            .kind = ActionKind::Resume, .target = node, .outcome = Outcome::Failed, .detail = status.error().message};
-    Action action = decide_resume(*status, force);
-    if (!action.in_effect()) return action;
-    const Status done = action.outcome == Outcome::Done ? scheduler.undrain(node) : Status{};
-    if (done && slurm::is_ours(status->comment)) (void)scheduler.set_node_comment(node, "");
-    return unless_refused(action, done);
+    if (!status) return {.kind = ActionKind::Resume, .target = node, .detail = status.error().message};
+    Action action = decide_resume(*status, force, written);
+    if (action.outcome != Outcome::Done) return action;
+    // A node that was off for its repair has also gone DOWN, and Slurm brings back only one with no Reason but its own.
+    if (status->down && status->silent) return unless_refused(action, Error{"it is DOWN, and does not answer Slurm"});
+    const Status lifted = status->down ? scheduler.resume(node) : scheduler.undrain(node);
+    const Result<slurm::NodeStatus> after = lifted ? scheduler.node(node) : lifted.error();
+    if (!after) return unless_refused(action, after.error());
+    if (after->drained || after->down)
+        return unless_refused(action, Error{"Slurm still has it out of service: " + after->reason});
+    if (slurm::is_ours(status->comment)) (void)scheduler.set_node_comment(node, "");
+    return action;
 }
 
 void annotate_job(slurm::Scheduler& scheduler, JobId job, const Findings& findings) {

@@ -1,6 +1,7 @@
 // What the agent does unasked: it follows the settings, takes over from its predecessor, and runs the health check.
 #include "ibcheck/agent/agent.hpp"
 
+#include "ibcheck/act/neighbours.hpp"
 #include "ibcheck/act/owner.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/repair/health.hpp"
@@ -66,12 +67,19 @@ void Agent::follow(const node::CheckContext& context) {
     // A site that keeps slurmd off the node's other addresses wants the same of the agent.
     const bool one_address = conf && conf->has_flag("CommunicationParameters", "NoInAddrAny");
     const Status listening = listener_.listen_on(one_address ? machine_.host_name() : "", settings.port_range.usable());
-    const std::lock_guard lock(mutex_);
+    const Findings mistakes = context.site->findings();
+    std::unique_lock lock(mutex_);
+    const std::string mistake = mistakes.empty() ? "" : mistakes.front().observed;
+    const bool is_new_mistake = std::exchange(mistake_, mistake) != mistake && !mistake.empty();
     node_ = context.node;
     names_.insert(context.node);
     health_interval_ = checks ? settings.health_interval : Seconds(0);
     const std::string before = std::exchange(deaf_, listening ? "" : listening.error().message);
     if (!listening && deaf_ != before) log_error(deaf_ + "; no other node can test with this one");
+    lock.unlock();
+    if (!is_new_mistake) return;
+    log_error(mistake);
+    act::have_told(context, dialer_, {mistakes.front()});
 }
 
 bool Agent::is_own_name(const node::Site& site, const std::string& node) {
@@ -98,11 +106,9 @@ std::optional<Seconds> Agent::run_timer() {
         const LogScope scope("health check");
         const node::CheckContext context = refresh();
         if (!turn || context.site->turned_off || context.settings.level == Level::Off) return;
-        // Nobody chose this moment, so it may meet a script of the site's that resets an adapter, or a switch's reboot.
-        const WallTime now = context.now();
-        const bool patient = now - faulty_since_.value_or(now) < context.settings.quiet_time;
-        const Record record = repair::run_health(context, dialer_, {.periodic = true, .patient = patient});
-        faulty_since_ = record.verdict == Verdict::Fault ? std::optional(faulty_since_.value_or(now)) : std::nullopt;
+        // Nobody chose this moment, so it may meet a script of the site's that resets an adapter. The next run tells.
+        const Seconds patience = std::min(context.settings.quiet_time, context.settings.health_interval / 2);
+        repair::run_health(context, dialer_, {.periodic = true, .patience = patience});
     });
     return health_interval_;
 }

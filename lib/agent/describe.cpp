@@ -2,6 +2,7 @@
 
 #include "ibcheck/base/install.hpp"
 #include "ibcheck/judge/counter_history.hpp"
+#include "ibcheck/judge/open_faults.hpp"
 #include "ibcheck/node/check.hpp"
 
 namespace ibcheck::agent {
@@ -30,10 +31,27 @@ void describe_store(const node::CheckContext& context, SelfReport& self) {
     self.last_prolog = last_prolog(context.store());
 }
 
-void describe_ports(node::CheckContext context, SelfReport& self) {
-    context.settings.management_packets = false;
-    context.budget.port_recovery = Seconds(0);
-    const Observation seen = node::check_node(context, {.kind = CheckKind::Counters}).seen;
+// A fault that has not been opened yet counts too, and one that this reading would close does not.
+void describe_faults(const node::CheckContext& context, const node::CheckResult& checked, SelfReport& self) {
+    OpenFaults table = checked.state.faults;
+    judge::close_mended(table, {checked.findings, checked.ports(), false, context.now()}, context.settings);
+    for (const Finding& finding : checked.findings) {
+        if (finding.drains())
+            judge::note_seen(table, {.time = context.now(), .finding = finding}, false, context.settings);
+    }
+    for (const OpenFault& fault : table) {
+        const bool is_doubted = fault.stage == OpenFault::Stage::Doubted && (fault.once || fault.finding().convicts());
+        const char* remark = fault.is_shared() ? ", which its neighbours share"
+                             : is_doubted      ? ", perhaps mended; ibcheck resume tests it"
+                                               : "";
+        self.faults.push_back(printable(trim(fault.finding().key())) + remark);
+    }
+}
+
+void describe_ports(const node::CheckContext& context, SelfReport& self) {
+    const node::CheckResult checked = node::glance_at_node(context, false);
+    describe_faults(context, checked, self);
+    const Observation& seen = checked.seen;
     for (const Finding& trouble : seen.troubles) self.blind.push_back(trouble.detail());
     const Snapshot& snapshot = seen.snapshot;
     self.rails = static_cast<unsigned>(

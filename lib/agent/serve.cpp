@@ -2,9 +2,11 @@
 #include <fmt/core.h>
 
 #include "describe.hpp"
+#include "ibcheck/act/neighbours.hpp"
 #include "ibcheck/agent/agent.hpp"
 #include "ibcheck/base/finally.hpp"
 #include "ibcheck/base/log.hpp"
+#include "ibcheck/node/signs.hpp"
 #include "ibcheck/pairtest/member.hpp"
 #include "ibcheck/prolog/prolog.hpp"
 #include "ibcheck/repair/health.hpp"
@@ -142,7 +144,15 @@ void Agent::serve_check(rpc::Incoming& incoming, const node::CheckContext& conte
         repair(caller, context,
                [&] { return repair::run_resume(context.anew(context.settings.timeout), dialer_, call); });
     };
+    const auto signs = [&](const act::SignsRequest& call) {
+        rpc::answer(caller, node::look_for_signs(context, call.tests));
+    };
+    const auto tell = [&](const act::Tell& call) {
+        rpc::answer(caller, std::monostate());
+        act::pass_on_or_notify(context, dialer_, call);
+    };
     const bool known =
+        serve_as<act::SignsRequest>(incoming, signs) || serve_as<act::Tell>(incoming, tell) ||
         serve_as<pairtest::Invitation>(incoming, [&](const auto& call) { join(incoming, context, call); }) ||
         serve_as<prolog::Start>(incoming, start) || serve_as<prolog::Lead>(incoming, lead) ||
         serve_as<epilog::Retest>(incoming, retest) || serve_as<repair::HealthRequest>(incoming, health) ||
@@ -154,12 +164,12 @@ void Agent::serve_check(rpc::Incoming& incoming, const node::CheckContext& conte
 void Agent::join(rpc::Incoming& incoming, const node::CheckContext& context, const pairtest::Invitation& invitation) {
     using pairtest::Purpose;
     rpc::Channel& driver = incoming.channel;
-    if (invitation.purpose == Purpose::Witness) return pairtest::lend_ports(context, invitation, driver);
+    if (invitation.purpose == Purpose::Witness) return pairtest::lend_ports(context, dialer_, invitation, driver);
     if (invitation.purpose == Purpose::Sweep) {
         // Two at once would spoil each other's figures.
         if (sweeping_.exchange(true)) return rpc::refuse(driver, "it is in another sweep");
         const Finally done([this] { sweeping_ = false; });
-        return pairtest::lend_ports(context, invitation, driver);
+        return pairtest::lend_ports(context, dialer_, invitation, driver);
     }
     if (invitation.jobs.empty()) return rpc::refuse(driver, "a malformed request");
     const slurm::Job& job = invitation.jobs.front();

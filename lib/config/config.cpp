@@ -188,6 +188,19 @@ bool Config::mentions(std::string_view key) const {
     return any_in(lines_, line_has_it) || any_in(arguments_, has_it) || any_in(sections_, line_has_it);
 }
 
+std::vector<std::string> Config::nodes_with(std::string_view key, std::string_view value) const {
+    constexpr size_t most_of_a_line = 1024;
+    std::vector<std::string> nodes;
+    for (const std::vector<Line>* lines : {&lines_, &sections_}) {
+        for (const Line& line : *lines) {
+            const Assignment* given = find_assignment(line.statement, key);
+            if (line.nodes && given != nullptr && given->value == value)
+                append(nodes, line.nodes->expand(most_of_a_line));
+        }
+    }
+    return nodes;
+}
+
 bool Config::varies_by_node(std::string_view key) const {
     const auto sets_it = [&](const Line& line) {
         return line.nodes && find_assignment(line.statement, key) != nullptr;

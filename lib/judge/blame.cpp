@@ -10,18 +10,13 @@ namespace {
 // This many findings show a pattern, and still keep a record small.
 constexpr size_t max_findings_of_a_kind = 64;
 
-// A port that both passed and failed against one partner in round two is losing packets itself.
-bool trustworthy(const PairResults& results, PortRef witness) {
-    return all_in(results.pairs_of(witness),
-                  [](const PairResult* tested) { return tested->second.failed == 0 || tested->second.passed == 0; });
-}
-
 // Whether two ports should reach each other. Where nothing says so, most such pairs on that rail must have passed.
 class Fabrics {
   public:
     Fabrics(const NodeInfos& infos, const PairResults& results) : infos_(infos) {
         for (const auto& [ends, tested] : results.all()) {
-            if (!is_known(tested.pair)) lead_[rail_of(tested.pair)] += tested.passes() > 0 ? 1 : -1;
+            if (ends.second.member < results.first_borrowed && !is_known(tested.pair))
+                lead_[rail_of(tested.pair)] += tested.passes() > 0 ? 1 : -1;
         }
     }
     bool share_one(const Pair& pair) const { return is_known(pair) || lead_.at(rail_of(pair)) > 0; }
@@ -39,62 +34,6 @@ class Fabrics {
     std::map<std::pair<bool, size_t>, int> lead_;  // of the pairs that passed over those that did not
 };
 
-// Routes go by destination, so one dead link between switches can cut a healthy port off from every other switch.
-// Only a witness on its own switch rules that out.
-std::optional<Finding> by_witnesses(const NodeInfos& infos, const PairResults& results, const Fabrics& fabrics,
-                                    PortRef suspect, bool trust_declared) {
-    const PortInfo& port = port_of(infos, suspect);
-    if (port.leaf.empty()) return std::nullopt;
-    for (const PairResult* near : results.pairs_of(suspect)) {
-        const PortRef first = near->other(suspect);
-        if (!near->still_fails() || port_of(infos, first).leaf != port.leaf || !trustworthy(results, first)) continue;
-        if (!trust_declared && (port.leaf_is_declared || port_of(infos, first).leaf_is_declared)) continue;
-        if (results.steady.count(first) == 0 || !fabrics.share_one(near->pair)) continue;
-        for (const PairResult* far : results.pairs_of(suspect)) {
-            const PortRef second = far->other(suspect);
-            const PairResult* between = results.between(first, second);
-            if (!far->still_fails() || between == nullptr || !between->solid()) continue;
-            const bool corrupt = 2 * near->second.corrupt > near->second.failed;
-            const auto name = [&](PortRef witness) {
-                const bool ambiguous = first.member == second.member || witness.member == suspect.member;
-                return ambiguous ? label_of(infos, witness) : infos[witness.member].node;
-            };
-            const auto [a, b] = std::minmax(first, second);
-            return corrupt
-                       ? code::pair_corrupt(fmt::format("corrupts data to {} and {}, which agree with each other ({})",
-                                                        name(a), name(b), near->detail))
-                       : code::pair_unreachable(fmt::format("cannot reach {} or {}, which reach each other ({})",
-                                                            name(a), name(b), near->detail));
-        }
-    }
-    return std::nullopt;
-}
-
-// The port's silent pings show that its cable or its switch is dead, and the other port's answers clear the switch.
-std::optional<Finding> by_its_leaf(const NodeInfos& infos, const PairResults& results, PortRef suspect) {
-    const auto pinged = results.cut_off.find(suspect);
-    if (pinged == results.cut_off.end()) return std::nullopt;
-    for (const PairResult* tested : results.pairs_of(suspect)) {
-        if (!tested->still_fails()) continue;
-        return code::pair_unreachable(fmt::format("cannot reach {} ({}) or its own switch, which answers {}",
-                                                  infos[tested->other(suspect).member].node, tested->detail,
-                                                  label_of(infos, pinged->second)));
-    }
-    return std::nullopt;
-}
-
-std::map<PortRef, Finding> convict(const NodeInfos& infos, const PairResults& results, const Fabrics& fabrics,
-                                   bool trust_declared) {
-    std::map<PortRef, Finding> convicted;
-    for (const PortRef suspect : results.suspects()) {
-        if (results.steady.count(suspect) == 0) continue;
-        std::optional<Finding> finding = by_witnesses(infos, results, fabrics, suspect, trust_declared);
-        if (!finding) finding = by_its_leaf(infos, results, suspect);
-        if (finding) convicted[suspect] = about(infos[suspect.member], port_of(infos, suspect), *finding);
-    }
-    return convicted;
-}
-
 std::optional<Finding> judge_pair(const NodeInfos& infos, const PairResults& results, const Fabrics& fabrics,
                                   const PairResult& tested) {
     // The end that passed less often is named first.
@@ -105,7 +44,12 @@ std::optional<Finding> judge_pair(const NodeInfos& infos, const PairResults& res
     };
     if (tested.keeps_failing() && (tested.troubled() || results.suspect(port))) {
         Finding broken = finding(code::path_broken, fmt::format("cannot reach {} ({})", peer, tested.detail));
-        if (!fabrics.share_one(tested.pair)) {
+        // A port that belongs on this fabric, and reaches nobody, is not merely on another.
+        const auto is_cut_off = [&] {
+            return results.suspect(port) && results.passes(tested.other(port)) > 0 &&
+                   is_on_fabric(infos, results, port);
+        };
+        if (!fabrics.share_one(tested.pair) && !is_cut_off()) {
             broken.severity = Severity::Warn;
             broken.action = "nothing shows that these ports share a fabric; if they do, say so with Fabric=";
         }
@@ -147,25 +91,23 @@ std::string label_of(const NodeInfos& infos, PortRef port) {
     return infos[port.member].node + " " + port_of(infos, port).name;
 }
 
-Findings judge_pairs(const NodeInfos& infos, const PairResults& results) {
+Findings judge_pairs(const NodeInfos& infos, const PairResults& results, const Convictions& convictions) {
     Findings findings;
     const Fabrics fabrics(infos, results);
-    std::map<PortRef, Finding> convicted = convict(infos, results, fabrics, true);
-    // A wrong declaration convicts a healthy port only where something between switches is broken.
-    const auto is_unexplained = [&](const auto& entry) {
-        const auto& [a, b] = entry.first;
-        const bool crosses = port_of(infos, a).leaf != port_of(infos, b).leaf;
-        return crosses && entry.second.keeps_failing() && convicted.count(a) + convicted.count(b) == 0;
-    };
-    if (any_in(results.all(), is_unexplained)) convicted = convict(infos, results, fabrics, false);
-    for (const auto& entry : convicted) findings.push_back(entry.second);
+    std::set<PortRef> convicted;
+    for (const auto& [port, conviction] : convictions) {
+        if (!conviction.complete) continue;
+        convicted.insert(port);
+        findings.push_back(conviction.finding);
+    }
     std::map<std::string, size_t> counts;
     const auto add = [&](const std::optional<Finding>& finding) {
         if (finding && ++counts[finding->code + name_of(finding->severity)] <= max_findings_of_a_kind)
             findings.push_back(*finding);
     };
     for (const auto& [ends, tested] : results.all()) {
-        if (convicted.count(ends.first) + convicted.count(ends.second) == 0)
+        if (ends.second.member < results.first_borrowed &&
+            convicted.count(ends.first) + convicted.count(ends.second) == 0)
             add(judge_pair(infos, results, fabrics, tested));
     }
     for (const PortRef port : results.retransmitted) {

@@ -11,8 +11,13 @@ constexpr Seconds error_window = std::chrono::hours(1);
 constexpr size_t max_deltas = 64;
 constexpr size_t max_open_jobs = 1024;
 
+uint64_t falls_in(const Delta& delta) {
+    const auto found = delta.counts.find(std::string(flap_counter));
+    return found == delta.counts.end() ? 0 : found->second;
+}
+
 bool is_flap(const Delta& delta) {
-    return delta.counts.count(std::string(flap_counter)) > 0 || delta.switch_restarted;
+    return falls_in(delta) > 0 || delta.switch_restarted;
 }
 
 Delta delta_between(const Sample& before, const Sample& after) {
@@ -80,13 +85,8 @@ void add_sample(PortLog& log, const Sample& sample, Seconds now, bool link_is_do
     series.last_at = now;
 }
 
-bool any_delta(const CounterHistory& history, bool (*test)(const Delta&)) {
-    for (const auto& port : history.ports) {
-        for (const auto& entry : port.second.series) {
-            if (any_in(entry.second.deltas, test)) return true;
-        }
-    }
-    return false;
+bool any_delta(const PortLog& log, bool (*test)(const Delta&)) {
+    return any_in(log.series, [&](const auto& entry) { return any_in(entry.second.deltas, test); });
 }
 
 }  // namespace
@@ -158,12 +158,31 @@ std::vector<Change> close_job(CounterHistory& history, JobId job, const std::vec
     return changes;
 }
 
-bool has_new_flap(const CounterHistory& history) {
-    return any_delta(history, [](const Delta& delta) { return !delta.judged && is_flap(delta); });
+std::vector<std::string> newly_fallen(const CounterHistory& history, const std::vector<Port>& ports) {
+    const auto is_new_fall = [](const Delta& delta) { return !delta.judged && falls_in(delta) > 0; };
+    std::vector<std::string> names;
+    for (const Port& port : ports) {
+        const auto log = history.ports.find(port.key());
+        if (log != history.ports.end() && any_delta(log->second, is_new_fall)) names.push_back(port.name());
+    }
+    return names;
+}
+
+uint64_t falls_since(const CounterHistory& history, const Port& port, Seconds time) {
+    const auto log = history.ports.find(port.key());
+    if (log == history.ports.end()) return 0;
+    uint64_t most = 0;
+    for (const auto& [source, series] : log->second.series) {
+        uint64_t falls = 0;
+        for (const Delta& delta : series.deltas) falls += delta.to >= time ? falls_in(delta) : 0;
+        most = std::max(most, falls);
+    }
+    return most;
 }
 
 bool has_job_flap(const CounterHistory& history) {
-    return any_delta(history, [](const Delta& delta) { return delta.during_job && is_flap(delta); });
+    const auto is_job_flap = [](const Delta& delta) { return delta.during_job && is_flap(delta); };
+    return any_in(history.ports, [&](const auto& port) { return any_delta(port.second, is_job_flap); });
 }
 
 }  // namespace ibcheck::judge

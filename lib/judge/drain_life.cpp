@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ibcheck/judge/counter_history.hpp"
-#include "ibcheck/judge/repair.hpp"
+#include "ibcheck/judge/open_faults.hpp"
 
 namespace ibcheck::judge {
 namespace {
@@ -21,10 +21,30 @@ void start_afresh(State& state) {
     state.history.ports.clear();
     state.history.next_message.reset();
     for (auto& entry : state.known_ports) entry.second.cable.window_start.reset();
-    state.pending.reset();
     state.passed_at.reset();
     state.cap_reached.reset();
-    state.out_of_service = state.unanswered = state.lifted = false;
+    state.reason.clear();
+    state.log_read.reset();
+    state.out_of_service = state.unanswered = false;
+}
+
+void note_lift(State& state) {
+    state.comment_unread = state.comment_unread || state.faults.empty();
+    start_afresh(state);
+    note_lifted(state.faults);
+}
+
+void note_service(State& state, const Service& service, WallTime now) {
+    state.out_of_service = service.out;
+    if (service.out && service.reason.empty()) return;
+    state.reason = service.reason;
+    const bool was_unread = std::exchange(state.comment_unread, false);
+    if (!service.evidence) return;
+    const Evidence& noted = *service.evidence;
+    if (service.out) return recover_faults(state.faults, noted, OpenFault::Stage::Told, now);
+    if (was_unread && now - noted.time <= week) recover_faults(state.faults, noted, OpenFault::Stage::Doubted, now);
+    // A check that died before it could note its drain has left the fault due.
+    erase_where(state.faults, [&](const OpenFault& fault) { return fault.once && fault.evidence.is_same(noted); });
 }
 
 void follow_clock(State& state, const Snapshot& snapshot, WallTime now) {
@@ -39,15 +59,12 @@ void follow_clock(State& state, const Snapshot& snapshot, WallTime now) {
     const std::chrono::seconds step = comparable ? booted - state.booted : std::chrono::seconds(0);
     state.booted = booted;
     for (WallTime& time : state.drains) time = std::min(time + step, now);
-    if (state.pending) state.pending->time += step;
+    for (OpenFault& fault : state.faults) {
+        for (WallTime* time : {&fault.since, &fault.seen}) *time = std::min(*time + step, now);
+    }
     if (state.last_trouble != WallTime()) state.last_trouble = std::min(state.last_trouble + step, now);
     // No clock spans a reboot for certain, so the quiet time starts again.
     if (rebooted && state.out_of_service) state.last_trouble = std::max(state.last_trouble, booted);
-}
-
-void note_fault(State& state, WallTime now) {
-    state.unanswered = true;
-    state.last_trouble = now;
 }
 
 void note_cap(State& state, const Action& action, const DrainCap& cap) {
@@ -77,19 +94,22 @@ bool claim_follow_up(State& state, const FollowUp& failure, WallTime now) {
 
 bool must_ask_slurm(const State& state) {
     // After a flap during a job, somebody may have drained the node to change the cable. That flap must then not count.
-    return state.out_of_service || state.unanswered || state.lifted || has_job_flap(state.history);
+    if (has_job_flap(state.history)) return true;
+    const auto waits = [](const OpenFault& fault) { return fault.once && fault.stage == OpenFault::Stage::Due; };
+    return state.out_of_service || state.unanswered || state.comment_unread || any_in(state.faults, waits);
 }
 
 void note_action(State& state, const Action& action, WallTime now) {
     if (action.kind == ActionKind::Resume) {
-        if (action.in_effect()) start_afresh(state);
-        return;
+        if (action.outcome != Outcome::Done) return;
+        state.faults.clear();
+        return start_afresh(state);
     }
     state.passed_at.reset();
     state.unanswered = action.outcome == Outcome::Failed;
     // A drain that failed or was capped is tried again at the next check.
-    if (action.outcome == Outcome::Capped || action.outcome == Outcome::Failed) return;
-    state.pending.reset();
+    if (action.in_effect()) note_drained(state.faults);
+    if (action.outcome == Outcome::Foreign || action.outcome == Outcome::Observed) note_left_alone(state.faults);
     if (!action.in_effect() && action.outcome != Outcome::Foreign) return;
     state.out_of_service = true;
     if (action.outcome != Outcome::Done) return;
@@ -99,31 +119,21 @@ void note_action(State& state, const Action& action, WallTime now) {
         state.drains.erase(state.drains.begin());
 }
 
-std::optional<std::string> why_unproven(const Evidence& evidence, const std::vector<Port>& ports,
-                                        const config::Settings& settings) {
-    const Finding& cause = evidence.finding;
-    // A port that Ports= names is judged against the configuration, so lost state cannot hide its fault.
-    const bool by_site =
-        cause.code == code::port_slow.name ? settings.rate_of(cause.port).has_value() : settings.only_named_ports;
-    if (cause.port.empty() || !starts_with(cause.code, "port.") || by_site) return std::nullopt;
-    for (const Port& port : ports) {
-        if (port.name() != cause.port || !port.active()) continue;
-        const auto payload = [&](const std::optional<Rate>& rate) {
-            return rate.value_or(Rate()).payload_gbps(port.link_layer);
-        };
-        const bool unchanged = cause.code == code::port_slow.name && payload(port.rate) <= payload(evidence.rate);
-        return unchanged ? std::optional(cause.port + " is no faster than it was") : std::nullopt;
+Findings faults_to_prove(const State& state) {
+    Findings causes;
+    for (const OpenFault& fault : state.faults) {
+        if (!fault.is_tolerated()) causes.push_back(fault.finding());
     }
-    return cause.port + " is not ACTIVE";
+    std::stable_sort(causes.begin(), causes.end(),
+                     [](const Finding& a, const Finding& b) { return a.life().is_stricter_than(b.life()); });
+    return causes;
 }
 
-std::optional<std::string> why_kept_out(const State& state, const Evidence& evidence, const config::Settings& settings,
-                                        WallTime now) {
-    const std::string& kind = evidence.finding.code;
+std::optional<std::string> why_kept_out(const State& state, const config::Settings& settings, WallTime now) {
     if (!settings.auto_resume) return "AutoResume=no";
-    // No short test can show that a link has stopped flapping, or that an adapter will not fail again.
-    if (!starts_with(kind, "port.") && !starts_with(kind, "stack.") && !needs_traffic(evidence.finding))
-        return "a drain for " + kind + " waits for a person";
+    for (const Finding& cause : faults_to_prove(state)) {
+        if (cause.life().needs_person) return "a drain for " + cause.code + " waits for a person";
+    }
     // Counted back from the last drain, so that waiting does not end it. All these times are by this node's clock,
     // which need not agree with the controller's.
     const auto drains = std::count_if(state.drains.begin(), state.drains.end(),

@@ -81,10 +81,12 @@ Judgement judge_counters_of(Judgement judgement, CounterHistory history, const S
     const CheckRule rule = request.rule();
     const Findings logged = judge_kernel_log(snapshot, history, job_start(history, request));
     add_samples(history, snapshot);
-    // A job's start only notes where the log stands, and so must not pass over what is still to be judged.
-    if (snapshot.kernel_log && (rule.job != CheckRule::Opens || !history.next_message))
+    // A job's start only notes where the log stands, and a health check cannot tell whether a message came under a job.
+    // Neither may pass over what is still to be judged.
+    const bool may_be_a_jobs = rule.job == CheckRule::NoJob && !history.jobs.empty() && !logged.empty();
+    if (snapshot.kernel_log && ((rule.job != CheckRule::Opens && !may_be_a_jobs) || !history.next_message))
         history.next_message = std::max(history.next_message.value_or(0), snapshot.kernel_log->next);
-    judgement.flapped = has_new_flap(history);
+    judgement.fallen = newly_fallen(history, snapshot.ports);
     if (rule.job == CheckRule::Opens) open_job(history, request.job, history.sampled_at);
     if (rule.job == CheckRule::Runs) note_running(history, request.job);
     if (rule.job == CheckRule::Closes) judgement.changes = close_job(history, request.job, snapshot.ports);

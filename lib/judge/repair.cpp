@@ -49,6 +49,17 @@ std::optional<std::string> full_counter(const Finding& cause, const std::vector<
     return std::nullopt;
 }
 
+// If the fault's port has another name now, any of them may be the one.
+std::optional<std::string> untested_port(const Finding& cause, const std::vector<Port>& ports,
+                                         const WitnessTest& test) {
+    const bool named = any_in(ports, [&](const Port& port) { return port.checked && port.name() == cause.port; });
+    for (const Port& port : ports) {
+        const bool is_meant = port.checked && (named ? port.name() == cause.port : port.active());
+        if (is_meant && !contains(test.passed, port.name())) return port.name();
+    }
+    return test.passed.empty() ? std::optional<std::string>("it") : std::nullopt;
+}
+
 std::string slowest_text(const WitnessTest& test) {
     const auto slowest = std::min_element(test.line_rates.begin(), test.line_rates.end(),
                                           [](const LineRate& a, const LineRate& b) { return a.share() < b.share(); });
@@ -87,15 +98,6 @@ bool load_can_prove(const State& state, const Finding& cause, Seconds load) {
     return false;
 }
 
-bool needs_traffic(const Finding& cause) {
-    return cause.convicts() || cause.code == code::link_errors.name;
-}
-
-bool needs_load(const Finding& cause) {
-    return starts_with(cause.code, "link.") || cause.code == code::fabric_errors.name ||
-           cause.code == code::pair_corrupt.name;
-}
-
 Findings judge_load(const std::vector<Port>& before, const std::vector<Port>& after, const config::Settings& settings) {
     Findings findings;
     for (const Port& then : before) {
@@ -107,29 +109,25 @@ Findings judge_load(const std::vector<Port>& before, const std::vector<Port>& af
     return at_least(Severity::Unknown, findings);
 }
 
-Result<std::string> judge_repair(const Finding& cause, const std::vector<Port>& ports, const WitnessTest& test,
-                                 bool by_hand) {
+Result<std::string> judge_repair(const Findings& causes, const std::vector<Port>& ports, const WitnessTest& test) {
     if (!test.against.empty()) return Error{test.against.front().code + " " + test.against.front().detail()};
-    if (const std::optional<std::string> full = test.load > Seconds(0) ? full_counter(cause, ports) : std::nullopt)
-        return Error{*full + " is at its ceiling, and so can show no new error; clear it with perfquery -R"};
-    // If the port has another name now, any of them may be the one.
-    const bool named = any_in(ports, [&](const Port& port) { return port.checked && port.name() == cause.port; });
-    std::vector<std::string> untested;
-    for (const Port& port : ports) {
-        if (port.checked && (!named || port.name() == cause.port) && !contains(test.passed, port.name()))
-            untested.push_back(port.name());
+    std::string gap = test.passed.empty() ? "it met no witness: " + test.gap : "";
+    for (const Finding& cause : causes) {
+        const Life::Proof proof = cause.life().proof;
+        if (const std::optional<std::string> port = untested_port(cause, ports, test)) {
+            gap = fmt::format("{} met no witness: {}", *port, test.gap);
+            if (proof != Life::Check) return Error{gap};
+        }
+        if (proof != Life::Load) continue;
+        if (test.load == Seconds(0)) return Error{"its test under load was cut short"};
+        if (const std::optional<std::string> full = full_counter(cause, ports))
+            return Error{*full + " is at its ceiling, and so can show no new error; clear it with perfquery -R"};
     }
-    if (untested.empty() && !test.passed.empty()) {
-        if (needs_traffic(cause) && needs_load(cause) && test.load == Seconds(0) && !by_hand)
-            return Error{"there was no time to test it under load"};
-        return fmt::format("{} passed {} with {}{}{}", shorten(join(test.passed, ", "), 200),
-                           count_of(test.exchanges, "RC exchange"), compress_names(test.witnesses),
-                           test.load > Seconds(0) ? ", and had no link error in " + brief(test.load) + " of load" : "",
-                           slowest_text(test));
-    }
-    const std::string gap = fmt::format("{} met no witness: {}", untested.empty() ? "it" : untested.front(), test.gap);
-    if (by_hand ? cause.convicts() : needs_traffic(cause)) return Error{gap};
-    return "it passed its own tests, but " + gap;
+    if (!gap.empty()) return "it passed its own tests, but " + gap;
+    return fmt::format("{} passed {} with {}{}{}", shorten(join(test.passed, ", "), 200),
+                       count_of(test.exchanges, "RC exchange"), compress_names(test.witnesses),
+                       test.load > Seconds(0) ? ", and had no link error in " + brief(test.load) + " of load" : "",
+                       slowest_text(test));
 }
 
 std::string cable_change(const Finding& cause, const std::vector<Port>& ports) {

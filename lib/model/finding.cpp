@@ -28,13 +28,9 @@ bool Finding::drains() const {
     return severity == Severity::Fault && code != code::path_broken.name;
 }
 
-bool Finding::convicts() const {
-    return code == code::pair_unreachable.name || code == code::pair_corrupt.name;
-}
-
-bool Finding::is_not_up() const {
-    return code == code::port_down.name || code == code::port_init.name || code == code::port_missing.name ||
-           code == code::stack_modules.name || code == code::adapter_failed.name;
+const Life& Finding::life() const {
+    const Code* kind = find_code(code);
+    return (kind != nullptr ? *kind : code::check_error).life;
 }
 
 std::string Finding::detail() const {

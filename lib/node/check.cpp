@@ -42,11 +42,16 @@ unsigned CheckResult::counted_ports() const {
     return static_cast<unsigned>(count_where(ports(), [](const Port& port) { return port.checked; }));
 }
 
+void CheckResult::add(const OpenFault& fault) {
+    due.push_back(fault);
+    findings.insert(findings.begin(), fault.finding());
+}
+
 CheckResult check_node(const CheckContext& context, const CheckRequest& request) {
     const CheckRule rule = request.rule();
     Store& store = context.store();
     Result<State> stored = store.read(context.node);
-    State state = with_service_noted(stored.value_or({}), request);
+    State state = with_service_noted(stored.value_or({}), request, context.now());
 
     Observer observer(context, !rule.stores, stored && !has_other_jobs(state, request.job));
     const Observation& seen = observer.seen;
@@ -62,11 +67,11 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
         turn = store.take_turn();
         const Status usable = store.check_folder();
         stored = usable ? store.read(context.node) : usable.error();
-        if (stored) state = with_service_noted(*stored, request);
+        if (stored) state = with_service_noted(*stored, request, context.now());
         if (!stored) kept = stored.error();
     }
     // Without the state, a fabric that refuses management packets would be sent them at every check.
-    observer.read_counters(state.fabric, !reuses && kept);
+    observer.read_counters(state.fabric, !reuses && kept && context.asks_fabric);
     if (rule.stores) {
         for (const Finding& refusal : seen.refusals) log_line(refusal.line());
     }
@@ -84,16 +89,11 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
         if (!context.settings.metrics_file.empty())
             follow_ports(state, seen.snapshot, judgement.history, context.settings, request.forget);
         const bool tested = rule.test != CheckRule::NoTest && !reuses;
-        state = with_judgement(state, seen.snapshot, judgement, request, tested, context.now());
+        state = with_judgement(state, seen.snapshot, judgement, request, {context.settings, context.now(), tested});
         state.node = context.node;
         kept = store.write(state);
     }
     if (!kept) report_blindness(judgement, kept.error());
-    if (!follows || !kept) {
-        // These wait for a check that can note what became of them.
-        state.pending.reset();
-        state.cap_reached.reset();
-    }
     append(judgement.findings, judgement.counter_findings);
     name_and_sort(judgement.findings, context.node);
     return {.seen = seen,
@@ -101,7 +101,15 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
             .endpoints = observer.endpoints,
             .changes = judgement.changes,
             .state = state,
-            .counters_rose = judgement.flapped || !judgement.counter_findings.empty()};
+            .remembers = follows && kept,
+            .counters_rose = !judgement.fallen.empty() || !judgement.counter_findings.empty()};
+}
+
+CheckResult glance_at_node(const CheckContext& context, bool tests) {
+    CheckContext quick = context.anew(context.settings.timeout);
+    quick.budget.port_recovery = Seconds(0);
+    quick.asks_fabric = tests;
+    return check_node(quick, {.kind = tests ? CheckKind::ReadOnly : CheckKind::Counters});
 }
 
 }  // namespace ibcheck::node

@@ -183,6 +183,7 @@ std::string metrics_text(const State& state, const Record& last, const config::S
           state.out_of_service ? 1 : 0);
     gauge("blind", "Whether this node cannot keep its state, and so does not follow its error counters.",
           health.blind ? 1 : 0);
+    gauge("open_faults", "Faults of this node that are not known to be mended.", state.faults.size());
     gauge("settings_mistake", "Whether this node's settings have a mistake.", health.mistake ? 1 : 0);
     gauge("ports", "Ports that count on this node.", last.ports);
     gauge("last_check_timestamp_seconds", "When the last check ended.", last.time.time_since_epoch().count());

@@ -18,6 +18,7 @@ void place_on_fabric(PortInfo& port_info, const Port& port, const config::Settin
     const std::string named = set == nullptr ? "" : set->fabric;
     const std::string& measured = port_info.address.roce ? port_info.address.subnet : port.subnet_manager;
     port_info.certain = !named.empty() || !measured.empty();
+    port_info.proven = !named.empty() || !port.subnet_manager.empty();
     port_info.routed = named.empty() && !port.subnet_manager.empty();
     port_info.fabric = fmt::format("{} {}", name_of(port.link_layer),
                                    !named.empty()      ? named
@@ -43,10 +44,9 @@ NodeFacts facts_of(const CheckResult& checked, const config::Settings& settings)
             .max_requeues = settings.max_requeues,
             .severities = settings.severities,
             .booting = uptime && *uptime < judge::boot_time,
-            .active = checked.seen.active,
-            .pending = checked.state.pending,
-            .shared = checked.state.shared,
-            .cap_reached = judge::cap_still_reached(checked.state, settings.max_drained)};
+            .faults = checked.due,
+            .reason = checked.state.reason,
+            .cap_reached = checked.remembers && judge::cap_still_reached(checked.state, settings.max_drained)};
 }
 
 }  // namespace
@@ -70,13 +70,12 @@ Findings unpaired_ports(const CheckResult& checked, const std::optional<std::str
     return findings;
 }
 
-void add_topology(NodeInfo& info, const CheckContext& context, const CheckResult& checked) {
+std::string leaf_by_topology(const CheckContext& context, const CheckResult& checked) {
     // Slurm knows one switch for a node, which cannot stand for several rails.
-    if (checked.counted_ports() != 1 || info.ports.size() != 1 || !info.ports[0].declared_leaf.empty()) return;
-    if (!context.site->slurm) return;
-    const auto read = [site = context.site, node = info.node] { return site->slurm->leaf_of(node); };
+    if (checked.counted_ports() != 1 || !context.settings.switches.empty() || !context.site->slurm) return "";
+    const auto read = [site = context.site, node = context.node] { return site->slurm->leaf_of(node); };
     Worker& worker = context.machine->worker("the configuration");
-    info.ports[0].declared_leaf = worker.start(Deadline::in(context.budget.file), read).get().value_or("");
+    return worker.start(Deadline::in(context.budget.file), read).get().value_or("");
 }
 
 NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
@@ -107,6 +106,9 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
         port_info.rate = port.rate;
         port_info.cable = Cable::of(port);
         place_on_fabric(port_info, port, context.settings);
+        const auto known = checked.state.known_ports.find(port.key());
+        if (known != checked.state.known_ports.end() && known->second.fabric == port_info.fabric)
+            port_info.proven = true;
         port_info.unsettled =
             info.facts.booting ||
             judge::has_new_lid(checked.state.known_ports, port, checked.seen.snapshot.uptime.value_or(Seconds(0)));

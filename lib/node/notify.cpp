@@ -11,8 +11,8 @@ constexpr Seconds time_limit{30};
 constexpr std::chrono::hours silence(6);
 constexpr size_t max_notices = 8;
 
-std::string notice(const char* kind, const Record& record, const Finding* finding, const Action* action) {
-    std::vector<std::string> summary;
+std::string notice(const char* kind, const Record& record, const Finding* finding, const Action* action,
+                   std::vector<std::string> summary = {}) {
     JsonWriter write;
     if (action != nullptr) {
         write("action", *action);
@@ -29,17 +29,6 @@ std::string notice(const char* kind, const Record& record, const Finding* findin
     write.sparse("job", record.job);
     write("summary", join(summary, ": "));
     return json_line(write.object) + "\n";
-}
-
-// A node that cannot keep its state would repeat itself at every check, and so says nothing.
-bool claim(const CheckContext& context, const std::string& topic, WallTime now) {
-    bool due = false;
-    const auto note = [&](State& state) {
-        for (auto entry = state.told.begin(); entry != state.told.end();)
-            entry = std::chrono::abs(now - entry->second) >= silence ? state.told.erase(entry) : std::next(entry);
-        due = state.told.emplace(topic, now).second;
-    };
-    return context.store().change(context.node, note) && due;
 }
 
 Status start(const std::string& program, const std::string& input) {
@@ -72,14 +61,37 @@ std::vector<Notice> notices_of(const Record& record) {
     return notices;
 }
 
-void notify(const CheckContext& context, const Record& record) {
+Notice shared_notice(const CheckContext& context, const char* kind, const Finding& finding,
+                     const std::vector<std::string>& nodes) {
+    const Record record{.time = context.now(), .node = context.node};
+    const std::string who =
+        "no node is drained for what " + shorten(compress_names(nodes), 200) + " and perhaps others have";
+    return {notice(kind, record, &finding, nullptr, {printable(who)})};
+}
+
+bool claim_topic(const CheckContext& context, const std::string& topic) {
+    const WallTime now = context.now();
+    bool due = false;
+    const auto note = [&](State& state) {
+        for (auto entry = state.told.begin(); entry != state.told.end();)
+            entry = std::chrono::abs(now - entry->second) >= silence ? state.told.erase(entry) : std::next(entry);
+        due = state.told.emplace(topic, now).second;
+    };
+    return context.store().change(context.node, note) && due;
+}
+
+void send_notice(const CheckContext& context, const Notice& notice) {
     const std::string& program = context.settings.notify_program;
-    for (const Notice& one : program.empty() ? std::vector<Notice>() : notices_of(record)) {
-        if (!one.topic.empty() && !claim(context, one.topic, record.time)) continue;
-        // The program may lie on a file system that has stopped.
-        const auto run = [program, input = one.json] { return start(program, input); };
-        const Status started = context.machine->worker(program).call(Deadline::in(Seconds(0.3)), run);
-        if (!started) log_error("NotifyProgram: " + started.error().message);
+    // The program may lie on a file system that has stopped.
+    const auto run = [program, input = notice.json] { return start(program, input); };
+    const Status started = context.machine->worker(program).call(Deadline::in(Seconds(0.3)), run);
+    if (!started) log_error("NotifyProgram: " + started.error().message);
+}
+
+void notify(const CheckContext& context, const Record& record) {
+    if (context.settings.notify_program.empty()) return;
+    for (const Notice& one : notices_of(record)) {
+        if (one.topic.empty() || claim_topic(context, one.topic)) send_notice(context, one);
     }
 }
 

@@ -177,17 +177,12 @@ bool Observer::read_ports_once(const KnownPorts& known) {
 
 void Observer::read_ports(const KnownPorts& known) {
     for (;; sleep_until(recovery_->within(Seconds(0.2)))) {
-        const bool first = !seen.has_ports;
         const bool last = recovery_ && recovery_->passed();
         seen.has_ports = read_ports_once(known);
         if (!seen.has_ports) return;
-        const std::vector<std::string> before = std::exchange(seen.active, {});
-        for (const Port& port : seen.snapshot.ports) {
-            if (port.active() && (first || contains(before, port.name()))) seen.active.push_back(port.name());
-        }
         Findings findings = judge::judge_ports(seen.snapshot, context_.settings, known);
         context_.settings.grade(findings);
-        const auto may_recover = [](const Finding& finding) { return finding.drains() && finding.is_not_up(); };
+        const auto may_recover = [](const Finding& finding) { return finding.drains() && finding.life().may_come_up; };
         if (!any_in(findings, may_recover) || last) return;
     }
 }

@@ -5,7 +5,9 @@
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/judge/drain_life.hpp"
+#include "ibcheck/judge/open_faults.hpp"
 #include "ibcheck/node/notify.hpp"
+#include "ibcheck/node/slurmd_log.hpp"
 #include "metrics.hpp"
 
 namespace ibcheck::node {
@@ -18,6 +20,8 @@ bool is_private(const CheckContext& context, const Record& record) {
 
 // What rsyslog takes by default, less its header.
 constexpr size_t max_syslog_line = 7900;
+
+}  // namespace
 
 void log_record(const Record& record) {
     // A line that syslog cut would not be JSON. Findings come worst first.
@@ -33,8 +37,6 @@ void log_record(const Record& record) {
               line);
 }
 
-}  // namespace
-
 Record Recorder::stamp(Record record) const {
     Findings& findings = record.findings;
     const auto skipped = [](const Finding& finding) { return finding.code == code::check_skipped.name; };
@@ -49,7 +51,7 @@ Record Recorder::stamp(Record record) const {
     return record;
 }
 
-void Recorder::store(const Record& draft, const std::optional<Carryover>& carryover) {
+void Recorder::store(const Record& draft) {
     const Record record = stamp(draft);
     if (slot_) {
         // If this fails, the earlier draft stands, and `finish` reports what goes wrong.
@@ -58,12 +60,35 @@ void Recorder::store(const Record& draft, const std::optional<Carryover>& carryo
         slot_ = std::move(*slot);
     }
     const auto own_fault = [&](const Finding& finding) { return finding.drains() && finding.node == context_.node; };
-    const bool faulty = any_in(record.findings, own_fault);
-    if (is_private(context_, record) || !context_.keeps_state || !(faulty || (carryover && carryover->cleared))) return;
-    const Status saved = context_.store().change(context_.node, [&](State& state) {
-        if (faulty) judge::note_fault(state, record.time);
-        if (carryover) adopt(*carryover, state);
-    });
+    if (is_private(context_, record) || !context_.keeps_state || !any_in(record.findings, own_fault)) return;
+    const Status saved = context_.store().change(context_.node, [](State& state) { state.unanswered = true; });
+    if (!saved) log_line("cannot save " + saved.error().message);
+}
+
+void Recorder::adopt(const Carryover& carryover, const NodeInfo& info, const State& known) const {
+    if (context_.settings.level == Level::Off || !context_.keeps_state) return;
+    const auto note = [&](State& state) {
+        bool changed = !carryover.convictions.empty();
+        for (const PortInfo& port : info.ports) {
+            if (port.proven || (!contains(carryover.passed, port.name) && !contains(carryover.on_fabric, port.name)))
+                continue;
+            for (auto& [key, remembered] : state.known_ports) {
+                if (remembered.name != port.name) continue;
+                remembered.fabric = port.fabric;
+                changed = true;
+            }
+        }
+        const size_t open = state.faults.size();
+        judge::close_convictions(state.faults, carryover.passed);
+        changed = changed || state.faults.size() < open;
+        for (const OpenFault& conviction : carryover.convictions) {
+            judge::note_weighed(state.faults, conviction, context_.settings);
+            state.last_trouble = context_.now();
+        }
+        return changed;
+    };
+    if (State trial{.known_ports = known.known_ports, .faults = known.faults}; !note(trial)) return;
+    const Status saved = context_.store().change(context_.node, note);
     if (!saved) log_line("cannot save " + saved.error().message);
 }
 
@@ -76,10 +101,14 @@ void Recorder::update_state(const Record& record) const {
     const bool acted = own != record.actions.rend();
     const std::string& metrics = context_.settings.metrics_file;
     if (!acted && metrics.empty()) return;
+    const bool is_drained = acted && own->kind == ActionKind::Drain && own->outcome == Outcome::Done;
+    const std::optional<uint64_t> log_size = is_drained ? slurmd_log_size(context_) : std::nullopt;
     State changed;
     const Status saved = context_.store().change(context_.node, [&](State& state) {
         if (acted) judge::note_action(state, *own, record.time);
         if (acted) judge::note_cap(state, *own, context_.settings.max_drained);
+        if (is_drained) state.log_read = log_size;
+        if (!reason_.empty()) state.reason = reason_;
         if (!metrics.empty()) count_check(state, record);
         changed = state;
     });

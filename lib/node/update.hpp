@@ -6,10 +6,14 @@
 namespace ibcheck::node {
 
 // Before the counters are read: after a resume, neither old errors nor what the fabric last said count.
-State with_service_noted(State state, const CheckRequest& request);
+State with_service_noted(State state, const CheckRequest& request, WallTime now);
 
-// `tested` says that the check ran the loopback itself.
+struct Circumstances {
+    const config::Settings& settings;
+    WallTime now;
+    bool tested = false;  // the check ran the loopback itself
+};
 State with_judgement(State state, const Snapshot& snapshot, const judge::Judgement& judgement,
-                     const CheckRequest& request, bool tested, WallTime now);
+                     const CheckRequest& request, const Circumstances& check);
 
 }  // namespace ibcheck::node

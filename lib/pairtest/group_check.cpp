@@ -28,7 +28,7 @@ Schedule Schedule::of(const node::CheckContext& context) {
 void GroupCheck::invite(const std::vector<std::string>& nodes, rpc::Peers::Presence presence,
                         const std::function<bool(const NodeInfo&)>& wanted) {
     invitation_.elapsed = now();
-    invitation_.limit = schedule_.end.left() + grace;
+    invitation_.limit = order_limit();
     std::vector<rpc::Call> calls = peers_.call(nodes, rpc::Request::of(invitation_), presence);
     const auto is_own = [&](const rpc::Call* call) { return call->node() == invitation_.driver; };
     rpc::wait_for(rpc::all_of(calls), schedule_.last_offer);
@@ -49,6 +49,10 @@ void GroupCheck::invite(const std::vector<std::string>& nodes, rpc::Peers::Prese
             calls_.push_back(std::move(call));
         }
     }
+}
+
+Seconds GroupCheck::order_limit() const {
+    return schedule_.end.left() + grace;
 }
 
 Seconds GroupCheck::left() const {

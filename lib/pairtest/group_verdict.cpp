@@ -1,32 +1,32 @@
 #include "ibcheck/pairtest/group_verdict.hpp"
 
+#include "ibcheck/judge/sharing.hpp"
 #include "ibcheck/pairtest/live_group.hpp"
 
 namespace ibcheck::pairtest {
 namespace {
 
-std::vector<act::NodeCase> cases_of(const NodeInfos& infos, const PairReport& report) {
-    std::vector<act::NodeCase> nodes;
-    for (const NodeInfo& info : infos)
-        nodes.push_back({.name = info.node, .facts = info.facts, .findings = info.findings});
-    for (const PortRef port : report.working) nodes[port.member].passed.push_back(port_of(infos, port).name);
-    for (const PortRef port : report.isolated) nodes[port.member].isolated.push_back(port_of(infos, port).name);
-    return nodes;
+std::vector<std::string> names_of(const std::set<PortRef>& ports, const NodeInfos& infos, size_t member) {
+    std::vector<std::string> names;
+    for (auto port = ports.lower_bound({member, 0}); port != ports.end() && port->member == member; ++port)
+        names.push_back(port_of(infos, *port).name);
+    return names;
 }
 
-std::vector<MemberResult> share_out(const act::Situation& situation, const act::Faults& faults,
-                                    const Actions& actions) {
-    std::vector<MemberResult> results;
-    for (const act::NodeCase& node : situation.nodes) {
-        MemberResult& result = results.emplace_back();
-        result.findings = concerning(node.name, situation.between);
-        act::add_pending(result.findings, node.name, faults);
-        std::copy_if(actions.begin(), actions.end(), std::back_inserter(result.actions), [&](const Action& action) {
-            return action.kind != ActionKind::Drain || action.target == node.name;
-        });
-        result.carryover = act::carryover_of(node, faults);
+// A conviction is a fault of its node, unless that node's settings have lowered it.
+void add_convictions(act::Situation& situation, const PairReport& report) {
+    for (const auto& [port, conviction] : report.convictions) {
+        if (!conviction.complete) continue;
+        const Finding& found = conviction.finding;
+        const auto stands = [&](const Finding& one) {
+            return one.drains() && one.node == found.node && one.key() == found.key();
+        };
+        if (!any_in(situation.between, stands)) continue;
+        OpenFault fault = OpenFault::of({.time = situation.time, .job = situation.found_in, .finding = found}, false);
+        fault.standing = judge::standing_of(found, conviction.poll, false);
+        if (fault.is_shared()) fault.sharers = conviction.poll.sharers;
+        situation.nodes[port.member].facts.faults.push_back(fault);
     }
-    return results;
 }
 
 }  // namespace
@@ -35,30 +35,51 @@ GroupVerdict GroupVerdict::of(GroupCheck& members, WallTime now, JobId job, Leve
                               const Findings& differences) {
     LiveGroup live(members);
     GroupVerdict verdict{.report = test_pairs(live, level, seed)};
+    members.return_borrowed();
+    const PairReport& report = verdict.report;
+    const NodeInfos& infos = members.infos();
     act::Situation& situation = verdict.situation;
-    situation = act::Situation{.nodes = cases_of(members.infos(), verdict.report), .time = now, .found_in = job};
-    Findings tested = verdict.report.findings;
+    situation = act::Situation{.time = now, .found_in = job};
+    for (size_t member = 0; member < infos.size(); ++member) {
+        const NodeInfo& info = infos[member];
+        situation.nodes.push_back({info.node, info.facts, names_of(report.isolated, infos, member)});
+    }
+    Findings tested = report.findings;
     append(tested, members.absences());
     situation.between = act::grade_for_group(situation.nodes, tested, differences);
+    add_convictions(situation, report);
     verdict.faults = act::classify(situation);
+    for (size_t member = 0; member < infos.size(); ++member) {
+        const OpenFaults& own = situation.nodes[member].facts.faults;
+        verdict.shares.push_back(
+            {.findings = concerning(infos[member].node, situation.between),
+             .exchanges = report.passed[member],
+             .carryover = {.convictions = filtered(own, [](const OpenFault& one) { return one.finding().convicts(); }),
+                           .passed = names_of(report.working, infos, member),
+                           .on_fabric = names_of(report.on_fabric, infos, member)}});
+    }
     return verdict;
 }
 
-void GroupVerdict::have_stored(GroupCheck& members, bool asks_slurm) const {
-    const std::vector<MemberResult> drafts = share_out(situation, faults, {});
+void GroupVerdict::have_stored(GroupCheck& members) const {
     std::map<size_t, MemberResult> due;
-    for (size_t member = 0; member < drafts.size(); ++member) {
-        const bool has_findings = !drafts[member].findings.empty() || !situation.nodes[member].findings.empty();
-        if ((asks_slurm && has_findings) || drafts[member].carryover.cleared) due[member] = drafts[member];
+    for (size_t member = 0; member < shares.size(); ++member) {
+        if (!shares[member].findings.empty() || !members.infos()[member].findings.empty()) due[member] = shares[member];
     }
     members.have_stored(due);
 }
 
 std::vector<MemberResult> GroupVerdict::results(const act::Plan& plan) const {
-    std::vector<MemberResult> shares = share_out(situation, plan.faults, plan.actions());
-    for (size_t member = 0; member < shares.size(); ++member) shares[member].exchanges = report.passed[member];
-    for (const auto& [member, follow_up] : report.follow_ups) shares[member].follow_up = follow_up;
-    return shares;
+    std::vector<MemberResult> results = shares;
+    for (size_t member = 0; member < results.size(); ++member) {
+        const std::string& node = situation.nodes[member].name;
+        results[member].actions = filtered(plan.actions(), [&](const Action& action) {
+            return action.kind != ActionKind::Drain || action.target == node;
+        });
+        results[member].carryover.reason = plan.reason_of(node);
+    }
+    for (const auto& [member, follow_up] : report.follow_ups) results[member].follow_up = follow_up;
+    return results;
 }
 
 }  // namespace ibcheck::pairtest

@@ -52,6 +52,20 @@ std::vector<StepAnswer> ask(Members& members, Step step, const Tasks& tasks, Sec
 
 LiveGroup::LiveGroup(Members& members) : members_(members), infos_(judge::place_on_switches(members.infos())) {}
 
+Borrowed LiveGroup::borrow(const std::vector<PortRef>& suspects, Seconds limit) {
+    Borrowed borrowed = members_.borrow(suspects, limit);
+    // The earlier members keep the addresses that have been read since they came.
+    const NodeInfos placed = judge::place_on_switches(members_.infos());
+    for (size_t member = 0; member < infos_.size(); ++member) {
+        for (size_t port = 0; port < infos_[member].ports.size(); ++port) {
+            infos_[member].ports[port].leaf = placed[member].ports[port].leaf;
+            infos_[member].ports[port].leaf_is_declared = placed[member].ports[port].leaf_is_declared;
+        }
+    }
+    infos_.insert(infos_.end(), placed.begin() + static_cast<ptrdiff_t>(infos_.size()), placed.end());
+    return borrowed;
+}
+
 Addresses LiveGroup::read_addresses() {
     Tasks tasks(infos_.size());
     for (size_t member = 0; member < infos_.size(); ++member) {
@@ -114,8 +128,7 @@ Round LiveGroup::exchange(const Pairs& pairs, Seconds limit) {
         for (size_t i = 0; i < pairs.size(); ++i) {
             const auto& [a, b] = places[i];
             if (round.results[i].status != ExchangeStatus::Passed) continue;
-            round.results[i] =
-                combine(result_at(answers, a), result_at(answers, b), running && pairs[i].kind == TestKind::Recheck);
+            round.results[i] = combine(result_at(answers, a), result_at(answers, b), running && pairs[i].is_brief);
             if (round.results[i].status != ExchangeStatus::Passed) continue;
             next(a, b, pairs[i].b);
             next(b, a, pairs[i].a);

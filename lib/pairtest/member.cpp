@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ibcheck/act/execute.hpp"
+#include "ibcheck/act/neighbours.hpp"
 #include "ibcheck/act/owner_message.hpp"
 #include "ibcheck/rpc/protocol.hpp"
 #include "own_ports.hpp"
@@ -38,11 +39,18 @@ std::optional<MemberResult> follow_orders(rpc::Channel& driver, OwnPorts ports, 
     return std::nullopt;
 }
 
-node::CheckResult check_own_node(const node::CheckContext& context, const Invitation& invitation, const Part& part) {
+node::CheckResult check_own_node(const node::CheckContext& context, rpc::Dialer& dialer, const Invitation& invitation,
+                                 const Part& part) {
     node::CheckResult checked = node::check_node(context, part.request);
     // The epilog acts on what the node shows alone, but it runs no loopback.
     if (invitation.purpose == Purpose::AfterJob)
         erase_where(checked.findings, [](const Finding& one) { return one.code != code::loopback_failed.name; });
+    if (part.record) {
+        const bool is_not_up = any_in(checked.findings, [](const Finding& one) { return one.life().may_come_up; });
+        const bool may_be_reset = is_not_up && part.script_may_be_at_work && part.script_may_be_at_work();
+        const Seconds patience = may_be_reset ? context.settings.quiet_time : Seconds(0);
+        act::weigh_faults(context, dialer, checked, {.job = part.record->job, .patience = patience});
+    }
     if (part.level >= Level::Pairs) {
         Findings untested = node::unpaired_ports(checked, invitation.obstacle);
         context.settings.grade(untested);
@@ -68,16 +76,18 @@ MemberResult act_without_driver(const node::CheckContext& context, const NodeInf
 
 }  // namespace
 
-PartResult take_part(const node::CheckContext& context, const Invitation& invitation, rpc::Channel& driver,
-                     const Part& part) {
+PartResult take_part(const node::CheckContext& context, rpc::Dialer& dialer, const Invitation& invitation,
+                     rpc::Channel& driver, const Part& part) {
     const bool is_checked = part.level != Level::Off;
     const bool is_paired = part.level >= Level::Pairs && !invitation.obstacle;
-    node::CheckResult checked = is_checked ? check_own_node(context, invitation, part) : node::CheckResult();
+    node::CheckResult checked = is_checked ? check_own_node(context, dialer, invitation, part) : node::CheckResult();
     NodeInfo info = node::node_info_of(context, checked);
     if (part.record) append(info.findings, context.site->findings());
     name_and_sort(info.findings, context.node);
-    if (is_paired) node::add_topology(info, context, checked);
     if (!is_paired) info.ports.clear();
+    if (info.ports.size() == 1 && info.ports[0].declared_leaf.empty())
+        info.ports[0].declared_leaf = node::leaf_by_topology(context, checked);
+    info.is_witness = invitation.purpose == Purpose::Witness;
     rpc::answer(driver, Offer{is_checked ? std::optional(info) : std::nullopt, part.begun});
 
     node::Recorder recorder(context);
@@ -86,16 +96,22 @@ PartResult take_part(const node::CheckContext& context, const Invitation& invita
     record.ports = checked.counted_ports();
     if (invitation.purpose == Purpose::JobStart) record.addresses = addresses_of(info);
     record.findings = checked.findings;
+    bool has_adopted = false;
     const auto take_in = [&](const MemberResult& share) {
         record.findings = checked.findings;
         append(record.findings, share.findings);
         record.actions = share.actions;
         record.exchanges = share.exchanges;
+        if (!part.record || std::exchange(has_adopted, true)) return;
+        recorder.adopt(share.carryover, info, checked.state);
+        append(info.facts.faults, share.carryover.convictions);
+        for (const OpenFault& conviction : share.carryover.convictions) {
+            if (conviction.is_shared()) act::have_told(context, dialer, {conviction.finding(), conviction.sharers});
+        }
     };
     const auto store = [&](const MemberResult& draft) {
         take_in(draft);
-        if (part.record) recorder.store(record, draft.carryover);
-        adopt(draft.carryover, info.facts);
+        if (part.record) recorder.store(record);
     };
     const std::optional<MemberResult> share =
         follow_orders(driver, OwnPorts(*context.machine, info, std::move(checked.endpoints), checked.ports()), store,
@@ -105,6 +121,7 @@ PartResult take_part(const node::CheckContext& context, const Invitation& invita
     if (!part.record || !is_checked) return result;
     if (share) {
         take_in(*share);
+        recorder.note_reason(share->carryover.reason);
     } else {
         record.findings.push_back(why_no_verdict(driver, invitation.driver));
         driver.close("given up");
@@ -115,8 +132,21 @@ PartResult take_part(const node::CheckContext& context, const Invitation& invita
     return result;
 }
 
-void lend_ports(const node::CheckContext& context, const Invitation& invitation, rpc::Channel& driver) {
-    take_part(context, invitation, driver, Part{.last_order = Deadline::in(sane(invitation.limit))});
+void lend_ports(const node::CheckContext& context, rpc::Dialer& dialer, const Invitation& invitation,
+                rpc::Channel& driver) {
+    node::CheckContext lent = context;
+    if (invitation.purpose == Purpose::Witness) {
+        if (context.settings.level < Level::Pairs) return rpc::refuse(driver, "its Level is below pairs");
+        // A witness must come at once, and these faults take seconds to show.
+        const auto is_slow = [](const OpenFault& fault) {
+            return !fault.once && fault.finding().life().needs_person && fault.finding().life().stops_traffic;
+        };
+        if (invitation.driver != context.node &&
+            any_in(context.store().read(context.node).value_or({}).faults, is_slow))
+            return rpc::refuse(driver, "its adapter has failed");
+        lent.budget.port_recovery = Seconds(0);
+    }
+    take_part(lent, dialer, invitation, driver, Part{.last_order = Deadline::in(sane(invitation.limit))});
 }
 
 }  // namespace ibcheck::pairtest

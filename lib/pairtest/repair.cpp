@@ -49,20 +49,29 @@ void apply_load(Group& group, const Pairs& pairs, Seconds span, judge::WitnessTe
         }
         test.load = going ? group.now() - began : Seconds(0);
     }
+    if (test.load < span) test.load = Seconds(0);
 }
 
 }  // namespace
 
 judge::WitnessTest test_driver(Group& group, Seconds load, const std::vector<std::string>& unused, uint32_t seed) {
     const NodeInfos& infos = group.infos();
+    const size_t called = infos.size();
     const PairReport report = test_pairs(group, Level::Pairs, seed);
     judge::WitnessTest test{.exchanges = report.passed[0], .gap = "no witness gave a result"};
-    for (size_t member = 1; member < infos.size(); ++member) test.witnesses.push_back(infos[member].node);
+    for (size_t member = 1; member < infos.size(); ++member) {
+        const bool is_needed = member < called || test.witnesses.size() < 2;
+        if (report.passed[member] > 0 && is_needed) test.witnesses.push_back(infos[member].node);
+    }
+    if (test.witnesses.empty() && called > 1) test.witnesses = {infos[1].node};
     const Pairs pairs = plan_load(report);
     for (const Pair& pair : pairs) test.passed.push_back(port_of(infos, pair.a).name);
     for (const Finding& finding : report.findings) {
         if (speaks_against(finding, infos[0], test.passed)) test.against.push_back(finding);
         if (finding.node == infos[0].node && finding.severity != Severity::Fault) test.gap = finding.observed;
+    }
+    for (const auto& [port, conviction] : report.convictions) {
+        if (port.member == 0) test.convictions[port_of(infos, port).name] = conviction;
     }
     if (test.against.empty()) apply_load(group, pairs, load, test);
     if (unused.empty() || !test.against.empty() || pairs.empty()) return test;

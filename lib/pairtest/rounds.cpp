@@ -29,6 +29,7 @@ PortRef find_port(const NodeInfos& infos, const std::string& node, const std::st
 }
 
 // One pair, however many failed, so that only two nodes look into a failure. It is drawn, so that each has its turn.
+// A port whose proof is not complete is followed up in any case.
 std::map<size_t, FollowUp> choose_follow_ups(const NodeInfos& infos, const PairReport& report, Rng& rng) {
     const auto of_kind = [&](const Code& kind) {
         return filtered(report.findings, [&](const Finding& one) {
@@ -38,28 +39,28 @@ std::map<size_t, FollowUp> choose_follow_ups(const NodeInfos& infos, const PairR
     const Findings broken = of_kind(code::path_broken);
     const Findings failed = broken.empty() ? of_kind(code::pair_flaky) : broken;
     if (failed.empty()) return {};
-    const Finding& chosen = failed[rng() % failed.size()];
-    const std::array ends{find_port(infos, chosen.node, chosen.port), find_port(infos, chosen.peer, chosen.peer_port)};
-    // Borrowed witnesses would not see that other paths between switches are broken, and so trust a wrong Switch=.
-    const auto may_borrow = [&](PortRef own) {
-        const auto is_elsewhere = [&](const Finding& other) {
-            const PortRef a = find_port(infos, other.node, other.port);
-            const PortRef b = find_port(infos, other.peer, other.peer_port);
-            return !(a == own) && !(b == own) && port_of(infos, a).leaf != port_of(infos, b).leaf;
-        };
-        return !broken.empty() && report.isolated.count(own) > 0 && !any_in(broken, is_elsewhere);
-    };
     std::map<size_t, FollowUp> follow_ups;
-    for (const auto& [own, other] : {std::pair(ends[0], ends[1]), std::pair(ends[1], ends[0])}) {
+    const auto add = [&](PortRef own, PortRef other) {
         const PortInfo& peer = port_of(infos, other);
-        follow_ups[own.member] = FollowUp{.port = port_of(infos, own).name,
-                                          .peer = infos[other.member].node,
-                                          .peer_port = peer.name,
-                                          .peer_cable = peer.cable,
-                                          .peer_leaf_lid = peer.leaf_lid,
-                                          .isolated = may_borrow(own),
-                                          .flaky_once = broken.empty() && failed.size() == 1};
+        follow_ups.try_emplace(own.member, FollowUp{.port = port_of(infos, own).name,
+                                                    .peer = infos[other.member].node,
+                                                    .peer_port = peer.name,
+                                                    .peer_cable = peer.cable,
+                                                    .peer_leaf_lid = peer.leaf_lid,
+                                                    .isolated = !broken.empty() && report.isolated.count(own) > 0,
+                                                    .flaky_once = broken.empty() && failed.size() == 1});
+    };
+    const auto ends_of = [&](const Finding& one) {
+        return std::pair(find_port(infos, one.node, one.port), find_port(infos, one.peer, one.peer_port));
+    };
+    for (const Finding& finding : broken) {
+        const auto [own, other] = ends_of(finding);
+        const auto conviction = report.convictions.find(own);
+        if (conviction != report.convictions.end() && !conviction->second.poll.shared) add(own, other);
     }
+    const auto [a, b] = ends_of(failed[rng() % failed.size()]);
+    add(a, b);
+    add(b, a);
     return follow_ups;
 }
 
@@ -100,7 +101,9 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
     const bool troubled = any_pair(in_trouble);
     if (troubled) run_round_two(group, results, began, rng);
 
-    PairReport report{.findings = judge_results(group, results), .passed = std::vector<unsigned>(infos.size())};
+    PairReport report{.passed = std::vector<unsigned>(infos.size())};
+    if (troubled) report.convictions = judge::convict(infos, results);
+    report.findings = judge_results(group, results, report.convictions);
     for (const auto& [ends, tested] : results.all()) {
         if (tested.passes() > 0 && (tested.stale || !tested.troubled()) && tested.second.failed == 0)
             report.clean.push_back(tested.pair);
@@ -109,6 +112,9 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
             if (tested.passes() > 0) report.working.insert(port);
             if (results.suspect(port)) report.isolated.insert(port);
         }
+    }
+    for (const PortRef port : results.isolating) {
+        if (results.suspect(port) && judge::is_on_fabric(infos, results, port)) report.on_fabric.insert(port);
     }
     report.follow_ups = choose_follow_ups(infos, report, rng);
     if (level == Level::Full && !troubled) stress(group, present_pools(group), rng, report);

@@ -64,7 +64,7 @@ Sweep sweep_group(Group& group, const Progress& progress) {
     Rng rng(1);
     if (failed > 0) run_round_two(group, results, last_failure, rng);
 
-    sweep.findings = judge_results(group, results);
+    sweep.findings = judge_results(group, results, judge::convict(infos, results));
     for (const auto& entry : speeds.outliers(infos)) sweep.findings.push_back(entry.second);
     sweep.speed = speeds.median();
     Pools working = present_pools(group);

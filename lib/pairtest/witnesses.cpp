@@ -15,27 +15,28 @@ constexpr Seconds longest_failure{4.4};
 constexpr Seconds shortest_round_one{1.5};
 constexpr Seconds ping_time{1.4};
 constexpr Seconds recheck_time{1}, least_recheck_time{0.6};
-constexpr size_t max_partners = 128;
+// The least time in which nodes can be called, and more suspects than one fault of one node gives.
+constexpr Seconds least_borrow_time{0.3};
+constexpr size_t max_isolating = 8;
 
 class Planner {
   public:
     Planner(const Group& group, const Pools& pools, const PairResults& results, Rng& rng)
         : group_(group), pools_(pools), results_(results), rng_(rng) {}
 
-    void add(PortRef a, PortRef b, unsigned pkey, unsigned times) {
+    void add(PortRef a, PortRef b, unsigned pkey, unsigned times, TestKind kind = TestKind::Check) {
         // Two ports of one adapter may talk without a cable.
         const bool one_adapter = a.member == b.member && port_info(a).adapter == port_info(b).adapter;
         if (one_adapter || !group_.present(a.member) || !group_.present(b.member)) return;
         for (unsigned& done = planned_[std::minmax(a, b)]; done < times; ++done)
-            pairs.push_back({.a = a, .b = b, .pkey = pkey, .kind = TestKind::Check});
+            pairs.push_back({.a = a, .b = b, .pkey = pkey, .kind = kind});
     }
 
     void add_witnesses(PortRef suspect) {
         const unsigned pkey = results_.pairs_of(suspect).front()->pair.pkey;
         std::vector<PortRef> near;
         std::vector<PortRef> far;
-        const std::vector<PortRef> all = candidates(suspect, pkey);
-        for (const PortRef port : all) {
+        for (const PortRef port : candidates(suspect, pkey)) {
             const bool same_leaf = !port_info(suspect).leaf.empty() && port_info(port).leaf == port_info(suspect).leaf;
             std::vector<PortRef>& side = same_leaf ? near : far;
             if (side.size() < 2) side.push_back(port);
@@ -53,11 +54,25 @@ class Planner {
             add(suspect, other, pkey, repeats);
             ++calls_[other];
         }
-        // A declared switch may be wrong. The suspect's true neighbours, if the job has any, then still reach it.
-        const auto is_declared = [&](PortRef port) { return port_info(port).leaf_is_declared; };
-        if (near.empty() || !(is_declared(suspect) || any_in(near, is_declared))) return;
-        for (size_t i = 0; i < std::min(all.size(), max_partners) && extra_ > 0; ++i, --extra_)
-            add(suspect, all[i], pkey, 1);
+        if (near.size() < 2 && far.size() == 2) add(far[0], far[1], pkey, repeats);
+    }
+
+    // The suspect meets every member once, with few packets. So do the others meet somebody, to show whether they are
+    // cut off too.
+    void add_isolation(PortRef suspect, bool meets_all) {
+        const Pairs partners = judge::partners_on_fabric(group_.infos(), suspect);
+        const Pairs working = filtered(partners, [&](const Pair& pair) { return results_.passes(pair.b) > 0; });
+        for (size_t i = 0; i < partners.size(); ++i) {
+            const Pair& own = partners[i];
+            if (meets_all) add(suspect, own.b, own.pkey, 1, TestKind::Burst);
+            if (!results_.pairs_of(own.b).empty() || !controlled_.insert(own.b).second) continue;
+            const Pair& next = partners[(i + 1) % partners.size()];
+            const Pair& far =
+                working.empty() ? partners[(i + partners.size() / 2) % partners.size()] : working[i % working.size()];
+            for (const Pair* other : {&next, &far}) {
+                if (other->pkey == own.pkey) add(own.b, other->b, own.pkey, 1, TestKind::Burst);
+            }
+        }
     }
 
     Pairs pairs;
@@ -68,7 +83,7 @@ class Planner {
     // Best first: those that have passed, then those least called on. On a routed fabric any rail can bear witness,
     // even another adapter of the suspect's own node, which in a scattered job may be the only port on its switch.
     std::vector<PortRef> candidates(PortRef suspect, unsigned pkey) {
-        std::vector<std::pair<std::pair<bool, unsigned>, PortRef>> ranked;
+        std::vector<std::pair<std::tuple<bool, bool, unsigned>, PortRef>> ranked;
         for (const Pool& pool : pools_) {
             const PortInfo& sample = port_info(pool.ports.front());
             const bool reachable = (sample.routed && sample.fabric == port_info(suspect).fabric && pool.pkey == pkey) ||
@@ -76,7 +91,8 @@ class Planner {
             for (const PortRef port : reachable ? pool.ports : std::vector<PortRef>()) {
                 if (port == suspect) continue;
                 const auto called = calls_.find(port);
-                ranked.push_back({{results_.passes(port) == 0, called == calls_.end() ? 0 : called->second}, port});
+                const unsigned calls = called == calls_.end() ? 0 : called->second;
+                ranked.push_back({{results_.suspect(port), results_.passes(port) == 0, calls}, port});
             }
         }
         std::shuffle(ranked.begin(), ranked.end(), rng_);
@@ -93,16 +109,19 @@ class Planner {
     Rng& rng_;
     std::map<std::pair<PortRef, PortRef>, unsigned> planned_;
     std::map<PortRef, unsigned> calls_;
-    size_t extra_ = 4 * max_partners;
+    std::set<PortRef> controlled_;
 };
 
-Pairs plan_round_two(const Group& group, const PairResults& results, Rng& rng) {
+Pairs plan_round_two(const Group& group, const PairResults& results, const std::vector<PortRef>& examined, Rng& rng) {
     const Pools pools = present_pools(group);
     Planner planner(group, pools, results, rng);
     for (const auto& [ends, tested] : results.all()) {
         if (tested.troubled() && !tested.software) planner.add(ends.first, ends.second, tested.pair.pkey, repeats);
     }
-    for (const PortRef suspect : some_of(results.suspects(), rng)) planner.add_witnesses(suspect);
+    std::set<PortRef> suspects(examined.begin(), examined.end());
+    for (const PortRef suspect : some_of(results.suspects(), rng)) suspects.insert(suspect);
+    for (const PortRef suspect : suspects) planner.add_witnesses(suspect);
+    for (const PortRef suspect : examined) planner.add_isolation(suspect, results.isolating.count(suspect) > 0);
     return planner.pairs;
 }
 
@@ -112,7 +131,10 @@ void recheck(Group& group, PairResults& results, const Pairs& planned) {
     Pairs pairs;
     std::set<const PairResult*> seen;
     for (const Pair& pair : planned) {
-        if (seen.insert(results.between(pair.a, pair.b)).second) pairs.emplace_back(pair).kind = TestKind::Recheck;
+        if (!seen.insert(results.between(pair.a, pair.b)).second) continue;
+        Pair& again = pairs.emplace_back(pair);
+        again.is_brief = true;
+        if (pair.kind == TestKind::Check) again.kind = TestKind::Recheck;
     }
     const auto failing = [&] {
         return count_where(seen, [](const PairResult* tested) { return tested->passes() == 0; });
@@ -124,6 +146,20 @@ void recheck(Group& group, PairResults& results, const Pairs& planned) {
         before = failing();
         results.add(pairs, group.exchange(pairs, recheck_time), &PairResult::last);
     }
+}
+
+// Gives the suspects for whose sake they were called.
+std::vector<PortRef> call_outsiders(Group& group, PairResults& results) {
+    std::vector<PortRef> examined = results.suspects();
+    examined.resize(std::min(examined.size(), max_isolating));
+    for (const PortRef suspect : examined) {
+        if (results.cut_off.count(suspect) == 0) results.isolating.insert(suspect);
+    }
+    const Seconds spare = group.left() - longest_failure - least_recheck_time;
+    if (examined.empty() || spare < least_borrow_time) return examined;
+    results.first_borrowed = group.infos().size();
+    results.borrowed = group.borrow(examined, spare);
+    return examined;
 }
 
 Addresses read_addresses(Group& group, PairResults& results) {
@@ -148,9 +184,9 @@ std::vector<PortRef> some_of(std::vector<PortRef> suspects, Rng& rng) {
     return suspects;
 }
 
-Findings judge_results(const Group& group, const PairResults& results) {
-    Findings findings = judge::judge_pairs(group.infos(), results);
-    for (size_t member = 0; member < group.infos().size(); ++member) {
+Findings judge_results(const Group& group, const PairResults& results, const judge::Convictions& convictions) {
+    Findings findings = judge::judge_pairs(group.infos(), results, convictions);
+    for (size_t member = 0; member < std::min(group.infos().size(), results.first_borrowed); ++member) {
         if (group.present(member)) append(findings, judge::judge_untested(group.infos(), results, member));
     }
     return findings;
@@ -164,9 +200,10 @@ void run_round_two(Group& group, PairResults& results, Seconds failed_at, Rng& r
     if (group.left() < shortest_round_one) return;
     read_addresses(group, results);
     if (group.left() > ping_time + shortest_round_one) ping_leaves(group, results, rng);
+    const std::vector<PortRef> examined = call_outsiders(group, results);
     const Seconds latest = group.now() + group.left() - longest_failure - recheck_time;
     if (!group.wait_until(std::max(group.now(), std::min(failed_at + settle_time, latest)))) return;
-    const Pairs pairs = plan_round_two(group, results, rng);
+    const Pairs pairs = plan_round_two(group, results, examined, rng);
     if (pairs.empty()) return;
     results.add(pairs, group.exchange(pairs, group.left() - least_recheck_time), &PairResult::second);
     if (group.left() > Seconds(0)) results.steady = read_addresses(group, results).steady;

@@ -6,7 +6,7 @@
 #include "ibcheck/judge/drain_life.hpp"
 #include "ibcheck/observe/mad/survey.hpp"
 #include "ibcheck/observe/mad/trace.hpp"
-#include "ibcheck/repair/witnesses.hpp"
+#include "isolate.hpp"
 
 namespace ibcheck::repair {
 namespace {
@@ -51,31 +51,23 @@ bool claim_follow_up(const node::CheckContext& context, const FollowUp& failure)
 
 void run_follow_up(const node::CheckContext& context, rpc::Dialer& dialer, const FollowUp& failure) {
     if (!claim_follow_up(context, failure)) return;
-    const node::CheckResult checked = node::check_node(context, {});
+    node::CheckResult checked = node::check_node(context, {});
     Record record{.event = Event::FollowUp, .job = failure.job, .ports = checked.counted_ports()};
     for (const Port& port : checked.ports()) {
         if (port.name() == failure.port) record.findings = name_cables(context, port, failure);
     }
     if (failure.isolated) {
-        const judge::WitnessTest test = test_against_witnesses(context, dialer, {failure.port, failure.peer});
-        append(record.findings, filtered(test.against, [&](const Finding& finding) {
-                   return finding.convicts() && finding.port == failure.port;
-               }));
+        const auto [test, conviction] = isolate(context, dialer, checked, failure.port, failure.job, failure.peer);
+        if (conviction) record.findings.push_back(conviction->finding());
+        if (conviction && conviction->finding().drains()) checked.add(*conviction);
         if (test.witnesses.empty()) record.findings.push_back(code::peer_absent("no witnesses: " + test.gap));
         record.exchanges = test.exchanges;
         record.level = Level::Pairs;
     }
     context.settings.grade(record.findings);
     name_and_sort(record.findings, context.node);
-
     node::Recorder recorder(context.anew(context.settings.timeout));
-    if (!record.findings.empty() && record.findings.front().drains()) {
-        const Evidence evidence{.time = context.now(), .job = failure.job, .finding = record.findings.front()};
-        recorder.store(record, Carryover{.conviction = evidence, .shared = checked.state.shared});
-        NodeInfo info = node::node_info_of(context, checked);
-        info.findings = record.findings;
-        act::act_alone(*context.open_slurm(), info, std::nullopt, record, recorder);
-    }
+    act::act_alone(*context.open_slurm(), node::node_info_of(context, checked), std::nullopt, record, recorder);
     node::log_lines_of(recorder.finish(record));
 }
 

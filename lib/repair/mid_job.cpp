@@ -10,17 +10,35 @@ bool is_of_counter(const Finding& finding) {
            any_in(all_counter_rules(), [&](const CounterRule& rule) { return rule.code->name == finding.code; });
 }
 
-// The oldest first, since it spans the most. The state also has jobs whose epilog never ran.
-std::vector<slurm::JobStatus> running_jobs(const CounterHistory& history, slurm::Scheduler& scheduler) {
-    std::multimap<Seconds, JobId> by_start;
-    for (const auto& [id, start] : history.jobs)
-        by_start.emplace(start, static_cast<JobId>(parse_unsigned(id).value_or(0)));
+bool is_forgotten(JobId job, slurm::Scheduler& scheduler) {
+    const Result<std::vector<slurm::JobRun>> runs = scheduler.current_runs(job);
+    return runs && !any_in(*runs, [job](const slurm::JobRun& run) { return run.id == job; });
+}
+
+// The oldest first, since it spans the most. Those whose epilog can no longer come are taken out of the history.
+std::vector<slurm::JobStatus> running_jobs(const node::CheckContext& context, const CounterHistory& history,
+                                           slurm::Scheduler& scheduler) {
+    std::multimap<Seconds, std::string> by_start;
+    for (const auto& [id, start] : history.jobs) by_start.emplace(start, id);
+    const Result<slurm::NodeStatus> node = scheduler.node(context.node);
+    const bool is_idle = node && !node->busy;
     std::vector<slurm::JobStatus> running;
+    std::map<std::string, Seconds> over;
     size_t asked = 0;
-    for (auto entry = by_start.begin(); entry != by_start.end() && asked++ < max_jobs_asked; ++entry) {
-        const Result<slurm::JobStatus> status = scheduler.job(entry->second);
+    for (const auto& [start, name] : by_start) {
+        if (!is_idle && asked++ == max_jobs_asked) break;
+        const auto id = static_cast<JobId>(parse_unsigned(name).value_or(0));
+        const Result<slurm::JobStatus> status = is_idle ? Error{} : scheduler.job(id);
         if (status && status->state == slurm::JobStatus::State::Running) running.push_back(*status);
+        if (is_idle || (!status && is_forgotten(id, scheduler))) over[name] = start;
     }
+    const auto forget = [&](State& state) {
+        for (const auto& [name, start] : over) {
+            const auto open = state.history.jobs.find(name);
+            if (open != state.history.jobs.end() && open->second == start) state.history.jobs.erase(open);
+        }
+    };
+    if (!over.empty()) (void)context.store().change(context.node, forget);
     return running;
 }
 
@@ -30,10 +48,13 @@ Findings of_counters(const Findings& findings) {
     return filtered(findings, is_of_counter);
 }
 
-std::vector<JobId> judge_mid_job(const node::CheckContext& context, slurm::Scheduler& scheduler,
-                                 node::CheckResult& checked, Record& record) {
-    const std::vector<slurm::JobStatus> running = running_jobs(checked.state.history, scheduler);
-    if (running.empty()) return {};
+std::vector<JobId> judge_mid_job(const node::CheckContext& context, node::CheckResult& checked, Record& record) {
+    // A job whose epilog never ran would excuse a hung adapter for ever.
+    const bool is_slow = any_in(checked.ports(), [](const Port& port) { return port.answer == Answer::Late; });
+    if (checked.state.history.jobs.empty() || (!checked.counters_rose && !is_slow)) return {};
+    const std::unique_ptr<slurm::Scheduler> scheduler = context.open_slurm();
+    const std::vector<slurm::JobStatus> running = running_jobs(context, checked.state.history, *scheduler);
+    if (running.empty() || !checked.counters_rose) return {};
     record.job = running.front().id;
     record.attempt = running.front().attempt;
     const node::CheckResult again =

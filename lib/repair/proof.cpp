@@ -1,18 +1,31 @@
 #include "proof.hpp"
 
+#include "ibcheck/base/log.hpp"
+#include "ibcheck/judge/drain_life.hpp"
+#include "ibcheck/judge/open_faults.hpp"
+#include "ibcheck/node/slurmd_log.hpp"
 #include "ibcheck/repair/witnesses.hpp"
 
 namespace ibcheck::repair {
 
+bool passes(const node::CheckResult& checked) {
+    return all_in(checked.findings, [&](const Finding& finding) {
+        const OpenFault* fault = finding.drains() ? judge::find_fault(checked.due, finding) : nullptr;
+        return finding.severity <= Severity::Warn || (fault != nullptr && fault->is_tolerated());
+    });
+}
+
 Result<std::string> prove_repair(const node::CheckContext& context, const node::CheckResult& checked,
-                                 const Finding& cause, rpc::Dialer& dialer, bool by_hand, Record& record) {
-    const Seconds timeout = context.settings.timeout;
-    const Suspect suspect{.port = cause.port,
-                          .load = judge::needs_load(cause) ? judge::load_time(context.settings) : Seconds(0),
+                                 rpc::Dialer& dialer, bool by_hand, Record& record) {
+    const Findings causes = judge::faults_to_prove(checked.state);
+    const bool needs_load = any_in(causes, [](const Finding& cause) { return cause.life().proof == Life::Load; });
+    const Suspect suspect{.port = causes.empty() ? "" : causes.front().port,
+                          .load = needs_load ? judge::load_time(context.settings) : Seconds(0),
                           .allows_load = by_hand};
     judge::WitnessTest test = test_against_witnesses(context, dialer, suspect);
     if (!test.witnesses.empty()) {
-        const node::CheckResult after = node::check_node(context.anew(timeout / 2), {.kind = CheckKind::Counters});
+        const node::CheckResult after =
+            node::check_node(context.anew(context.settings.timeout / 2), {.kind = CheckKind::Counters});
         append(test.against, judge::judge_load(checked.ports(), after.ports(), context.settings));
         record.level = Level::Pairs;
     }
@@ -20,10 +33,26 @@ Result<std::string> prove_repair(const node::CheckContext& context, const node::
     append(record.findings, test.against);
     append(record.findings, test.slow);
     record.line_rates = test.line_rates;
-    Result<std::string> proof = judge::judge_repair(cause, checked.ports(), test, by_hand);
-    const std::string cable = judge::cable_change(cause, checked.ports());
+    Result<std::string> proof = judge::judge_repair(causes, checked.ports(), test);
+    const std::string cable = causes.empty() ? "" : judge::cable_change(causes.front(), checked.ports());
     if (cable.empty()) return proof;
     return proof ? Result<std::string>(cable + "; " + *proof) : Error{proof.error().message + "; " + cable};
+}
+
+bool hand_over_if_script_failed(const node::CheckContext& context, const State& state,
+                                const slurm::NodeStatus& status) {
+    const std::optional<uint64_t> from = state.log_read ? state.log_read : node::slurmd_log_size(context);
+    const std::optional<node::LogReading> reading = from ? node::find_failed_script(context, *from) : std::nullopt;
+    if (!reading) return false;
+    if (reading->reason.empty()) {
+        (void)context.store().change(context.node, [&](State& stored) { stored.log_read = reading->end; });
+        return false;
+    }
+    if (context.settings.mode == Mode::Observe) return true;
+    const Status handed = context.open_slurm()->drain(context.node, reading->reason + "; " + status.reason);
+    log_line(handed ? "a script of the site's has failed, so its Reason now begins with " + reading->reason
+                    : handed.error().message);
+    return true;
 }
 
 }  // namespace ibcheck::repair

@@ -5,9 +5,16 @@
 
 namespace ibcheck::repair {
 
-// For a node that was drained for `cause` and has just passed its own tests: tests it against witnesses, and adds the
-// result to the record. Gives what was proved, or why the node stays out. `by_hand` says that a person asked.
+// Whether nothing of the node's own speaks against it, once its faults have been weighed.
+bool passes(const node::CheckResult& checked);
+
+// Tests the node against witnesses for all its open faults, and adds what it finds to the record. Gives what was
+// proved, or why the node stays out. Only a person's `resume` may put a load on a witness that runs a job.
 Result<std::string> prove_repair(const node::CheckContext& context, const node::CheckResult& checked,
-                                 const Finding& cause, rpc::Dialer& dialer, bool by_hand, Record& record);
+                                 rpc::Dialer& dialer, bool by_hand, Record& record);
+
+// If a script of the site's has failed since ibcheck drained the node, this gives the node the Reason that Slurm would
+// have given it. The drain is then not ibcheck's to lift, and the answer is true.
+bool hand_over_if_script_failed(const node::CheckContext& context, const State& state, const slurm::NodeStatus& status);
 
 }  // namespace ibcheck::repair

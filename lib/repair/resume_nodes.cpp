@@ -1,5 +1,6 @@
 // `ibcheck resume NODES`, on the host where it was typed.
 #include "ibcheck/act/execute.hpp"
+#include "ibcheck/base/log.hpp"
 #include "ibcheck/node/notify.hpp"
 #include "ibcheck/repair/resume.hpp"
 #include "ibcheck/repair/witnesses.hpp"
@@ -18,41 +19,48 @@ Record untested(const node::CheckContext& context, const Action& action) {
                   .actions = {action}};
 }
 
-Record record_of(const node::CheckContext& context, rpc::Call& call, bool force) {
+// `decided` is what Slurm's table says of the node.
+Record record_of(const node::CheckContext& context, rpc::Call& call, const Action& decided,
+                 const ResumeRequest& request) {
     const Result<Record> record = call.answer<Record>();
     if (record && !record->actions.empty()) return *record;
+    if (decided.outcome == Outcome::Already && !request.forget) return untested(context, decided);
     const std::string trouble = record ? "it gave no result" : record.error().message;
     Action action{.kind = ActionKind::Resume,
                   .target = call.node(),
                   .outcome = Outcome::Waived,
                   .detail = "it could not be tested: " + trouble + "; --force overrides"};
-    if (force) action = act::resume_node(*context.open_slurm(), call.node(), true);
+    if (!request.force) return untested(context, action);
+    action = act::resume_node(*context.open_slurm(), call.node(), true, "");
     if (action.outcome == Outcome::Done) action.detail = "forced, with no test: " + trouble;
-    node::notify(context, untested(context, action));
-    return untested(context, action);
+    // The node cannot keep this record, and it is the one most worth having.
+    Record forced = untested(context, action);
+    node::log_record(forced);
+    if (const Status kept = context.store().append(forced); !kept)
+        log_line("cannot keep the record: " + kept.error().message);
+    node::notify(context, forced);
+    return forced;
 }
 
 }  // namespace
 
 Seconds repair_limit(const config::Settings& settings) {
-    return 2 * settings.timeout * (witness_timeouts + 4);
+    return 2 * settings.timeout * (witness_timeouts + 6);
 }
 
 void resume_nodes(const node::CheckContext& context, rpc::Cluster& cluster, const std::vector<slurm::NodeStatus>& nodes,
                   const ResumeRequest& request, const std::function<void(const Record&)>& take) {
     std::vector<slurm::NodeStatus> to_test;
+    std::map<std::string, Action> decisions;
     for (const slurm::NodeStatus& node : nodes) {
-        const Action decided = act::decide_resume(node, request.force);
-        if (decided.outcome == Outcome::Foreign || (decided.outcome == Outcome::Already && !request.forget)) {
-            take(untested(context, decided));
-        } else {
-            to_test.push_back(node);
-        }
+        const Action& decided = decisions[node.name] = act::decide_resume(node, request.force, "");
+        // A node that is not drained may still have open faults.
+        decided.outcome == Outcome::Foreign ? take(untested(context, decided)) : to_test.push_back(node);
     }
     const rpc::Fanout fanout{
         .limit = repair_limit(context.settings), .at_once = resumed_at_once, .patience = context.settings.timeout};
     cluster.ask(to_test, rpc::Request::of(request), fanout,
-                [&](rpc::Call& call) { take(record_of(context, call, request.force)); });
+                [&](rpc::Call& call) { take(record_of(context, call, decisions.at(call.node()), request)); });
 }
 
 Verdict outcome_of(const Record& resume) {

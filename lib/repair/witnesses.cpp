@@ -2,8 +2,10 @@
 
 #include "ibcheck/base/random.hpp"
 #include "ibcheck/pairtest/group_check.hpp"
+#include "ibcheck/pairtest/isolation.hpp"
 #include "ibcheck/pairtest/live_group.hpp"
 #include "ibcheck/pairtest/repair.hpp"
+#include "ibcheck/rpc/nearby.hpp"
 #include "ibcheck/slurm/notes.hpp"
 
 namespace ibcheck::repair {
@@ -25,6 +27,38 @@ void call_witnesses(pairtest::GroupCheck& check, const std::vector<std::string>&
         next += std::min(static_cast<ptrdiff_t>(count), candidates.end() - next);
         check.invite({first, next}, rpc::Peers::Presence::Unknown, is_useful);
     }
+}
+
+// Only a repair needs to know which nodes are idle.
+Result<std::vector<slurm::NodeStatus>> nodes_for(const Suspect& suspect, const node::CheckContext& context,
+                                                 rpc::Peers& peers) {
+    if (!suspect.seeks_conviction) return context.open_slurm()->nodes();
+    const Result<rpc::SharedNodes> listed = peers.cluster();
+    if (!listed) return listed.error();
+    return **listed;
+}
+
+bool fails_with_rest(const node::CheckContext& context, rpc::Peers& peers, const std::string& port,
+                     const std::vector<std::string>& rest, const std::vector<std::string>& witnesses) {
+    for (auto next = rest.begin(); next != rest.end();) {
+        const auto first = next;
+        next += std::min(static_cast<ptrdiff_t>(pairtest::isolation_batch), rest.end() - next);
+        pairtest::Schedule schedule = pairtest::Schedule::of(context.anew(context.settings.timeout * witness_timeouts));
+        schedule.last_offer = schedule.start + context.settings.timeout / 3;
+        pairtest::GroupCheck check(peers, pairtest::Invitation{.driver = context.node}, schedule);
+        check.invite({context.node});
+        if (check.infos().empty()) return false;
+        // The batch may have no node on the port's fabric, and then these show that the fabric works.
+        std::vector<std::string> nodes;
+        rpc::add_names(nodes, witnesses, witnesses_wanted);
+        nodes.insert(nodes.end(), first, next);
+        check.invite(nodes, rpc::Peers::Presence::Unknown);
+        pairtest::LiveGroup live(check);
+        const bool is_isolated = pairtest::stays_isolated(live, port);
+        check.release();
+        if (!is_isolated) return false;
+    }
+    return !rest.empty();
 }
 
 std::string why_no_witness(const pairtest::GroupCheck& check) {
@@ -64,7 +98,7 @@ judge::WitnessTest test_against_witnesses(const node::CheckContext& context, rpc
                                           const Suspect& suspect) {
     rpc::Peers peers(dialer, context);
     const Status able = peers.can_sign();
-    const Result<std::vector<slurm::NodeStatus>> all = able ? context.open_slurm()->nodes() : able.error();
+    const Result<std::vector<slurm::NodeStatus>> all = able ? nodes_for(suspect, context, peers) : able.error();
     if (!all) return judge::WitnessTest{.gap = all.error().message};
     const std::vector<std::string> candidates = rank_witnesses(context.node, suspect, *all, context.site->config);
     if (candidates.empty()) {
@@ -87,6 +121,11 @@ judge::WitnessTest test_against_witnesses(const node::CheckContext& context, rpc
         test = pairtest::test_driver(live, suspect.load, unused, static_cast<uint32_t>(random_number()));
     }
     check.release();
+    const auto found = test.convictions.find(suspect.port);
+    if (!suspect.seeks_conviction || found == test.convictions.end()) return test;
+    judge::Conviction& conviction = found->second;
+    if (!conviction.complete && !conviction.poll.shared)
+        conviction.complete = fails_with_rest(context, peers, suspect.port, check.unasked(), test.witnesses);
     return test;
 }
 

@@ -29,6 +29,10 @@ Call::Call(std::string node, const Error& why) : node_(std::move(node)) {
     channel.close(why.message);
 }
 
+bool Call::is_taken() const {
+    return channel.open() || any_in(targets_, [](const Target& target) { return target.channel.connected(); });
+}
+
 void Call::end(const std::string& why) {
     targets_.clear();
     channel.close(why);
@@ -93,6 +97,7 @@ void Call::advance() {
         std::optional<Reply> reply = channel.receive<Reply>();
         if (!reply) return;
         if (reply->refusal) {
+            refused_ = true;
             channel.close(printable(shorten(*reply->refusal, 300)));
         } else if (!reply->line) {
             answer_ = std::move(reply->value);

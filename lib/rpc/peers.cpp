@@ -5,6 +5,7 @@ namespace {
 
 constexpr Seconds short_patience{0.2};
 constexpr std::chrono::minutes impatient_for(10);
+constexpr std::chrono::minutes table_lifetime(2);
 constexpr size_t max_resolvers = 8, names_for_one_resolver = 16;
 constexpr const char* signer = "MUNGE or the key";
 
@@ -18,6 +19,17 @@ void Dialer::note_vain_wait(WallTime now) {
     waited_at_ = now;
 }
 
+SharedNodes Dialer::table() const {
+    const std::lock_guard lock(mutex_);
+    return table_expires_.passed() ? nullptr : table_;
+}
+
+void Dialer::keep_table(SharedNodes table) {
+    const std::lock_guard lock(mutex_);
+    table_ = std::move(table);
+    table_expires_ = Deadline::in(table_lifetime);
+}
+
 Result<SharedAuthenticator> open_authenticator(const node::CheckContext& context, const Network& network) {
     const auto open = [&network, site = context.site, settings = context.settings] {
         return network.open(choose_authenticator(settings, site->slurm));
@@ -28,6 +40,26 @@ Result<SharedAuthenticator> open_authenticator(const node::CheckContext& context
 Status Peers::can_sign() {
     if (!authenticator_) authenticator_ = open_authenticator(context_, dialer_.network);
     return *authenticator_ ? Status{} : authenticator_->error();
+}
+
+Result<SharedNodes> Peers::cluster() {
+    if (!context_.site->slurm) return context_.site->slurm.error();
+    const auto in_order = [](std::vector<slurm::NodeStatus> nodes) {
+        std::sort(nodes.begin(), nodes.end(),
+                  [](const auto& a, const auto& b) { return natural_less(a.name, b.name); });
+        return std::make_shared<const std::vector<slurm::NodeStatus>>(std::move(nodes));
+    };
+    SharedNodes nodes = in_order(context_.site->slurm->nodes());
+    const bool is_whole = any_in(*nodes, [&](const slurm::NodeStatus& node) { return node.name == context_.node; });
+    if (!is_whole) nodes = dialer_.table();
+    if (!nodes) {
+        const auto table = context_.machine->open_slurm(Deadline::in(context_.budget.join_window))->nodes();
+        if (!table) return table.error();
+        nodes = in_order(*table);
+        dialer_.keep_table(nodes);
+    }
+    learn_addresses(*nodes);
+    return nodes;
 }
 
 void Peers::learn_addresses(const std::vector<slurm::NodeStatus>& nodes) {

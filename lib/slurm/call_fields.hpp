@@ -33,6 +33,7 @@ void fields(Visit& visit, NodeStatus& node) {
     visit.sparse("comment", node.comment);
     visit.sparse("reason_time", node.reason_time);
     visit("shape", node.shape);
+    visit("hardware", node.hardware);
 }
 
 template <class Visit>

@@ -50,6 +50,7 @@ class ChildScheduler : public Scheduler {
     Result<std::vector<NodeStatus>> nodes() override { return call<std::vector<NodeStatus>>("nodes"); }
     Status drain(Text node, Text reason) override { return call<std::monostate>("drain", node, reason); }
     Status undrain(Text node) override { return call<std::monostate>("undrain", node); }
+    Status resume(Text node) override { return call<std::monostate>("resume", node); }
     Status set_node_comment(Text node, Text text) override { return call<std::monostate>("comment", node, text); }
     Result<JobStatus> job(JobId id) override { return call<JobStatus>("job", id); }
     Result<std::vector<Component>> components(JobId id) override {

@@ -60,6 +60,33 @@ std::vector<std::pair<std::string, std::string>> side_by_side(const HostList& fi
     return pairs;
 }
 
+struct NodeLine {
+    HostList names;
+    std::string addresses, hardware;
+    bool is_cloud = false;
+};
+
+// With what NodeName=DEFAULT has set for each.
+std::vector<NodeLine> read_node_lines(const std::vector<std::string>& texts) {
+    std::vector<NodeLine> lines;
+    std::map<std::string, std::string> defaults;
+    for (const std::string& text : texts) {
+        std::map<std::string, std::string> keys = keys_of(text);
+        keys.insert(defaults.begin(), defaults.end());
+        if (same_word(keys["nodename"], "DEFAULT")) {
+            defaults = keys;
+            continue;
+        }
+        const char* address = keys.count("nodeaddr") > 0 ? "nodeaddr" : "nodehostname";
+        if (keys.count(address) == 0) address = "nodename";
+        lines.push_back({.names = HostList::parse(keys["nodename"]).value_or({}),
+                         .addresses = keys[address],
+                         .hardware = join({keys["cpus"], keys["corespersocket"], keys["gres"]}, "|"),
+                         .is_cloud = same_word(keys["state"], "CLOUD")});
+    }
+    return lines;
+}
+
 }  // namespace
 
 Result<std::optional<PluginLine>> SlurmConf::find_plugin(const std::string& file, int depth) const {
@@ -184,21 +211,33 @@ bool SlurmConf::runs_entry_point(std::string_view key) const {
     });
 }
 
+std::multimap<std::string, HostList> SlurmConf::leaves() const {
+    // From Slurm 25.05, topology.yaml takes the place of both the key and topology.conf.
+    if (!contains(lower(value("TopologyPlugin")), "tree") || may_exist(beside(path_, "topology.yaml"))) return {};
+    std::multimap<std::string, HostList> all;
+    for (const std::string& line : load(beside(path_, "topology.conf")).value_or({}).switch_lines_) {
+        std::map<std::string, std::string> keys = keys_of(line);
+        const HostList nodes = HostList::parse(keys["nodes"]).value_or({});
+        if (nodes.size() > 0) all.emplace(keys["switchname"], nodes);
+    }
+    return all;
+}
+
 std::string SlurmConf::leaf_of(const std::string& node) const {
     // More nodes than a switch has ports for hosts, or all nodes on one, is a grouping for the scheduler's sake.
     constexpr uint64_t most_hosts = 64;
-    // From Slurm 25.05, topology.yaml takes the place of both the key and topology.conf.
-    if (!contains(lower(value("TopologyPlugin")), "tree") || may_exist(beside(path_, "topology.yaml"))) return "";
-    const Result<SlurmConf> topology = load(beside(path_, "topology.conf"));
+    const std::multimap<std::string, HostList> all = leaves();
     std::vector<std::string> own;
-    size_t leaves = 0;
-    for (const std::string& line : topology ? topology->switch_lines_ : std::vector<std::string>()) {
-        std::map<std::string, std::string> keys = keys_of(line);
-        const HostList nodes = HostList::parse(keys["nodes"]).value_or({});
-        if (nodes.size() > 0) ++leaves;
-        if (nodes.contains(node)) own.push_back(nodes.size() <= most_hosts ? keys["switchname"] : "");
+    for (const auto& [name, nodes] : all) {
+        if (nodes.contains(node)) own.push_back(nodes.size() <= most_hosts ? name : "");
     }
-    return own.size() == 1 && leaves > 1 ? own.front() : "";
+    return own.size() == 1 && all.size() > 1 ? own.front() : "";
+}
+
+std::vector<std::string> SlurmConf::nodes_on(const std::string& leaf) const {
+    const std::multimap<std::string, HostList> all = leaves();
+    const auto found = all.find(leaf);
+    return found == all.end() ? std::vector<std::string>() : found->second.expand();
 }
 
 bool SlurmConf::has_flag(std::string_view key, std::string_view flag) const {
@@ -235,19 +274,29 @@ std::string SlurmConf::slurmd_log(const std::string& node, const std::string& ho
 std::map<std::string, std::string> SlurmConf::addresses_of(const std::vector<std::string>& nodes) const {
     const std::set<std::string> wanted(nodes.begin(), nodes.end());
     std::map<std::string, std::string> addresses;
-    bool cloud_by_default = false;
-    for (const std::string& line : node_lines_) {
-        std::map<std::string, std::string> keys = keys_of(line);
-        const bool cloud = keys.count("state") > 0 ? same_word(keys["state"], "CLOUD") : cloud_by_default;
-        if (same_word(keys["nodename"], "DEFAULT")) cloud_by_default = cloud;
-        if (cloud) continue;
-        const char* key = keys.count("nodeaddr") > 0 ? "nodeaddr" : "nodehostname";
-        const std::string& given = keys[keys.count(key) > 0 ? key : "nodename"];
-        for (auto& [node, address] : side_by_side(HostList::parse(keys["nodename"]).value_or({}), given)) {
+    for (const NodeLine& line : read_node_lines(node_lines_)) {
+        if (line.is_cloud) continue;
+        for (auto& [node, address] : side_by_side(line.names, line.addresses)) {
             if (wanted.count(node) > 0) addresses[node] = address;
         }
     }
     return addresses;
+}
+
+std::vector<NodeStatus> SlurmConf::nodes() const {
+    if (!value("MaxNodeCount").empty()) return {};
+    std::vector<NodeStatus> all;
+    for (const NodeLine& line : read_node_lines(node_lines_)) {
+        if (line.is_cloud) return {};
+        const std::vector<std::string> names = line.names.expand();
+        const std::vector<std::string> addresses = HostList::parse(line.addresses).value_or({}).expand();
+        for (size_t i = 0; i < names.size(); ++i) {
+            NodeStatus& node = all.emplace_back(NodeStatus{.name = names[i]});
+            node.address = addresses.empty() ? "" : addresses[std::min(i, addresses.size() - 1)];
+            node.hardware = line.hardware;
+        }
+    }
+    return all;
 }
 
 std::string SlurmConf::node_on(const std::string& host) const {

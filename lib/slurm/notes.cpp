@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <array>
+
 #include "ibcheck/base/json.hpp"
 
 namespace ibcheck::slurm {
@@ -12,6 +14,20 @@ namespace {
 constexpr std::string_view prefix = note_prefix;
 constexpr size_t max_reason = 200;
 constexpr size_t max_comment = 1024;
+constexpr size_t max_other_faults = 8;
+
+// Slurm adds these to a Reason that is there already, and renews its time.
+constexpr std::array slurms_words{
+    " : Not responding",       " : reboot issued",    " : reboot complete", " : reboot cancelled",
+    " : reboot requested",     " : reboot timed out", " : Reboot ASAP",     " : Node unexpectedly rebooted",
+    " : ResumeTimeout reached"};
+
+std::string_view as_written(std::string_view reason) {
+    for (const std::string_view words : slurms_words) {
+        if (ends_with(reason, words)) return as_written(reason.substr(0, reason.size() - words.size()));
+    }
+    return trim(reason);
+}
 
 // Reads "CODE [PORT[ <-> SWITCH:N]: ]OBSERVED[, job N]".
 Evidence parse_reason(std::string_view text) {
@@ -57,7 +73,28 @@ bool is_ours(std::string_view text) {
 }
 
 bool drained_by_us(const NodeStatus& node) {
-    return node.drained && is_ours(node.reason);
+    return drain_is_ours(node, "");
+}
+
+bool drain_is_ours(const NodeStatus& node, std::string_view written) {
+    if ((!node.drained && !node.down) || !is_ours(node.reason)) return false;
+    const std::string_view reason = as_written(node.reason);
+    const std::optional<Evidence> noted = parse_node_comment(node.comment);
+    const std::string expected = noted ? drain_reason(*noted) : "";
+    if (reason == trim(expected) || reason == trim(written)) return true;
+    if (!written.empty()) return false;
+    // The Comment may be that of an earlier drain, and then shows nothing.
+    const Evidence read = parse_reason(reason.substr(std::min(prefix.size(), reason.size())));
+    const bool is_of_this_drain = noted && noted->finding.key() == read.finding.key() &&
+                                  (noted->job == read.job || (read.job == 0 && starts_with(reason, expected)));
+    return !is_of_this_drain;
+}
+
+Service service_of(const NodeStatus& node, std::string_view written) {
+    Service service{.out = node.drained || node.down || node.maintenance};
+    if (drain_is_ours(node, written)) service.reason = as_written(node.reason);
+    service.evidence = service.reason.empty() ? parse_node_comment(node.comment) : evidence_of(node);
+    return service;
 }
 
 std::string drain_reason(const Evidence& evidence) {
@@ -71,6 +108,7 @@ std::string drain_reason(const Evidence& evidence) {
 std::string node_comment(Evidence evidence) {
     Finding& finding = evidence.finding;
     Cable& cable = finding.cable;
+    evidence.also.resize(std::min(evidence.also.size(), max_other_faults));
     for (size_t room = max_comment;; room = room * 3 / 4) {
         for (std::string* text :
              {&finding.observed, &finding.expected, &finding.action, &finding.node, &finding.port, &finding.peer,
@@ -89,13 +127,14 @@ std::optional<Evidence> parse_node_comment(std::string_view comment) {
 }
 
 Evidence evidence_of(const NodeStatus& node) {
-    Evidence evidence = parse_reason(std::string_view(node.reason).substr(std::min(prefix.size(), node.reason.size())));
+    const std::string_view reason = as_written(node.reason);
+    Evidence evidence = parse_reason(reason.substr(std::min(prefix.size(), reason.size())));
     // A Comment outlives its drain.
     const std::optional<Evidence> full = parse_node_comment(node.comment);
-    if (full && full->job == evidence.job && full->finding.code == evidence.finding.code) evidence = *full;
-    evidence.time = node.reason_time;
+    const bool is_of_this_drain = full && full->job == evidence.job && full->finding.code == evidence.finding.code;
+    if (is_of_this_drain) evidence = *full;
+    if (!is_of_this_drain || reason == trim(node.reason)) evidence.time = node.reason_time;
     evidence.finding.node = node.name;
-    if (evidence.finding.code == code::port_slow.name) evidence.rate = parse_rate(evidence.finding.observed);
     return evidence;
 }
 

@@ -58,6 +58,7 @@ Json::Value answer_to(Scheduler& scheduler, const Json::Value& request) {
     offer("nodes", &Scheduler::nodes);
     offer("drain", &Scheduler::drain);
     offer("undrain", &Scheduler::undrain);
+    offer("resume", &Scheduler::resume);
     offer("comment", &Scheduler::set_node_comment);
     offer("job", &Scheduler::job);
     offer("components", &Scheduler::components);
@@ -87,9 +88,9 @@ Result<std::string> accounted_cluster() {
 Result<Scheduler*> load_module(const std::string& path) {
     // Slurm's own plugins look for libslurm's symbols in the global scope.
     void* module = dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
-    void* entry = module == nullptr ? nullptr : dlsym(module, "ibcheck_slurm_scheduler_7");
+    void* entry = module == nullptr ? nullptr : dlsym(module, "ibcheck_slurm_scheduler_8");
     if (entry == nullptr) return Error{std::string("cannot load the Slurm module: ") + dlerror()};
-    return reinterpret_cast<decltype(&ibcheck_slurm_scheduler_7)>(entry)(
+    return reinterpret_cast<decltype(&ibcheck_slurm_scheduler_8)>(entry)(
         SlurmConf::locate().empty() ? nullptr : accounted_cluster);
 }
 

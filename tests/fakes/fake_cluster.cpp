@@ -29,6 +29,7 @@ class SharedScheduler : public slurm::Scheduler {
     Result<std::vector<slurm::NodeStatus>> nodes() override { return in_turn(&Scheduler::nodes); }
     Status drain(Text name, Text reason) override { return in_turn(&Scheduler::drain, name, reason); }
     Status undrain(Text name) override { return in_turn(&Scheduler::undrain, name); }
+    Status resume(Text name) override { return in_turn(&Scheduler::resume, name); }
     Status set_node_comment(Text name, Text text) override { return in_turn(&Scheduler::set_node_comment, name, text); }
     Result<slurm::JobStatus> job(JobId id) override { return in_turn(&Scheduler::job, id); }
     Result<std::vector<slurm::Component>> components(JobId id) override { return in_turn(&Scheduler::components, id); }
@@ -124,7 +125,7 @@ struct FakeCluster::Node : node::Machine {
     std::optional<agent::Agent> agent;
 };
 
-FakeCluster::FakeCluster(size_t nodes, const std::string& slurm_lines) {
+FakeCluster::FakeCluster(size_t nodes, const std::string& slurm_lines, size_t rails) : rails_(rails) {
     slurm.all.clear();
     slurm.add_nodes(nodes);
     slurm.the_job.batch_host = "n1";
@@ -139,10 +140,14 @@ FakeCluster::FakeCluster(size_t nodes, const std::string& slurm_lines) {
         slurm.all[name].idle = true;
         FakeNode files;
         files.put("proc/sys/kernel/hostname", name).put("run/ibcheck/keep", "");
-        files.card("mlx5_0", {{"lid", fmt::format("{:#x}", number)},
-                              {"sm_lid", "0x1"},
-                              {"pkeys/0", "0xffff"},
-                              {"gids/0", fmt::format("fe80:0000:0000:0000:0002:c903:0000:{:04x}", number)}});
+        for (size_t rail = 0; rail < rails; ++rail) {
+            const size_t lid = number + 1000 * rail;
+            files.card("mlx5_" + std::to_string(rail),
+                       {{"lid", fmt::format("{:#x}", lid)},
+                        {"sm_lid", "0x1"},
+                        {"pkeys/0", "0xffff"},
+                        {"gids/0", fmt::format("fe80:0000:0000:0000:0002:c903:0000:{:04x}", lid)}});
+        }
         files.write(scratch_, name + "/");
         nodes_[name] = std::make_unique<Node>(*this, name);
     }
@@ -155,13 +160,18 @@ FakeCluster::~FakeCluster() {
 }
 
 void FakeCluster::configure(const std::string& lines) {
-    const std::string first = "Ports=mlx5_0 Fabric=lab Switch=leaf1\nManagementPackets=no LinkTool=none StateDir=";
+    const std::string first = "ManagementPackets=no LinkTool=none StateDir=";
     ASSERT_TRUE(replace_file(scratch_ / "ibcheck.conf", first + scratch_ / "unused\n" + lines + "\n"));
 }
 
-void FakeCluster::set_port(const std::string& node, const std::string& file, const std::string& text) const {
-    const std::string path = node + "/sys/class/infiniband/mlx5_0/ports/1/" + file;
+void FakeCluster::set_port(const std::string& node, const std::string& file, const std::string& text,
+                           size_t rail) const {
+    const std::string path = fmt::format("{}/sys/class/infiniband/mlx5_{}/ports/1/{}", node, rail, file);
     fs::rename(scratch_.put(path + ".next", text + "\n"), scratch_ / path);
+}
+
+State FakeCluster::state(const std::string& node) {
+    return *machine(node).store("", long_enough).read();
 }
 
 void FakeCluster::pass_time(Seconds span) {
@@ -187,7 +197,9 @@ void FakeCluster::reboot(const std::string& node, bool diskless, Seconds uptime)
     if (diskless) fs::remove_all(scratch_ / node + "/var");
     scratch_.put(node + "/run/ibcheck/keep", "");
     scratch_.put(node + "/proc/sys/kernel/random/boot_id", std::to_string(random_number()));
-    for (const CounterRule& rule : counter_rules) set_port(node, "counters/" + std::string(rule.name), "0");
+    for (size_t rail = 0; rail < rails_; ++rail) {
+        for (const CounterRule& rule : counter_rules) set_port(node, "counters/" + std::string(rule.name), "0", rail);
+    }
     nodes_.at(node)->booted = clock_offset_.load();
     pass_time(uptime);
     start_agent(node);

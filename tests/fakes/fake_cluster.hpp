@@ -45,13 +45,14 @@ struct HookAnswer {
 
 class FakeCluster {
   public:
-    // The nodes are n1 and up, on one switch. Each has had no check yet.
-    explicit FakeCluster(size_t nodes, const std::string& slurm_lines = "PrologFlags=Alloc");
+    // The nodes are n1 and up. Each has had no check yet.
+    explicit FakeCluster(size_t nodes, const std::string& slurm_lines = "PrologFlags=Alloc", size_t rails = 1);
     ~FakeCluster();
 
-    // These lines follow one that puts every port on one switch.
+    // They declare no fabric and no switch, unless these lines do.
     void configure(const std::string& lines);
-    void set_port(const std::string& node, const std::string& file, const std::string& text) const;
+    void set_port(const std::string& node, const std::string& file, const std::string& text, size_t rail = 0) const;
+    State state(const std::string& node);
     // On the wall clock and since boot, but not for deadlines.
     void pass_time(Seconds span);
 
@@ -92,6 +93,7 @@ class FakeCluster {
   private:
     struct Node;
 
+    const size_t rails_;
     Scratch scratch_;
     std::mutex slurm_mutex_;
     std::atomic<Seconds> clock_offset_{Seconds(0)};

@@ -32,6 +32,9 @@ struct FakeScheduler : slurm::Scheduler {
     Status undrain(Text name) override {
         return change("undrain", [&] { all[name].drained = false; });
     }
+    Status resume(Text name) override {
+        return change("resume", [&] { all[name].drained = all[name].down = false; });
+    }
     Status set_node_comment(Text name, Text comment) override {
         return change("comment", [&] { all[name].comment = comment; });
     }

@@ -8,17 +8,20 @@
 
 namespace ibcheck {
 
-// One port for each letter, on the switch of that name. `behaviour` says how each exchange goes.
+// One port for each letter, on the switch of that name, or with '-' on an unknown one. `behaviour` says how each
+// exchange goes.
 struct Scripted : pairtest::Group {
-    explicit Scripted(const std::string& leaves) {
+    explicit Scripted(const std::string& leaves) { add(leaves); }
+
+    void add(const std::string& leaves) {
         for (const char leaf : leaves) {
             NodeInfo& info = members.emplace_back();
             info.node = "n" + std::to_string(members.size() - 1);
             info.active_ports = 1;
             PortInfo& port = info.ports.emplace_back();
             port.name = info.node;
-            port.leaf = leaf;
-            port.certain = port.routed = true;
+            if (leaf != '-') port.leaf = leaf;
+            port.certain = port.routed = port.proven = true;
             port.address.pkeys = {1};
         }
     }
@@ -42,6 +45,12 @@ struct Scripted : pairtest::Group {
         for (const pairtest::Ping& one : pings) held.push_back(pinging(one));
         return held;
     }
+    Borrowed borrow(const std::vector<PortRef>&, Seconds) override {
+        const size_t own = members.size();
+        add(std::exchange(outside, ""));
+        for (size_t member = own; member < members.size(); ++member) members[member].is_witness = true;
+        return borrowed;
+    }
     Round exchange(const Pairs& pairs, Seconds) override {
         Round round{{}, resending, clock};
         for (const Pair& pair : pairs) round.results.push_back(behaviour(pair));
@@ -59,6 +68,8 @@ struct Scripted : pairtest::Group {
     }
 
     NodeInfos members;
+    std::string outside;  // those that come when it borrows
+    Borrowed borrowed;
     std::function<ExchangeResult(const Pair&)> behaviour = [](const Pair&) {
         return ExchangeResult{ExchangeStatus::Passed, ""};
     };

@@ -5,10 +5,12 @@
 #include <cstdlib>
 
 #include "../../prolog/drive.hpp"
+#include "ibcheck/act/neighbours.hpp"
 #include "ibcheck/agent/requests.hpp"
 #include "ibcheck/epilog/epilog.hpp"
 #include "ibcheck/judge/peers.hpp"
 #include "ibcheck/model/self_report.hpp"
+#include "ibcheck/model/signs.hpp"
 #include "ibcheck/pairtest/plan.hpp"
 #include "ibcheck/pairtest/roster.hpp"
 #include "ibcheck/prolog/prolog.hpp"
@@ -38,7 +40,8 @@ void take_job(const slurm::Job& job) {
 void take(const Json::Value& json, NodeInfos& infos) {
     try_as<rpc::Hello, rpc::Proof, rpc::Request, rpc::Reply, agent::HookRequest, agent::RecordsRequest, SelfReport,
            Record, repair::HealthRequest, repair::ResumeRequest, prolog::JobCall, prolog::GroupReport, epilog::Retest,
-           pairtest::Invitation, pairtest::Offer, pairtest::Order, pairtest::StepWork, pairtest::StepAnswer>(json);
+           act::SignsRequest, act::Tell, Signs, pairtest::Invitation, pairtest::Offer, pairtest::Order,
+           pairtest::StepWork, pairtest::StepAnswer>(json);
     if (const auto hook = from_json<agent::HookRequest>(json)) take_job(slurm::Job::of(hook->environment).value_or({}));
     for (const slurm::Job& job : from_json<pairtest::Invitation>(json).value_or({}).jobs) take_job(job);
     if (const Result<NodeInfo> info = from_json<NodeInfo>(json)) infos.insert(infos.end(), 2, *info);

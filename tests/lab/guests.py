@@ -104,8 +104,7 @@ def _make_layer(nodes: int, rails: int, with_build: bool, systemd: str) -> None:
         install_build(layer)
         if systemd not in ("", HOST_SUITE):
             install_for_release(layer, systemd)
-        write(layer, "etc/ibcheck/ibcheck.conf", "LinkLayers=InfiniBand,Ethernet\n"
-              + "".join(f"Ports=rxe{rail} Switch=switch{rail}\n" for rail in range(rails)))
+        write(layer, "etc/ibcheck/ibcheck.conf", "LinkLayers=InfiniBand,Ethernet\n")
     squash(layer, RUN / "layer.img")
 
 

@@ -13,7 +13,7 @@ import sysfs
 from cluster import AT_WORK, STOP_AGENTS, Cluster, wait_for
 from namespaces import CONTROLLER, Layout, Namespaces
 
-# No management packets are answered, so the site has to say which ports share a fabric, and a switch.
+# What a site says that declares its fabric and its switch.
 FABRIC = "Ports=mlx5_[0-{last}] Fabric=lab Switch=leaf1"
 
 
@@ -21,6 +21,7 @@ class Hosts(Cluster):
     def __init__(self, lab: Namespaces) -> None:
         super().__init__(lab.run, lab.nodes, CONTROLLER)
         self.lab = lab
+        self.declares = True
         self._slurm_files = {path: path.read_text() for path in (lab.etc / "slurm").iterdir()}
 
     def attempt(self, command: str, on: str = "", user: str = "", stdin: str = "") -> tuple[int, str]:
@@ -35,8 +36,8 @@ class Hosts(Cluster):
         return self.attempt(f"unshare --mount --propagation unchanged bash -c {shlex.quote(script)}")
 
     def configure(self, *lines: str) -> None:
-        fabric = FABRIC.format(last=self.lab.layout.rails - 1)
-        (self.lab.etc / "ibcheck/ibcheck.conf").write_text("\n".join([fabric, *lines]) + "\n")
+        fabric = [FABRIC.format(last=self.lab.layout.rails - 1)] if self.declares else []
+        (self.lab.etc / "ibcheck/ibcheck.conf").write_text("\n".join([*fabric, *lines]) + "\n")
 
     def before(self, script: str) -> None:
         """Adds Bash that runs on a node just before each ibcheck command, with the subcommand in $1.

@@ -64,7 +64,7 @@ std::vector<Seconds> Model::begin_step(Seconds limit) {
 }
 
 ibcheck::Round Model::exchange(const ibcheck::Pairs& pairs, Seconds limit) {
-    limit = std::clamp(std::min(limit, left()), Seconds(0), Seconds(4.65));
+    limit = std::clamp(std::min(limit, left()), Seconds(0), Seconds(follows_up_ ? 9.3 : 4.65));
     const std::vector<Seconds> starts = begin_step(limit);
     ibcheck::Round round{.began = now_};
     std::vector<Seconds> done = starts;
@@ -87,7 +87,7 @@ ibcheck::Round Model::exchange(const ibcheck::Pairs& pairs, Seconds limit) {
             done[refs.at(i).member] = std::max(done[refs.at(i).member], std::min(ends_at, start + limit));
         }
         const auto [best, worst] = std::minmax(ends[0], ends[1]);
-        const bool one_is_enough = pair.kind == ibcheck::TestKind::Recheck && worst == ExchangeStatus::Stalled;
+        const bool one_is_enough = pair.is_brief && worst == ExchangeStatus::Stalled;
         round.results.push_back({one_is_enough ? best : worst});
     }
     const Seconds closing = now_ + limit + Seconds(0.7);
@@ -103,7 +103,7 @@ ibcheck::Round Model::exchange(const ibcheck::Pairs& pairs, Seconds limit) {
 }
 
 bool Model::wait_until(Seconds time) {
-    if (std::max(time, now_) + Seconds(1.5) > end) return false;
+    if (std::max(time, now_) + Seconds(1.5) > end_) return false;
     now_ = std::max(time, now_);
     return true;
 }
@@ -113,38 +113,28 @@ PortRef Model::find(const std::string& node, const std::string& name) const {
     return {static_cast<size_t>(member - infos_.begin()), std::stoul(name)};
 }
 
-bool Model::broken_since(Seconds time) const {
+bool Model::broken_since(Seconds time, size_t members) const {
     const auto lasts = [&](const Span& span) { return span.to > std::max(time, span.from) && span.from < now_; };
-    for (const auto& ports : ports_) {
-        if (any_in(ports, [&](const ModelPort& one) { return one.ailment != Ailment::None || lasts(one.unrouted); }))
+    for (size_t member = 0; member < members; ++member) {
+        if (any_in(ports_[member],
+                   [&](const ModelPort& one) { return one.ailment != Ailment::None || lasts(one.unrouted); }))
             return true;
     }
+    // A job on two fabrics that nothing tells apart has nodes that cannot talk.
+    if (site_.two_fabrics && knowledge == Knowledge::Unknown) return true;
     return !dead_links_.empty() || !isolated_.empty() || !hung_.empty() ||
            any_in(reroutes_, [&](const Reroute& reroute) { return lasts(reroute.span); });
 }
 
-bool Model::rests_on_a_wrong_declaration(PortRef ref) const {
-    const ibcheck::PortInfo& own = ibcheck::port_of(infos_, ref);
-    for (PortRef other; other.member < ports_.size(); ++other.member) {
-        for (other.port = 0; other.port < ports_[other.member].size(); ++other.port) {
-            if (!own.leaf.empty() && ibcheck::port_of(infos_, other).leaf == own.leaf &&
-                port(other).leaf != port(ref).leaf) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-std::vector<PortRef> Model::testable_dead_ports() const {
+std::vector<PortRef> Model::testable_dead_ports(size_t members) const {
     std::vector<PortRef> dead;
-    for (size_t member = 0; member < ports_.size(); ++member) {
+    for (size_t member = 0; member < members; ++member) {
         for (size_t index = 0; index < ports_[member].size(); ++index) {
             const ModelPort& own = ports_[member][index];
             if (!present(member) || own.limited || (own.ailment != Ailment::Dead && own.ailment != Ailment::OneWay))
                 continue;
             bool partner = false;
-            for (size_t other = 0; other < ports_.size(); ++other) {
+            for (size_t other = 0; other < members; ++other) {
                 const auto fits = [&](const ModelPort& one) { return one.fabric == own.fabric && !one.limited; };
                 partner = partner || (other != member && present(other) &&
                                       std::any_of(ports_[other].begin(), ports_[other].end(), fits));

@@ -1,5 +1,5 @@
-// A fabric with faults, under one group of one job, in simulated time. Management packets go through the product's own
-// code, to a modelled agent.
+// A fabric with faults, under one group of one job and its follow-up, in simulated time. Management packets go through
+// the product's own code, to a modelled agent.
 #pragma once
 
 #include <map>
@@ -58,21 +58,29 @@ class Model : public ibcheck::pairtest::Group {
     ibcheck::Round exchange(const ibcheck::Pairs& pairs, Seconds limit) override;
     ibcheck::pairtest::Addresses read_addresses() override;
     std::vector<bool> ping(const std::vector<ibcheck::pairtest::Ping>& pings) override;
-    Seconds left() const override { return end - now_; }
+    ibcheck::Borrowed borrow(const std::vector<PortRef>& suspects, Seconds limit) override;
+    Seconds left() const override { return end_ - now_; }
     Seconds now() const override { return now_; }
     bool wait_until(Seconds time) override;
 
     const ModelPort& port(PortRef ref) const { return ports_[ref.member][ref.port]; }
     PortRef find(const std::string& node, const std::string& name) const;
+    // Both are of the first `members`, which are the job's.
     // Whether anything is broken for good, or was broken at some time since then.
-    bool broken_since(Seconds time) const;
+    bool broken_since(Seconds time, size_t members) const;
     // The dead ports on nodes that stayed, for which some port on a node that also stayed could be a partner.
-    std::vector<PortRef> testable_dead_ports() const;
-    // Whether the proof of this port's conviction could rest on a wrong Switch= that no packet could check.
-    bool rests_on_a_wrong_declaration(PortRef ref) const;
+    std::vector<PortRef> testable_dead_ports(size_t members) const;
+    // Whether some node that answers has a sound port that this one reaches, once all outages are over.
+    bool could_reach_another(PortRef ref);
 
-    // When the default Timeout leaves no more time for work.
-    static constexpr Seconds end{11.9};
+    // The group is now a follow-up's: this node, and those of `others` that answer.
+    void regroup(size_t node, const std::vector<size_t>& others);
+    size_t node_of(size_t member) const { return numbers_[member]; }
+    // The cluster's nodes that are no members, the nearest first.
+    std::vector<size_t> outsiders(size_t node, size_t most) const;
+    void mark_on_fabric(PortRef ref) { infos_[ref.member].ports[ref.port].proven = true; }
+    const std::vector<size_t>& unasked() const { return unasked_; }
+
     size_t job_size = 0;
     bool scattered = false;
     Knowledge knowledge = Knowledge::Measured;
@@ -89,11 +97,22 @@ class Model : public ibcheck::pairtest::Group {
     bool chance(double share) { return between(0, 1) < share; }
     ModelPort& any_port(size_t member) { return ports_[member][below(ports_[member].size())]; }
     std::vector<size_t> place_job();
-    void build(const std::vector<size_t>& nodes);
+    void draw_site();
+    struct Node {
+        std::vector<ModelPort> ports;
+        ibcheck::NodeInfo info;
+        bool answers = true, starved = false;
+    };
+    // The same whenever it is asked for.
+    Node make_node(size_t number) const;
+    void tell_switch(ibcheck::PortInfo& info, const ModelPort& port, bool measures, int declared) const;
+    void add_member(size_t number, Node node);
+    // False if it was too late.
+    bool call(size_t number, Seconds limit);
+    void place_anew();
     void add_faults();
     void add_outages();
     void add_refusals();
-    void tell_switches();
 
     bool cable_carries(const ModelPort& own, Seconds time);
     bool routes(int from_leaf, int to_leaf, unsigned lid, Seconds time, bool adaptive);
@@ -101,7 +120,19 @@ class Model : public ibcheck::pairtest::Group {
     std::optional<Seconds> first_success(const ModelPort& own, const ModelPort& peer, Seconds start);
     std::vector<Seconds> begin_step(Seconds limit);
 
+    const uint32_t seed_;
     std::mt19937 rng_;
+    struct Site {
+        size_t nodes = 0, rails = 1, per_leaf = 0;
+        bool rail_optimised = false, two_fabrics = false, mixed = false, partitions = false;
+        bool dealt = false;  // neighbours by name are on different leaves
+        bool mistakes = false, also_declared = false;
+        double absent = 0, ailing = 0, unproven = 0;  // shares of the nodes
+    } site_;
+    std::vector<size_t> numbers_, unasked_;  // of the members, and of the nodes that `borrow` left out
+    std::map<size_t, Node> former_;          // the job's members, once the group is another
+    bool follows_up_ = false;
+    Seconds end_{11.9};  // when the default Timeout leaves no more time for work
     ibcheck::NodeInfos infos_;
     std::vector<std::vector<ModelPort>> ports_;
     unsigned spines_ = 1;
@@ -117,7 +148,7 @@ class Model : public ibcheck::pairtest::Group {
     std::map<size_t, Seconds> starved_;  // the longest that it may be late for a step
     std::set<size_t> gone_;
     int steps_ = 0;
-    Seconds now_{0};
+    Seconds now_{0}, called_until_{0};
 };
 
 }  // namespace simulation

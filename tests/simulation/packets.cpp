@@ -7,14 +7,14 @@ namespace simulation {
 using ibcheck::mad::Query;
 using ibcheck::mad::Reply;
 
-// One port's view of the switches, on a clock of its own. A leaf's LID and GUID are 50,000 more than its number.
+// One port's view of the switches, on a clock of its own. A leaf's LID and GUID are 30,000 more than its number.
 class Model::Agent : public ibcheck::mad::Agent {
   public:
     Agent(Model& model, const ModelPort& own, Seconds start) : time(start), model_(model), own_(own) {}
 
     Reply get(const Query& query) override {
         const bool routed = query.route == Query::Route::Performance || query.route == Query::Route::Lid;
-        const int leaf = routed ? static_cast<int>(query.lid) - 50'000 : own_.leaf;
+        const int leaf = routed ? static_cast<int>(query.lid) - 30'000 : own_.leaf;
         if (query.route != Query::Route::Own && !answers(query, leaf, routed)) {
             time += std::chrono::milliseconds(query.timeout_ms);
             return {};
@@ -23,7 +23,8 @@ class Model::Agent : public ibcheck::mad::Agent {
         if (query.attribute == forwarding_table) reply.data.fill(own_.unrouted.covers(time) ? 255 : 1);
         if (query.route != Query::Route::Lid) return reply;
         // Another switch has the LID that a renumbered one had.
-        const auto guid = static_cast<unsigned>(50'000 + leaf + (model_.renumbered_.count(leaf) > 0 ? 2 : 0));
+        const auto guid = static_cast<unsigned>(30'000 + leaf + (model_.renumbered_.count(leaf) > 0 ? 2 : 0));
+        reply.data[17] = static_cast<uint8_t>(guid >> 16U);
         reply.data[18] = static_cast<uint8_t>(guid >> 8U);
         reply.data[19] = static_cast<uint8_t>(guid);
         return reply;

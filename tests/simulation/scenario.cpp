@@ -15,12 +15,13 @@ namespace simulation {
 std::vector<size_t> Model::place_job() {
     job_size = static_cast<size_t>(std::exp2(between(1, 12.001)));
     job_size = std::min<size_t>(job_size, 4096);
-    scattered = chance(0.3);
+    site_.nodes = std::max(job_size + 2, static_cast<size_t>(std::exp2(between(2, 13.001))));
+    scattered = chance(0.3) && site_.nodes > 2 * job_size;
     std::vector<size_t> nodes(job_size);
-    std::iota(nodes.begin(), nodes.end(), below(64));
+    std::iota(nodes.begin(), nodes.end(), below(site_.nodes - job_size + 1));
     if (scattered) {
         std::set<size_t> drawn;
-        while (drawn.size() < job_size) drawn.insert(below(std::max<size_t>(1024, 4 * job_size)));
+        while (drawn.size() < job_size) drawn.insert(below(site_.nodes));
         nodes.assign(drawn.begin(), drawn.end());
     }
     std::vector<std::string> names;
@@ -36,37 +37,78 @@ std::vector<size_t> Model::place_job() {
     return group.empty() ? std::vector{nodes[0]} : group;
 }
 
-void Model::build(const std::vector<size_t>& nodes) {
-    const size_t rails = std::array<size_t, 8>{1, 1, 1, 1, 2, 2, 4, 8}.at(below(8));
-    const size_t per_leaf = std::array<size_t, 4>{18, 20, 24, 32}.at(below(4));
-    const bool rail_optimised = chance(0.5);
-    const bool two_fabrics = !plain && chance(0.1);
-    const bool mixed = !plain && chance(0.15);
-    const bool partitions = !plain && chance(0.1);
+void Model::draw_site() {
+    site_.rails = std::array<size_t, 8>{1, 1, 1, 1, 2, 2, 4, 8}.at(below(8));
+    site_.per_leaf = std::array<size_t, 4>{18, 20, 24, 32}.at(below(4));
+    site_.rail_optimised = chance(0.5);
+    site_.dealt = chance(0.1);
+    site_.also_declared = chance(0.3);
+    site_.mistakes = chance(0.3);
+    // Without a pass to remember, nothing in a job of two nodes shows that they are on one fabric.
+    site_.unproven = plain && job_size == 2 ? 0 : std::array{0.0, 0.1, 1.0}.at(below(3));
     spines_ = static_cast<unsigned>(2 + below(15));
     adaptive_ = chance(0.3);
-    for (const size_t node : nodes) {
-        ibcheck::NodeInfo& info = infos_.emplace_back();
-        std::vector<ModelPort>& ports = ports_.emplace_back();
-        info.node = std::to_string(node);
-        const size_t own_rails = mixed ? 1 + below(rails) : rails;
-        for (size_t rail = 0; rail < own_rails; ++rail) {
-            ModelPort& port = ports.emplace_back();
-            port.fabric = two_fabrics ? static_cast<int>(node / per_leaf % 2) : 0;
-            port.leaf =
-                static_cast<int>(rail_optimised ? node / per_leaf * rails + rail : node / (per_leaf / rails)) * 2 +
-                port.fabric;
-            port.lid = static_cast<unsigned>(node * rails + rail + 1);
-            port.failure_time = Seconds(between(2, 4.3));
-            port.limited = partitions && chance(0.3);
-            ibcheck::PortInfo& port_info = info.ports.emplace_back();
-            port_info.name = port_info.adapter = std::to_string(rail);
-            port_info.fabric = std::to_string(port.fabric);
-            port_info.certain = port_info.routed = true;
-            port_info.rail = static_cast<unsigned>(rail);
-            if (!port.limited) port_info.address.pkeys = {0x7fff};
-        }
+    if (plain) return;
+    site_.two_fabrics = chance(0.1);
+    site_.mixed = chance(0.15);
+    site_.partitions = chance(0.1);
+    site_.absent = chance(0.3) ? between(0, 0.5) : 0;
+    site_.ailing = chance(0.3) ? 0.03 : 0;
+}
+
+Model::Node Model::make_node(size_t number) const {
+    // Consecutive seeds would give this generator nearly the same first numbers.
+    std::minstd_rand own(static_cast<uint32_t>(((uint64_t{seed_} << 20U) + number) * 0x9e3779b97f4a7c15U >> 33U));
+    const auto share = [&] { return static_cast<double>(own() % 10000) / 10000; };
+    const size_t on_a_leaf = site_.rail_optimised ? site_.per_leaf : site_.per_leaf / site_.rails;
+    const size_t racks = (site_.nodes + on_a_leaf - 1) / on_a_leaf;
+    const size_t rack = site_.dealt ? number % racks : number / on_a_leaf;
+    const auto leaf_of = [&](size_t in, size_t rail) {
+        return static_cast<int>((site_.rail_optimised ? in * site_.rails + rail : in) * 2 +
+                                (site_.two_fabrics ? in % 2 : 0));
+    };
+    Node node{.answers = share() >= site_.absent, .starved = share() < site_.ailing};
+    node.info.node = std::to_string(number);
+    const bool measures = knowledge == Knowledge::Measured || (knowledge == Knowledge::Mixed && share() < 0.5);
+    const size_t declared_rack = site_.mistakes && share() < 0.1 ? (rack + 1 + own() % 2) % racks : rack;
+    const bool proven = share() >= site_.unproven;
+    const size_t rails = site_.mixed ? 1 + own() % site_.rails : site_.rails;
+    node.info.ports.reserve(rails);
+    for (size_t rail = 0; rail < rails; ++rail) {
+        ModelPort& port = node.ports.emplace_back();
+        port.leaf = leaf_of(rack, rail);
+        port.fabric = port.leaf % 2;
+        port.lid = static_cast<unsigned>(number * site_.rails + rail + 1);
+        port.failure_time = Seconds(2 + 2.3 * share());
+        port.limited = site_.partitions && share() < 0.3;
+        if (share() < site_.ailing) port.ailment = Ailment::Dead;
+        ibcheck::PortInfo& info = node.info.ports.emplace_back();
+        info.name = info.adapter = std::to_string(rail);
+        info.rail = static_cast<unsigned>(rail);
+        info.rails = static_cast<unsigned>(rails);
+        if (!port.limited) info.address.pkeys = {0x7fff};
+        tell_switch(info, port, measures, leaf_of(declared_rack, rail));
+        info.proven = info.certain || proven;
     }
+    return node;
+}
+
+// A site that declares its switches also names its fabrics. One that declares nothing cannot tell them apart.
+void Model::tell_switch(ibcheck::PortInfo& info, const ModelPort& port, bool measures, int declared) const {
+    info.certain = knowledge != Knowledge::Unknown;
+    info.may_cross = !info.certain;
+    info.fabric = info.certain ? std::to_string(port.fabric) : "";
+    info.routed = knowledge == Knowledge::Measured;
+    if (info.certain && (!measures || site_.also_declared)) info.declared_leaf = std::to_string(declared);
+    if (!measures) return;
+    info.leaf_lid = static_cast<unsigned>(30'000 + port.leaf);
+    info.leaf = fmt::format("0x{:016x}", info.leaf_lid);
+}
+
+void Model::add_member(size_t number, Node node) {
+    numbers_.push_back(number);
+    ports_.push_back(std::move(node.ports));
+    infos_.push_back(std::move(node.info));
 }
 
 void Model::add_faults() {
@@ -130,33 +172,12 @@ void Model::add_refusals() {
     if (chance(0.05)) renumbered_.insert(any_port(below(ports_.size())).leaf);
 }
 
-void Model::tell_switches() {
-    const bool mistakes = !plain && chance(0.3);
-    const bool also_declared = chance(0.3);
-    for (size_t member = 0; member < ports_.size(); ++member) {
-        const bool measures = knowledge == Knowledge::Measured || (knowledge == Knowledge::Mixed && chance(0.5));
-        const bool mistaken = mistakes && chance(0.1);
-        for (size_t index = 0; index < ports_[member].size(); ++index) {
-            const ModelPort& port = ports_[member][index];
-            ibcheck::PortInfo& info = infos_[member].ports[index];
-            const int declared = mistaken ? any_port(below(ports_.size())).leaf : port.leaf;
-            if (knowledge != Knowledge::Unknown && (!measures || also_declared))
-                info.declared_leaf = std::to_string(declared);
-            // Without management packets the site names the fabric with Fabric=, and nothing shows that rails meet.
-            info.routed = knowledge == Knowledge::Measured;
-            info.rails = static_cast<unsigned>(ports_[member].size());
-            if (!measures) continue;
-            info.leaf_lid = static_cast<unsigned>(50'000 + port.leaf);
-            info.leaf = fmt::format("0x{:016x}", info.leaf_lid);
-        }
-    }
-    infos_ = ibcheck::judge::place_on_switches(std::move(infos_));
-}
-
-Model::Model(uint32_t seed) : rng_(seed) {
+Model::Model(uint32_t seed) : seed_(seed), rng_(seed) {
     plain = chance(0.25);
     knowledge = chance(0.5) ? Knowledge::Measured : static_cast<Knowledge>(1 + below(3));
-    build(place_job());
+    const std::vector<size_t> group = place_job();
+    draw_site();
+    for (const size_t number : group) add_member(number, make_node(number));
     if (plain) {
         any_port(below(ports_.size())).ailment = Ailment::Dead;
     } else {
@@ -164,7 +185,7 @@ Model::Model(uint32_t seed) : rng_(seed) {
         add_refusals();
         add_outages();
     }
-    tell_switches();
+    infos_ = ibcheck::judge::place_on_switches(std::move(infos_));
 }
 
 }  // namespace simulation

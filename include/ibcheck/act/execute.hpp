@@ -14,7 +14,8 @@ Plan act(slurm::Scheduler& scheduler, const Situation& situation, SlurmView view
 Plan act_alone(slurm::Scheduler& scheduler, const NodeInfo& node, const std::optional<JobCase>& job, Record& record,
                node::Recorder& recorder, const SlurmView& view = {});
 
-Action resume_node(slurm::Scheduler& scheduler, const std::string& node, bool force);
+// It is Done only once Slurm shows the node in service.
+Action resume_node(slurm::Scheduler& scheduler, const std::string& node, bool force, const std::string& written);
 
 // Adds findings to the AdminComment of a job that goes on, unless that comment is somebody else's.
 void annotate_job(slurm::Scheduler& scheduler, JobId job, const Findings& findings);

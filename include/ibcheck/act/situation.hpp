@@ -12,9 +12,7 @@ namespace ibcheck::act {
 struct NodeCase {
     std::string name;
     NodeFacts facts;
-    Findings findings;  // what it found alone
-    // Its ports that passed with another node, and those that failed and passed with none.
-    std::vector<std::string> passed, isolated;
+    std::vector<std::string> isolated;  // its ports that failed, and passed with no other node
 };
 
 struct JobCase {
@@ -45,15 +43,17 @@ struct Situation {
     const NodeCase* node(const std::string& name) const;
 };
 
-// Only a proven fault drains a node. Only that and a broken path keep a job off a node.
+// Only a proven fault drains a node. The first four keep a job off a node.
 enum class Cause {
     Proven,
-    Path,             // two ports cannot reach each other, and neither is convicted
-    Shared,           // most of the group has it, so it is the fabric's or the site's
-    NoSubnetManager,  // a port in INIT, and no peer's port on that rail was seen ACTIVE
-    Booting,          // a port that is not up yet
-    Maintenance,      // under a MAINT reservation, or due to reboot
-    Exempt,           // the site does not check the node, and a user asked
+    Unsure,       // no neighbour has answered, or it may pass by itself
+    Path,         // two ports cannot reach each other, and neither is convicted
+    Shared,       // neighbours have it too, so it is the fabric's or the site's
+    Fabric,       // most of the group reaches nobody on that rail
+    Booting,      // a port that is not up yet
+    Maintenance,  // under a MAINT reservation, or due to reboot
+    Tolerated,    // it is shared, and the job would gain nothing by a move
+    Exempt,       // the site does not check the node, and a user asked
 };
 
 struct Fault {
@@ -62,7 +62,8 @@ struct Fault {
     // Of its node. A path has the weaker of its two ends' settings.
     Mode mode = Mode::Observe;
     unsigned max_requeues = 0;
-    bool pending = false;
+    bool once = false;
+    std::vector<std::string> sharers;
 
     const Finding& finding() const { return evidence.finding; }
 };
@@ -74,10 +75,5 @@ Findings grade_for_group(const std::vector<NodeCase>& nodes, Findings pair_findi
 
 // Every fault, those left pending by earlier checks included. Slurm's view can still change a cause.
 Faults classify(const Situation& situation);
-
-Carryover carryover_of(const NodeCase& node, const Faults& faults);
-
-// Adds the node's pending fault to its findings, unless it is there already.
-void add_pending(Findings& findings, const std::string& node, const Faults& faults);
 
 }  // namespace ibcheck::act

@@ -62,10 +62,10 @@ class Agent {
     std::set<std::string> names_;  // that Slurm has for this host
     std::string node_;
     std::string last_good_;  // the settings, as they are kept in /run
+    std::string mistake_;    // in them, as it was last told
     std::string deaf_;       // why it does not listen
     Seconds health_interval_{0};
     std::optional<WallTime> last_health_;
-    std::optional<WallTime> faulty_since_;  // in every periodic check; guarded by repair_turn_
     bool recovered_ = false;
 
     rpc::Listener listener_;

@@ -30,6 +30,8 @@ struct Budget {
 
     // The moments, counted from the check's start, by which each part is over.
 
+    // A node that has found a fault has then heard its neighbours.
+    Seconds last_neighbour = timeout * 0.63;
     // A member that has connected may need both the port recovery and a loopback before it can report.
     Seconds last_node_info = timeout * 0.65;
     // In a job of several groups, their head then gives up a driver that has not called its roll.

@@ -43,6 +43,8 @@ class Config {
     Settings resolve(std::string_view node, std::string_view partition = "") const;
     // Whether a NodeName line sets this key, so that a job's nodes may differ in it.
     bool varies_by_node(std::string_view key) const;
+    // The nodes that are named on the lines that give the key this value.
+    std::vector<std::string> nodes_with(std::string_view key, std::string_view value) const;
     bool mentions(std::string_view key) const;
 
     // The same for two configurations that differ only in comments and spacing.

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "ibcheck/model/pair_results.hpp"
+#include "ibcheck/judge/proofs.hpp"
 
 namespace ibcheck::judge {
 
-// Which ports are convicted, and which pairs are broken or flaky. It is a pure function of all the results.
-Findings judge_pairs(const NodeInfos& infos, const PairResults& results);
+// The convictions that are complete, and which pairs are broken or flaky. It is a pure function of all the results.
+Findings judge_pairs(const NodeInfos& infos, const PairResults& results, const Convictions& convictions);
 
 // pair.untested for each of this member's ports that had no partner, with the reason.
 Findings judge_untested(const NodeInfos& infos, const PairResults& results, size_t member);

@@ -20,9 +20,10 @@ std::vector<Change> close_job(CounterHistory& history, JobId job, const std::vec
 // Findings on the counters that have risen since they were last judged, and marks those rises as judged.
 Findings judge_counters(CounterHistory& history, const std::vector<Port>& ports, const config::Settings& settings);
 
-// Whether a link fell, during a job or not, since the counters were last judged.
-bool has_new_flap(const CounterHistory& history);
-
+// The ports whose link fell, during a job or not, since the counters were last judged.
+std::vector<std::string> newly_fallen(const CounterHistory& history, const std::vector<Port>& ports);
+// How often the port's link has fallen between samples of which the later was taken since then.
+uint64_t falls_since(const CounterHistory& history, const Port& port, Seconds time);
 // Whether a link fell during a job so lately that one more fall would add to it.
 bool has_job_flap(const CounterHistory& history);
 

@@ -8,14 +8,18 @@
 
 namespace ibcheck::judge {
 
+// A node that has no state this soon after its boot may have been drained, and lost its state with the boot.
+inline constexpr std::chrono::hours forgetful_time(1);
+
 // After any resume: neither old errors nor the reseat count.
 void start_afresh(State& state);
+// The node is back in service, and ibcheck did not return it.
+void note_lift(State& state);
+// It also recovers the faults that Slurm's texts name, and the table lacks.
+void note_service(State& state, const Service& service, WallTime now);
 
 // Keeps the state's times true when the wall clock has been stepped. It comes before the snapshot's samples are added.
 void follow_clock(State& state, const Snapshot& snapshot, WallTime now);
-
-// Slurm is about to be told of a fault on this node.
-void note_fault(State& state, WallTime now);
 
 // `action` is a drain or a resume of this node, whatever came of it.
 void note_action(State& state, const Action& action, WallTime now);
@@ -30,14 +34,10 @@ bool claim_follow_up(State& state, const FollowUp& failure, WallTime now);
 // Whether only Slurm can tell a health check what to do, even if the node passes.
 bool must_ask_slurm(const State& state);
 
-// Why the port that a drain names cannot be called mended, though no rule objects to it. A reboot can lose the known
-// ports, and a back-off can hide the far end's rate, while the fault stays.
-std::optional<std::string> why_unproven(const Evidence& evidence, const std::vector<Port>& ports,
-                                        const config::Settings& settings);
+// The faults whose repair must be proven before the node returns, the strictest first.
+Findings faults_to_prove(const State& state);
 
-// Why a node that was drained on this evidence, and has just passed its re-test, stays out. Nothing if it
-// returns.
-std::optional<std::string> why_kept_out(const State& state, const Evidence& evidence, const config::Settings& settings,
-                                        WallTime now);
+// Why a node that has just passed its own tests does not return by itself. Nothing if its repair may be put to proof.
+std::optional<std::string> why_kept_out(const State& state, const config::Settings& settings, WallTime now);
 
 }  // namespace ibcheck::judge

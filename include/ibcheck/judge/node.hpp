@@ -16,7 +16,7 @@ struct Judgement {
     Findings counter_findings;
     std::vector<Change> changes;
     CounterHistory history;
-    bool flapped = false;  // a link fell since the counters were last judged
+    std::vector<std::string> fallen;  // the ports whose link fell since the counters were last judged
 };
 
 // The findings of both are graded by the site's settings.

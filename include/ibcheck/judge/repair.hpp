@@ -3,7 +3,7 @@
 
 #include "ibcheck/base/result.hpp"
 #include "ibcheck/config/settings.hpp"
-#include "ibcheck/model/finding.hpp"
+#include "ibcheck/judge/conviction.hpp"
 #include "ibcheck/model/state.hpp"
 
 namespace ibcheck::judge {
@@ -13,17 +13,15 @@ struct WitnessTest {
     std::vector<std::string> witnesses;  // those that came
     std::vector<std::string> passed;     // its ports that passed with one of them
     unsigned exchanges = 0;
-    Seconds load{0};
+    Seconds load{0};   // 0 unless it was carried for all the time that was asked
     Findings against;  // what speaks against one of its ports
     // These only inform, since other work on a witness can lower them.
     std::vector<LineRate> line_rates;
     Findings slow;
-    std::string gap;  // why a port may have met no witness
+    std::map<std::string, Conviction> convictions;  // of its own ports
+    std::string gap;                                // why a port may have met no witness
 };
 
-// Only traffic over the cable can show that this fault has gone.
-bool needs_traffic(const Finding& cause);
-bool needs_load(const Finding& cause);
 Seconds load_time(const config::Settings& settings);
 
 // A short load is clean on most bad cables too. It proves a repair of link errors only if those came so fast that they
@@ -33,10 +31,8 @@ bool load_can_prove(const State& state, const Finding& cause, Seconds load);
 // link.errors and link.flap for each counter that rose between two readings of the ports, however little.
 Findings judge_load(const std::vector<Port>& before, const std::vector<Port>& after, const config::Settings& settings);
 
-// For a node that passes its own tests: what has been proved, or why that is too little. A person's word, `by_hand`,
-// stands for the witnesses, unless it was a pair that convicted the port.
-Result<std::string> judge_repair(const Finding& cause, const std::vector<Port>& ports, const WitnessTest& test,
-                                 bool by_hand);
+// For a node that passes its own tests: what has been proved of these faults, or why that is too little.
+Result<std::string> judge_repair(const Findings& causes, const std::vector<Port>& ports, const WitnessTest& test);
 
 // Whether the port that the drain names has another cable now. Empty unless its serial number has just been read.
 std::string cable_change(const Finding& cause, const std::vector<Port>& ports);

@@ -1,7 +1,7 @@
 // The kinds of check on one node, and what each of them does.
 #pragma once
 
-#include "ibcheck/model/record.hpp"
+#include "ibcheck/model/fault.hpp"
 
 namespace ibcheck {
 inline namespace model {
@@ -40,8 +40,7 @@ struct CheckRule {
 struct CheckRequest {
     CheckKind kind = CheckKind::ReadOnly;
     JobId job = 0;
-    // Whether the node is drained, down or under maintenance, where Slurm has said so.
-    std::optional<bool> out_of_service;
+    std::optional<Service> service;
     bool slurm_silent = false;  // it was asked, and did not answer
     bool forget = false;        // drop the known ports first
 

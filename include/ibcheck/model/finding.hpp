@@ -71,6 +71,22 @@ void fields(Visit& visit, SwitchPort& end) {
     visit("switch_port", end.port);
 }
 
+// What a drain for one kind of fault needs, and what a return needs.
+struct Life {
+    // Which checks find it: any, those that test the stack and the loopback, those that judge counters, or pair tests.
+    enum Sign { Ports, Tests, Counters, Pairs } sign = Ports;
+    // What shows a repair: the node's own check, traffic with a witness, or that and a load.
+    enum Proof { Check, Traffic, Load } proof = Check;
+    bool needs_person = false;   // no short test can show that it will not come back
+    bool stops_traffic = false;  // a job's, so that it is worth moving the job even if neighbours share the fault
+    bool may_come_up = false;    // time alone may mend it
+    bool needs_memory = false;   // a node that has lost its state may not find it again
+
+    bool is_stricter_than(const Life& other) const {
+        return std::pair(needs_person, proof) > std::pair(other.needs_person, other.proof);
+    }
+};
+
 struct Finding {
     std::string code;
     Severity severity = Severity::Info;
@@ -87,10 +103,9 @@ struct Finding {
 
     // A fault that belongs to one node. A broken path belongs to none.
     bool drains() const;
+    const Life& life() const;
     // A port is convicted, which only a test between nodes can show.
-    bool convicts() const;
-    // A port or its driver is not up, which time alone may mend.
-    bool is_not_up() const;
+    bool convicts() const { return life().sign == Life::Pairs; }
     // "port.down mlx5_0:1". Findings with one key are the same fault, on whichever node.
     std::string key() const { return code + " " + port; }
     // "rxe0:1 <-> leaf1:3: observed (expected ...)"
@@ -134,6 +149,7 @@ struct Code {
     Ceiling ceiling;
     Blame blame;
     std::string_view action;
+    Life life{.needs_person = true};
 
     Finding operator()(std::string observed, std::string expected = "") const;
     Finding operator()(const Port& port, std::string observed, std::string expected = "") const;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "ibcheck/model/record.hpp"
+#include "ibcheck/model/fault.hpp"
 
 namespace ibcheck {
 inline namespace model {
@@ -23,12 +23,9 @@ struct NodeFacts {
 
     // It booted so lately that its drivers and links may still be coming up.
     bool booting = false;
-    // The ports that were ACTIVE at every read during this check.
-    std::vector<std::string> active;
-    // A fault that Slurm has not been told of yet, and that a check of the node alone would not find again.
-    std::optional<Evidence> pending;
-    // The faults, by Finding::key(), that most of its last group had too.
-    std::vector<std::string> shared;
+    // Those that this check has found, and those that earlier ones have left to it.
+    OpenFaults faults;
+    std::string reason;  // of ibcheck's drain, as the node remembers it
     // MaxDrained was found reached a short while ago.
     bool cap_reached = false;
 };
@@ -41,36 +38,25 @@ void fields(Visit& visit, NodeFacts& facts) {
     visit("max_requeues", facts.max_requeues);
     visit.sparse("severities", facts.severities);
     visit.sparse("booting", facts.booting);
-    visit.sparse("active", facts.active);
-    visit.sparse("pending", facts.pending);
-    visit.sparse("shared", facts.shared);
+    visit.sparse("faults", facts.faults);
+    visit.sparse("reason", facts.reason);
     visit.sparse("cap_reached", facts.cap_reached);
 }
 
 // What a node must remember of a group's verdict, because it could not find it out alone.
 struct Carryover {
-    std::optional<Evidence> conviction;
-    // The port of its pending conviction has passed with another node.
-    bool cleared = false;
-    std::vector<std::string> shared;
+    OpenFaults convictions;
+    std::vector<std::string> passed;     // its ports that passed with another node
+    std::vector<std::string> on_fabric;  // and those that should have, since the others of their rail did
+    std::string reason;                  // with which it has been drained
 };
 
 template <class Visit>
 void fields(Visit& visit, Carryover& carryover) {
-    visit.sparse("conviction", carryover.conviction);
-    visit.sparse("acquitted", carryover.cleared);
-    visit.sparse("shared", carryover.shared);
-}
-
-// Applies the verdict to a node's NodeFacts or to its State.
-template <class Holder>
-void adopt(const Carryover& carryover, Holder& holder) {
-    // A pending fault in the counters gives way to nothing, since it would never be found again.
-    if (!holder.pending || holder.pending->finding.convicts()) {
-        if (carryover.cleared) holder.pending.reset();
-        if (carryover.conviction) holder.pending = carryover.conviction;
-    }
-    holder.shared = carryover.shared;
+    visit.sparse("convictions", carryover.convictions);
+    visit.sparse("passed", carryover.passed);
+    visit.sparse("on_fabric", carryover.on_fabric);
+    visit.sparse("reason", carryover.reason);
 }
 
 }  // namespace model

@@ -22,11 +22,14 @@ struct PortInfo {
     // Ports of one fabric should reach each other. If that is not `certain`, the results must show it.
     std::string fabric;
     bool certain = false;
+    // It is named on this fabric, has been answered by its subnet manager, or has once passed with it.
+    bool proven = false;
     // One subnet manager routes the whole fabric, so any rail reaches any other.
     bool routed = false;
     // The switch that it hangs on, by management packets or the memory of them. Empty if unknown.
     std::string leaf;
-    // The same by Switch= or Slurm's topology, which can be wrong. `place_on_switches` may let it stand for `leaf`.
+    // The same by Switch= or Slurm's topology, which can be wrong. `place_on_switches` may let it stand for `leaf`, to
+    // choose partners by. It never convicts.
     std::string declared_leaf;
     bool leaf_is_declared = false;
     // The LID at which that switch has answered this port's pings. 0 if it never has.
@@ -49,6 +52,7 @@ void fields(Visit& visit, PortInfo& port_info) {
     visit("cable", port_info.cable);
     visit("fabric", port_info.fabric);
     visit("certain", port_info.certain);
+    visit.sparse("proven", port_info.proven);
     visit("routed", port_info.routed);
     visit("leaf", port_info.leaf);
     visit.sparse("declared_leaf", port_info.declared_leaf);
@@ -68,6 +72,7 @@ struct NodeInfo {
     unsigned cpus = 0;     // that its agent may use; 0 if unknown
     Findings findings;     // what it found alone
     NodeFacts facts;
+    bool is_witness = false;  // it is no node of the job
 };
 using NodeInfos = std::vector<NodeInfo>;
 
@@ -81,6 +86,7 @@ void fields(Visit& visit, NodeInfo& info) {
     visit.sparse("cpus", info.cpus);
     visit("findings", info.findings);
     visit("facts", info.facts);
+    visit.sparse("is_witness", info.is_witness);
 }
 
 struct PortRef {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <set>
 
@@ -14,6 +15,7 @@ struct Pair {
     TestKind kind = TestKind::Check;
     // After the exchange, `a` WRITEs to `b` for this long, as fast as it can.
     Seconds stream{0};
+    bool is_brief = false;  // its round is too short to wait for retries to run out
 };
 using Pairs = std::vector<Pair>;
 
@@ -51,6 +53,12 @@ struct PairResult {
     PortRef other(PortRef port) const { return port == pair.a ? pair.b : pair.a; }
 };
 
+// What came of calling nodes from outside a group.
+struct Borrowed {
+    bool everyone = false;                // each node that can be asked is now a member
+    std::set<size_t> without_neighbours;  // the members none of whose nearest nodes answered
+};
+
 // The results of all rounds, by pair and by port.
 class PairResults {
   public:
@@ -72,6 +80,10 @@ class PairResults {
     // Ports that could not ping their own switch, each with a port that could.
     std::map<PortRef, PortRef> cut_off;
     std::set<PortRef> retransmitted;  // in round one, and again when that was repeated
+    std::set<PortRef> isolating;      // the suspects that were tested against every member
+    Borrowed borrowed;
+    // The members from here on were borrowed for round two, and get no finding.
+    size_t first_borrowed = std::numeric_limits<size_t>::max();
 
   private:
     std::map<std::pair<PortRef, PortRef>, PairResult> pairs_;

@@ -25,8 +25,12 @@ struct Evidence {
     Finding finding;
     // MaxDrained in nodes, so that a report can be made on a host that lacks the configuration.
     unsigned cap = 0;
-    // For port.slow, the rate that the port had. It is read back from the finding, and not stored beside it.
-    std::optional<Rate> rate;
+    // The node's other open faults, by Finding::key().
+    std::vector<std::string> also;
+
+    bool is_same(const Evidence& other) const {
+        return time == other.time && job == other.job && finding.key() == other.finding.key();
+    }
 };
 
 template <class Visit>
@@ -36,6 +40,7 @@ void fields(Visit& visit, Evidence& evidence) {
     visit.sparse("job", evidence.job);
     visit("finding", evidence.finding);
     visit.sparse("cap", evidence.cap);
+    visit.sparse("also", evidence.also);
 }
 
 enum class ActionKind { Drain, Resume, Requeue, Fail, Exclude };

@@ -79,7 +79,6 @@ struct Observation {
     bool has_ports = false, has_stack = false, has_counters = false;
     bool starved = false;  // a read failed for want of memory or descriptors
     std::vector<Loopback> loopbacks;
-    std::vector<std::string> active;  // the ports that were ACTIVE at every read
     // On calls that hung or failed, and on management packets that have just begun to go unanswered.
     Findings troubles, refusals;
 };

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "ibcheck/model/fault.hpp"
 #include "ibcheck/model/port.hpp"
-#include "ibcheck/model/record.hpp"
 
 namespace ibcheck {
 inline namespace model {
@@ -22,6 +22,7 @@ struct KnownPort {
     std::optional<Seconds> lid_changed_at;  // since boot
     std::string ipoib;                      // an interface of it that was up
     bool gpu_memory = false;                // it could register a GPU's memory
+    std::string fabric;                     // on which it has been shown to be
     KnownCable cable;
 };
 using KnownPorts = std::map<std::string, KnownPort>;  // by Port::key()
@@ -37,6 +38,7 @@ void fields(Visit& visit, KnownPort& port) {
     visit.sparse("lid_changed_at", port.lid_changed_at);
     visit.sparse("ipoib", port.ipoib);
     visit.sparse("gpu_memory", port.gpu_memory);
+    visit.sparse("fabric", port.fabric);
     visit.sparse("cable", port.cable);
 }
 
@@ -216,12 +218,12 @@ struct State {
     bool out_of_service = false;
     // The node may be drained, and Slurm has not yet said whether it is.
     bool unanswered = false;
-    // Somebody else may have lifted a drain of ibcheck's, and the repair is still to be proven.
-    bool lifted = false;
-    // A fault in the counters, or a conviction, that Slurm has not been told of yet.
-    std::optional<Evidence> pending;
-    // The faults, by Finding::key(), that most of the node's last group had too. Each is kept for as long as it lasts.
-    std::vector<std::string> shared;
+    // The table may lack the faults of a drain that has been lifted, which the node's Comment then still names.
+    bool comment_unread = false;
+    std::string reason;                // of ibcheck's drain, as it was written
+    std::optional<uint64_t> log_read;  // how far slurmd's log has been read since that drain
+    OpenFaults faults;
+    std::map<std::string, WallTime> shown;  // by Finding::key(), the faults of the last few minutes
     std::optional<CapSighting> cap_reached;
     // The boot's time by the wall clock. When that changes, the clock was stepped, and the times below move with it.
     WallTime booted;
@@ -246,9 +248,15 @@ void fields(Visit& visit, State& state) {
     visit.sparse("passed_at", state.passed_at);
     visit.sparse("held", state.out_of_service);
     visit.sparse("unanswered", state.unanswered);
-    visit.sparse("lifted", state.lifted);
-    visit.sparse("pending", state.pending);
-    visit.sparse("shared", state.shared);
+    visit.sparse("lifted", state.comment_unread);
+    visit.sparse("reason", state.reason);
+    visit.sparse("log_read", state.log_read);
+    visit.sparse("faults", state.faults);
+    // Release 0.1.0 kept one fault that Slurm had not been told of.
+    std::optional<Evidence> pending;
+    visit.sparse("pending", pending);
+    if (pending) state.faults.push_back(OpenFault::of(*pending, !pending->finding.convicts()));
+    visit.sparse("shown", state.shown);
     visit.sparse("cap_reached", state.cap_reached);
     visit.sparse("booted", state.booted);
     visit.sparse("last_trouble", state.last_trouble);

@@ -14,13 +14,19 @@ struct CheckResult {
     verbs::Endpoints endpoints;  // of the ports that are fit to test against other nodes
     std::vector<Change> changes;
     State state;
+    OpenFaults due;              // the faults to act on, once they have been weighed
+    bool remembers = false;      // the state has been saved
     bool counters_rose = false;  // a link fell, or a counter gave a finding
 
     const std::vector<Port>& ports() const { return seen.snapshot.ports; }
     unsigned counted_ports() const;
+    // A fault that a test with other nodes has found.
+    void add(const OpenFault& fault);
 };
 
 CheckResult check_node(const CheckContext& context, const CheckRequest& request);
+// A check that stores nothing, and gives no port time to come up. Without `tests`, it only reads the ports.
+CheckResult glance_at_node(const CheckContext& context, bool tests);
 
 // The same rules on a capture. With `since`, an earlier capture, it is as if a job ran between the two.
 Result<CheckResult> check_capture(const std::string& root, const std::string& since, const config::Settings& settings);
@@ -33,8 +39,8 @@ Status capture(const std::string& folder, const config::Settings& settings);
 
 // What a driver, and acting, need to know of this node.
 NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked);
-// Declares the port's switch from Slurm's topology, where that can stand for it.
-void add_topology(NodeInfo& info, const CheckContext& context, const CheckResult& checked);
+// The switch of the node's one port by Slurm's topology, where that can stand for it.
+std::string leaf_by_topology(const CheckContext& context, const CheckResult& checked);
 // pair.untested for the ports that count and are ACTIVE, and yet can be paired with nobody. With an `obstacle` to
 // meeting other nodes, that is all of them.
 Findings unpaired_ports(const CheckResult& checked, const std::optional<std::string>& obstacle);

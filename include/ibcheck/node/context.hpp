@@ -69,6 +69,7 @@ struct CheckContext {
     Deadline start, deadline;
     // False for a check that must leave the state as it is for those that have the site's settings.
     bool keeps_state = true;
+    bool asks_fabric = true;  // otherwise the far end of each cable is only recalled
 
     // The same check, had it begun then.
     CheckContext begun_at(Deadline moment) const;

@@ -14,6 +14,14 @@ struct Notice {
 // One for each drain, resume and cap of the record's own node, and for each cable that it names.
 std::vector<Notice> notices_of(const Record& record);
 
+// Of what several nodes have: `kind` is "shared" or "settings".
+Notice shared_notice(const CheckContext& context, const char* kind, const Finding& finding,
+                     const std::vector<std::string>& nodes);
+
+// True at most once in six hours. A node that cannot keep its state would repeat itself, and so says nothing.
+bool claim_topic(const CheckContext& context, const std::string& topic);
+void send_notice(const CheckContext& context, const Notice& notice);
+
 // Starts the program once for each notice that is due, and does not wait.
 void notify(const CheckContext& context, const Record& record);
 

@@ -12,8 +12,12 @@ class Recorder {
   public:
     explicit Recorder(CheckContext context) : context_(std::move(context)) {}
 
-    // Before Slurm is asked. `carryover` is there when a group has given its verdict.
-    void store(const Record& draft, const std::optional<Carryover>& carryover = std::nullopt);
+    // Before Slurm is asked.
+    void store(const Record& draft);
+    // Takes in what a test with other nodes has shown of `info`'s ports. It writes only what `known` lacks.
+    void adopt(const Carryover& carryover, const NodeInfo& info, const State& known) const;
+    // The node has been drained with this Reason, or has been given it.
+    void note_reason(const std::string& reason) { reason_ = reason; }
     // Stores the whole record, notes drains and resumes in the state, and logs whatever is not ok.
     Record finish(const Record& whole);
 
@@ -25,8 +29,11 @@ class Recorder {
 
     const CheckContext context_;
     std::optional<RecordSlot> slot_;
+    std::string reason_;
 };
 
+// The whole record as one line of syslog.
+void log_record(const Record& record);
 // Each finding and each action as a line of the log.
 void log_lines_of(const Record& record);
 

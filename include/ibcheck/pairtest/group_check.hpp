@@ -42,9 +42,15 @@ class GroupCheck : public Members {
     bool present(size_t member) const override { return calls_[member].channel.open(); }
     ByMember ask(const ByMember& work, Seconds limit) override;
     void drop(size_t member, const std::string& why) override { calls_[member].end(why); }
+    Borrowed borrow(const std::vector<PortRef>& suspects, Seconds limit) override;
     Seconds now() const override { return schedule_.start.since(); }
     Seconds left() const override;
     bool wait_until(Seconds time) override;
+
+    // The nodes that `borrow` did not call, the likeliest first.
+    const std::vector<std::string>& unasked() const { return unasked_; }
+    // Lets the borrowed members go.
+    void return_borrowed();
 
     // Findings on those that are `absent`, and on members that have left so far.
     Findings absences() const;
@@ -59,12 +65,15 @@ class GroupCheck : public Members {
     std::map<std::string, std::string> absent;  // why each node did not come
 
   private:
+    Seconds order_limit() const;
+
     rpc::Peers& peers_;
     Invitation invitation_;
     const Schedule schedule_;
     NodeInfos infos_;
     std::vector<rpc::Call> calls_, bystanders_;
-    std::vector<std::string> begun_;
+    std::vector<std::string> begun_, unasked_;
+    size_t own_ = std::numeric_limits<size_t>::max();  // how many members were not borrowed
 };
 
 }  // namespace ibcheck::pairtest

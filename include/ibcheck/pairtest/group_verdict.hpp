@@ -15,9 +15,10 @@ struct GroupVerdict {
     PairReport report;
     act::Situation situation;
     act::Faults faults;
+    std::vector<MemberResult> shares;  // of the findings, for each member
 
     // Before Slurm is asked. Only the members with something to lose store it, so a healthy group pays nothing.
-    void have_stored(GroupCheck& members, bool asks_slurm) const;
+    void have_stored(GroupCheck& members) const;
     // Each member's share of the findings and of what was done.
     std::vector<MemberResult> results(const act::Plan& plan) const;
 };

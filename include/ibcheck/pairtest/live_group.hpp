@@ -15,6 +15,7 @@ class LiveGroup : public Group {
     Round exchange(const Pairs& pairs, Seconds limit) override;
     Addresses read_addresses() override;
     std::vector<bool> ping(const std::vector<Ping>& pings) override;
+    Borrowed borrow(const std::vector<PortRef>& suspects, Seconds limit) override;
     Seconds left() const override { return members_.left(); }
     Seconds now() const override { return members_.now(); }
     bool wait_until(Seconds time) override { return members_.wait_until(time); }

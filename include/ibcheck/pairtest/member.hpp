@@ -4,7 +4,7 @@
 #include "ibcheck/act/situation.hpp"
 #include "ibcheck/node/check.hpp"
 #include "ibcheck/pairtest/messages.hpp"
-#include "ibcheck/rpc/channel.hpp"
+#include "ibcheck/rpc/peers.hpp"
 
 namespace ibcheck::pairtest {
 
@@ -15,6 +15,7 @@ struct Part {
     std::optional<Record> record;
     // The job that it would then stop.
     std::function<act::JobCase()> job;
+    std::function<bool()> script_may_be_at_work;
     bool begun = false;
     Deadline last_order;
 };
@@ -26,10 +27,11 @@ struct PartResult {
 };
 
 // Checks this node, offers its ports, and works until the driver gives its verdict.
-PartResult take_part(const node::CheckContext& context, const Invitation& invitation, rpc::Channel& driver,
-                     const Part& part);
+PartResult take_part(const node::CheckContext& context, rpc::Dialer& dialer, const Invitation& invitation,
+                     rpc::Channel& driver, const Part& part);
 
 // For a witness and a sweep, which store nothing and act on nothing.
-void lend_ports(const node::CheckContext& context, const Invitation& invitation, rpc::Channel& driver);
+void lend_ports(const node::CheckContext& context, rpc::Dialer& dialer, const Invitation& invitation,
+                rpc::Channel& driver);
 
 }  // namespace ibcheck::pairtest

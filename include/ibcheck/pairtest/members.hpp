@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ibcheck/base/json.hpp"
-#include "ibcheck/model/node_info.hpp"
+#include "ibcheck/model/pair_results.hpp"
 
 namespace ibcheck::pairtest {
 
@@ -20,6 +20,8 @@ class Members {
     virtual ByMember ask(const ByMember& work, Seconds limit) = 0;
     virtual void drop(size_t member, const std::string& why) = 0;
 
+    // As Group::borrow.
+    virtual Borrowed borrow(const std::vector<PortRef>& suspects, Seconds limit) = 0;
     // The time since the check began.
     virtual Seconds now() const = 0;
     // How much longer members can be given work.

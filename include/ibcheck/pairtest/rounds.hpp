@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "ibcheck/judge/proofs.hpp"
 #include "ibcheck/model/follow_up.hpp"
 #include "ibcheck/pairtest/plan.hpp"
 
@@ -32,6 +33,8 @@ class Group {
     virtual Addresses read_addresses() = 0;
     // For each, all at once: whether a port is cut off from its own switch, or another's switch answers every ping.
     virtual std::vector<bool> ping(const std::vector<Ping>& pings) = 0;
+    // Adds members from outside, the likeliest neighbours of these ports first, in at most that time.
+    virtual Borrowed borrow(const std::vector<PortRef>& suspects, Seconds limit) = 0;
     // How much time is left for all of these.
     virtual Seconds left() const = 0;
 
@@ -46,8 +49,10 @@ struct PairReport {
     Measurement speed;             // the medians over ports, at Level::Full
     // The ports that passed with some partner, and those that had trouble and passed with none.
     std::set<PortRef> working, isolated;
+    std::set<PortRef> on_fabric;  // of the latter, those that should have passed
+    judge::Convictions convictions;
     Pairs clean;  // those that passed and never failed, in the order of their members
-    // For the two ends of one failed pair that convicted nobody, by member.
+    // By member: for the two ends of one failed pair that convicted nobody, and for each proof that is not complete.
     std::map<size_t, FollowUp> follow_ups;
 };
 

@@ -8,7 +8,7 @@ struct HealthRequest {
     static constexpr const char* call = "health";
 
     bool periodic = false;  // a timer started it, and not a person
-    bool patient = false;   // a fault that may pass by itself is only recorded
+    Seconds patience{0};    // how long a fault that may pass by itself must have lasted
 };
 
 template <class Visit>

@@ -33,6 +33,9 @@ class Call {
     const std::string& node() const { return node_; }
     bool connecting() const { return !targets_.empty(); }
     bool failed() const { return !connecting() && !channel.open(); }
+    // The other node's kernel has accepted the call, and the agent has not refused it.
+    bool is_taken() const;
+    bool refused() const { return refused_; }
     bool awaits_answer() const { return !answer_ && !failed(); }
 
     // The value that the agent gave, or why there is none. A malformed one ends the call.
@@ -79,6 +82,7 @@ class Call {
     std::string trouble_ = "no answer";
     std::optional<Error> obstacle_;  // trying again would not help
     std::optional<Json::Value> answer_;
+    bool refused_ = false;  // by the agent itself
 };
 
 using Calls = std::vector<Call*>;

@@ -5,6 +5,8 @@
 
 namespace ibcheck::rpc {
 
+using SharedNodes = std::shared_ptr<const std::vector<slurm::NodeStatus>>;
+
 // What a process keeps from one call to the next. Any thread may use it.
 class Dialer {
   public:
@@ -18,11 +20,18 @@ class Dialer {
     Seconds patience(Seconds usual, WallTime now) const;
     void note_vain_wait(WallTime now);
 
+    // Slurm's table of nodes, if it was read within the last few minutes.
+    SharedNodes table() const;
+    void keep_table(SharedNodes table);
+
     const Network& network;
     const OwnAgent own_agent;
 
   private:
     std::atomic<WallTime> waited_at_{WallTime()};
+    mutable std::mutex mutex_;
+    SharedNodes table_;
+    Deadline table_expires_;
 };
 
 // By the site's settings. It gives up on a munged or a file system that has stopped.
@@ -32,6 +41,8 @@ Result<SharedAuthenticator> open_authenticator(const node::CheckContext& context
 class Peers {
   public:
     Peers(Dialer& dialer, node::CheckContext context) : dialer_(dialer), context_(std::move(context)) {}
+
+    const node::CheckContext& context() const { return context_; }
 
     // Fails if this node cannot prove itself to others.
     Status can_sign();
@@ -44,6 +55,10 @@ class Peers {
                            Presence presence = Presence::Expected);
     // Waits for one node's answer.
     Status ask(const std::string& node, const Request& request, Deadline deadline);
+
+    // All the nodes, in the natural order of their names, with their addresses learnt. They come from slurm.conf,
+    // unless that does not list them all.
+    Result<SharedNodes> cluster();
 
     // Where Slurm's table of nodes is at hand, slurm.conf is not needed.
     void learn_addresses(const std::vector<slurm::NodeStatus>& nodes);

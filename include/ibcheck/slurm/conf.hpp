@@ -7,8 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "ibcheck/base/hostlist.hpp"
 #include "ibcheck/base/result.hpp"
 #include "ibcheck/base/time.hpp"
+#include "ibcheck/slurm/scheduler.hpp"
 
 namespace ibcheck::slurm {
 
@@ -53,6 +55,8 @@ class SlurmConf {
     // By node, its NodeAddr, else its NodeHostname, else its name: what Slurm itself would dial. A node that gets its
     // address when it boots is left out.
     std::map<std::string, std::string> addresses_of(const std::vector<std::string>& nodes) const;
+    // The name, address and hardware of every node. Empty if only slurmctld knows them all, as dynamic or cloud nodes.
+    std::vector<NodeStatus> nodes() const;
     // The node whose NodeHostname this is. Empty if there is none.
     std::string node_on(const std::string& host) const;
 
@@ -61,12 +65,15 @@ class SlurmConf {
 
     // The leaf switch on which topology.conf puts the node. Empty where that file cannot describe real cabling.
     std::string leaf_of(const std::string& node) const;
+    std::vector<std::string> nodes_on(const std::string& leaf) const;
 
     std::string plugstack_path() const;
     // The line that loads spank_ibcheck.so, if there is one. Fails if a file is there and cannot be read.
     Result<std::optional<PluginLine>> plugin() const;
 
   private:
+    // The nodes of each leaf of topology.conf, where Slurm uses that file.
+    std::multimap<std::string, HostList> leaves() const;
     Status read(const std::string& path, int depth);
     Result<std::optional<PluginLine>> find_plugin(const std::string& file, int depth) const;
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "ibcheck/model/fault.hpp"
 #include "ibcheck/slurm/scheduler.hpp"
 
 namespace ibcheck::slurm {
@@ -13,7 +14,11 @@ namespace ibcheck::slurm {
 inline constexpr std::string_view note_prefix = "ibcheck: ";
 
 bool is_ours(std::string_view text);
+// Not if a person has changed the Reason, as the Comment shows. What Slurm appends to a Reason changes nothing.
 bool drained_by_us(const NodeStatus& node);
+// The same, for one who also remembers what was `written`, or else gives an empty text.
+bool drain_is_ours(const NodeStatus& node, std::string_view written);
+Service service_of(const NodeStatus& node, std::string_view written);
 
 // One line of at most 200 bytes.
 std::string drain_reason(const Evidence& evidence);

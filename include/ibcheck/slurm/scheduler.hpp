@@ -17,11 +17,13 @@ struct NodeStatus {
     bool maintenance = false;  // under a MAINT reservation, or due to reboot
     bool powering_up = false, powered_down = false;
     bool silent = false;              // not responding
-    bool idle = false, busy = false;  // busy: a job has it
+    bool idle = false, busy = false;  // busy: a job has it, or is leaving it
     std::string reason, comment;
     WallTime reason_time;
     // Its processors, memory, features and generic resources. Nodes of one shape can stand in for each other.
     std::string shape;
+    // Its processors and generic resources alone, since features may name its rack and memory differs a little.
+    std::string hardware;
 };
 
 struct JobStatus {
@@ -127,6 +129,8 @@ class Scheduler {
     virtual Status drain(const std::string& node, const std::string& reason) = 0;
     // Lifts a drain and nothing else: a node that is down or due to reboot stays so.
     virtual Status undrain(const std::string& node) = 0;
+    // Also brings back a node that is down, and cancels a pending reboot.
+    virtual Status resume(const std::string& node) = 0;
     virtual Status set_node_comment(const std::string& node, const std::string& comment) = 0;
 
     virtual Result<JobStatus> job(JobId id) = 0;
@@ -176,6 +180,6 @@ inline std::unique_ptr<Scheduler> open_scheduler(Deadline deadline) {
 // `accounted_cluster` gives the cluster's name in accounting, which libslurm tells only through an RPC. If it is null,
 // that RPC is made.
 using ClusterSource = Result<std::string> (*)();
-extern "C" Scheduler* ibcheck_slurm_scheduler_7(ClusterSource accounted_cluster);
+extern "C" Scheduler* ibcheck_slurm_scheduler_8(ClusterSource accounted_cluster);
 
 }  // namespace ibcheck::slurm

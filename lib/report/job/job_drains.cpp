@@ -38,7 +38,8 @@ bool befell_job(const PastDrain& drain, const slurm::JobHistory& history) {
     const Evidence& evidence = drain.evidence;
     const Finding& finding = evidence.finding;
     // Software that was changed on disk does not touch a job that has it loaded.
-    if (!bears_on_traffic(finding) || (starts_with(finding.code, "stack.") && !finding.is_not_up())) return false;
+    if (!bears_on_traffic(finding) || (starts_with(finding.code, "stack.") && !finding.life().may_come_up))
+        return false;
     const WallTime earliest = drain.source == PastDrain::Source::Event ? evidence.time - epilog_time : evidence.time;
     return any_in(history.runs, [&](const slurm::JobRun& run) {
         return run.start && *run.start <= evidence.time && (!run.end || earliest <= *run.end) &&

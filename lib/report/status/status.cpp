@@ -63,6 +63,7 @@ NodeLine line_of(const NodeAnswer& answer, const Norms& norms) {
         return line;
     }
     line.self = *self;
+    if (line.notes.empty() && !self->faults.empty()) note(NodeState::Faulty, shorten(join(self->faults, "; "), 300));
     const std::optional<std::string> unhooked = self->level == Level::Off ? std::nullopt : why_unhooked(node, *self);
     if (unhooked) note(NodeState::Silent, *unhooked);
     for (const std::string& why : self->blind) note(NodeState::Blind, why);
@@ -87,7 +88,7 @@ ClusterStatus ClusterStatus::of(const std::vector<NodeAnswer>& answers) {
 Verdict ClusterStatus::verdict() const {
     NodeState worst = NodeState::Checking;
     for (const NodeLine& line : nodes) worst = std::max(worst, line.state());
-    return worst == NodeState::Drained  ? Verdict::Fault
+    return worst >= NodeState::Faulty   ? Verdict::Fault
            : worst >= NodeState::Blind  ? Verdict::Unknown
            : worst == NodeState::Unlike ? Verdict::Warn
                                         : Verdict::Ok;

@@ -26,16 +26,18 @@ NodeStatus status_of(const node_info_t& node) {
     status.maintenance =
         (node.node_state & (NODE_STATE_MAINT | NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED)) != 0;
     status.powering_up = (node.node_state & NODE_STATE_POWERING_UP) != 0;
-    status.powered_down = (node.node_state & NODE_STATE_POWERED_DOWN) != 0;
+    status.powered_down = (node.node_state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN)) != 0;
     status.silent = (node.node_state & NODE_STATE_NO_RESPOND) != 0;
     status.idle = (node.node_state & NODE_STATE_BASE) == NODE_STATE_IDLE;
     status.busy = (node.node_state & NODE_STATE_BASE) == NODE_STATE_ALLOCATED ||
-                  (node.node_state & NODE_STATE_BASE) == NODE_STATE_MIXED;
+                  (node.node_state & NODE_STATE_BASE) == NODE_STATE_MIXED ||
+                  (node.node_state & NODE_STATE_COMPLETING) != 0;
     status.reason = text_of(node.reason);
     status.comment = text_of(node.comment);
     status.reason_time = time_of(node.reason_time);
     status.shape = std::to_string(node.cpus) + "|" + std::to_string(node.real_memory) + "|" + text_of(node.features) +
                    "|" + text_of(node.gres);
+    status.hardware = std::to_string(node.cpus) + "|" + text_of(node.gres);
     return status;
 }
 
@@ -151,6 +153,10 @@ class SlurmScheduler : public Scheduler {
 
     Status undrain(Text node) override {
         return update_node(node, [](update_node_msg_t& update) { update.node_state = NODE_STATE_UNDRAIN; });
+    }
+
+    Status resume(Text node) override {
+        return update_node(node, [](update_node_msg_t& update) { update.node_state = NODE_RESUME; });
     }
 
     Status set_node_comment(Text node, Text comment) override {
@@ -278,7 +284,7 @@ class SlurmScheduler : public Scheduler {
 
 }  // namespace
 
-extern "C" __attribute__((visibility("default"))) Scheduler* ibcheck_slurm_scheduler_7(
+extern "C" __attribute__((visibility("default"))) Scheduler* ibcheck_slurm_scheduler_8(
     ClusterSource accounted_cluster) {
     static SlurmScheduler scheduler(accounted_cluster);
     return &scheduler;

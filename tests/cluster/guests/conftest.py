@@ -5,7 +5,7 @@ import guests
 import pytest
 from cluster import START_AGENT, STOP_AGENTS, Cluster
 
-CONFIG = r"LinkLayers=InfiniBand,Ethernet HealthInterval=0\nPorts=rxe0 Switch=switch0\nPorts=rxe1 Switch=switch1"
+CONFIG = r"LinkLayers=InfiniBand,Ethernet HealthInterval=0"
 REPAIR = f"""
 [[ -e /tmp/undo ]] && bash /tmp/undo; rm -rf /tmp/undo /var/lib/ibcheck
 echo -e '{CONFIG}' >/etc/ibcheck/ibcheck.conf; : >/var/log/slurmd.log

@@ -15,6 +15,7 @@ def lab(request, needs):
 
 @pytest.fixture
 def cluster(lab):
+    lab.declares = False
     lab.reset()
     yield lab
     assert not any("strict verbs" in lab.log(node) for node in lab.nodes)

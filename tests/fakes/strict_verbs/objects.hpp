@@ -8,8 +8,9 @@
 // A lost packet is sent again, and status 12 comes only after the last try: in 2 to 4.3 s, by the port's LID, however
 // short a time-out was asked for. Under ibsim, a packet arrives only if a management packet to its LID is answered.
 //
-// More files may stand in a port's folder: `grh_required`; `only_sl`, the one service level that its switch passes; and
-// `fault`, which holds one of dead, mute, corrupt, rnr, local_qp, loopback, enomem and hang.
+// More files may stand in a port's folder: `grh_required`; `only_sl`, the one service level that its switch passes;
+// `island`, a word that only the ports that it can reach have too; and `fault`, which holds one of dead, mute, corrupt,
+// rnr, local_qp, loopback, enomem and hang.
 //
 // A process that stands for several nodes gives each a `root`.
 //

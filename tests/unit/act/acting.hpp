@@ -25,7 +25,6 @@ class Acting : public testing::Test {
             one.name = "n" + std::to_string(i + 1);
             one.facts.mode = Mode::Enforce;
             one.facts.max_requeues = 2;
-            one.facts.active = {rail};
         }
         situation.job =
             JobCase{.id = 42, .attempt = 0, .nodes = "n[1-" + std::to_string(nodes) + "]", .partition = "lab"};
@@ -41,11 +40,12 @@ class Acting : public testing::Test {
     }
 
     // What the node found alone.
-    void found(size_t number, const Code& kind) {
-        node(number).findings.push_back(on(number, kind));
-        if (on(number, kind).is_not_up()) node(number).facts.active.clear();
+    OpenFault& found(size_t number, const Code& kind, Standing standing = Standing::Own) {
+        const Evidence evidence{.time = situation.time, .job = 42, .finding = on(number, kind)};
+        OpenFault& fault = node(number).facts.faults.emplace_back(OpenFault::of(evidence, false));
+        fault.standing = standing;
+        return fault;
     }
-
     void broken(size_t from, size_t to) {
         Finding& finding = situation.between.emplace_back(on(from, code::path_broken));
         finding.peer = node(to).name;

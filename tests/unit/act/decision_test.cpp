@@ -31,7 +31,7 @@ class Deciding : public Acting {
 };
 
 TEST_F(Deciding, NoFaultNeedsNoSlurm) {
-    found(2, code::pcie_slow);
+    situation.between = {on(2, code::pair_flaky)};
     EXPECT_FALSE(first_question());
     EXPECT_EQ(decided(), "");
 }
@@ -61,61 +61,43 @@ TEST_F(Deciding, AJobIsNotFailedWhileOneOfItsFaultyNodesStaysIn) {
     expect_row("drain n2 done, drain n3 capped", "requeue 42 done, exclude n3 done", "fail 42 waived");
 }
 
-TEST_F(Deciding, MostOfAGroupHasTheSameFault) {
-    found(1, code::port_down);
-    found(2, code::port_down);
-    EXPECT_EQ(decided(), "drain n1 done, drain n2 done, requeue 42 done") << "half is not most";
-    found(3, code::port_down);
-    expect_row("drain n1 waived, drain n2 waived, drain n3 waived", "requeue 42 done", "fail 42 waived");
-    EXPECT_EQ(first_question(), Question::Job) << "the node table is not needed";
-    node(3).findings[0].port = "mlx5_1:1";
-    EXPECT_TRUE(starts_with(decided(), "drain n1 done")) << "another rail is another fault";
+TEST_F(Deciding, ASharedFaultThatTheJobsTrafficSurvivesAsksSlurmNothing) {
+    found(1, code::stack_mismatch, Standing::Shared);
+    found(2, code::port_down, Standing::Widespread);
+    EXPECT_EQ(decided(), "drain n1 waived, drain n2 waived");
+    EXPECT_FALSE(first_question());
 }
 
-TEST_F(Deciding, TwoNodesAreNoMajority) {
-    resize(2);
-    found(1, code::port_down);
-    found(2, code::port_down);
-    EXPECT_EQ(decided(), "drain n1 done, drain n2 done, requeue 42 done");
+TEST_F(Deciding, ASharedFaultThatStopsTrafficExcludesAllWhoShareItOrNone) {
+    slurm.add_nodes(7);
+    found(4, code::port_down, Standing::Shared).sharers = {"n5", "n6"};
+    expect_row("drain n4 waived", "requeue 42 done, exclude n[4-6] done", "fail 42 waived");
+    node(4).facts.faults[0].sharers.emplace_back("n7");
+    expect_row("drain n4 waived", "requeue 42 done, exclude n[4-7] waived", "fail 42 waived");
+}
+
+TEST_F(Deciding, ANodeThatCannotTellWhoseTheFaultIsLosesItsJobAndStays) {
+    found(2, code::port_down, Standing::Unsure);
+    expect_row("drain n2 waived", "requeue 42 done, exclude n2 done", "fail 42 waived");
 }
 
 TEST_F(Deciding, ANodesOwnFaultIsNotHiddenByASharedOne) {
-    for (const size_t number : {1U, 2U, 3U}) found(number, code::stack_mismatch);
+    for (const size_t number : {1U, 2U, 3U}) found(number, code::stack_mismatch, Standing::Shared);
     found(2, code::loopback_failed);
     expect_row("drain n1 waived, drain n2 done, drain n3 waived", "requeue 42 done", "fail 42 done");
 }
 
-TEST_F(Deciding, ASharedFaultIsRememberedUntilAHealthyPeerStandsBesideIt) {
-    for (const size_t number : {1U, 2U, 3U}) found(number, code::port_down);
-    const Carryover carryover = carryover_of(node(1), classify(situation));
-    for (const size_t nodes : {1U, 2U}) {
-        resize(nodes);
-        found(1, code::port_down);
-        adopt(carryover, node(1).facts);
-        EXPECT_TRUE(starts_with(decided(), nodes == 1 ? "drain n1 waived" : "drain n1 done")) << nodes;
-    }
-}
-
-TEST_F(Deciding, APortInInitNeedsAPeerThatIsActiveOnItsRail) {
-    resize(2);
-    found(1, code::port_init);
-    expect_row("drain n1 done", "requeue 42 done", "fail 42 done");
-    node(2).facts.active = {"mlx5_1:1"};
-    expect_row("drain n1 waived", "requeue 42 done", "fail 42 waived");
-}
-
 TEST_F(Deciding, TooFewPortsForWantOfASubnetManagerIsNoProofEither) {
     resize(1);
-    found(1, code::port_init);
-    found(1, code::port_missing);
-    node(1).findings.back().port = "";
-    EXPECT_EQ(decided(), "drain n1 waived, requeue 42 done");
+    found(1, code::port_init, Standing::Shared);
+    found(1, code::port_missing).evidence.finding.port = "";
+    EXPECT_TRUE(starts_with(decided(), "drain n1 waived, requeue 42 done"));
 }
 
 TEST_F(Deciding, APortThatIsNotUpYetAfterBoot) {
     node(2).facts.booting = true;
     for (const Code* kind : {&code::port_down, &code::port_init, &code::port_missing, &code::stack_modules}) {
-        node(2).findings.clear();
+        node(2).facts.faults.clear();
         found(2, *kind);
         expect_row("drain n2 waived", "requeue 42 done", "fail 42 waived");
     }
@@ -139,8 +121,8 @@ TEST_F(Deciding, Maintenance) {
     slurm.hold("n2", "Reboot ASAP");
     expect_row("drain n2 foreign", "requeue 42 done", "fail 42 waived");
     slurm.hold("n2", "ibcheck: x");
-    EXPECT_NE(decide_resume(status, false).outcome, Outcome::Done);
-    EXPECT_EQ(decide_resume(status, true).outcome, Outcome::Done);
+    EXPECT_NE(decide_resume(status, false, "").outcome, Outcome::Done);
+    EXPECT_EQ(decide_resume(status, true, "").outcome, Outcome::Done);
 }
 
 TEST_F(Deciding, ANodeThatTheSiteDoesNotCheck) {
@@ -161,16 +143,15 @@ TEST_F(Deciding, ADifferenceFromPeersIsNeverAFault) {
 }
 
 TEST_F(Deciding, EachNodesOwnSeveritiesGradeIt) {
-    node(1).facts.severities["pair.unreachable"] = Severity::Warn;
     node(4).facts.severities["path.broken"] = Severity::Warn;
     broken(3, 4);
-    situation.between.push_back(on(2, code::pair_unreachable));
+    found(2, code::pair_unreachable);
     situation.between = grade_for_group(situation.nodes, situation.between, {});
     EXPECT_EQ(decided(), "drain n2 done, requeue 42 done");
 }
 
 TEST_F(Deciding, EachNodesOwnModeGovernsIt) {
-    situation.between = {on(3, code::pair_unreachable)};
+    found(3, code::pair_unreachable);
     node(3).facts.mode = Mode::Observe;
     expect_row("drain n3 observed", "requeue 42 observed", "fail 42 observed");
     node(3).facts.mode = Mode::Drain;
@@ -224,20 +205,26 @@ TEST_F(Deciding, ALaterAttemptIsLeftAloneButTheRestartCountThatSlurmOmitsIsNot) 
     EXPECT_EQ(decided(), "drain n2 done, requeue 42 done");
 }
 
-TEST_F(Deciding, APendingConvictionStandsUntilItsPortPasses) {
-    node(3).facts.pending = Evidence{.time = wall_now() - 1h, .job = 7, .finding = on(3, code::pair_unreachable)};
-    EXPECT_EQ(decided(), "drain n3 done, requeue 42 done");
-    node(3).passed = {"mlx5_1:1"};
-    EXPECT_EQ(decided(), "drain n3 done, requeue 42 done");
-    node(3).passed = {rail};
-    EXPECT_EQ(decided(), "");
-    EXPECT_TRUE(carryover_of(node(3), classify(situation)).cleared);
+TEST_F(Deciding, AFaultThatWasServedIsNotServedAgain) {
+    OpenFault& fault = found(3, code::link_flap);
+    fault.once = true;
+    slurm.all["n3"].comment = slurm::node_comment(fault.evidence);
+    EXPECT_EQ(decided(), "drain n3 waived");
 }
 
-TEST_F(Deciding, APendingFaultThatWasServedIsNotServedAgain) {
-    node(3).facts.pending = Evidence{.time = wall_now() - 1h, .job = 7, .finding = on(3, code::link_flap)};
-    slurm.all["n3"].comment = slurm::node_comment(*node(3).facts.pending);
-    EXPECT_EQ(decided(), "drain n3 waived");
+TEST_F(Deciding, ANodeWhoseReasonAPersonHasChangedIsTheirs) {
+    const Evidence evidence = found(2, code::port_down).evidence;
+    const std::string reason = slurm::drain_reason(evidence);
+    for (const bool has_comment : {true, false}) {
+        slurm.all["n2"].comment = has_comment ? slurm::node_comment(evidence) : "rack 7";
+        node(2).facts.reason = has_comment ? "" : reason;
+        for (const char* added : {" -- keep out", " : keep out", " : Low RealMemory"}) {
+            slurm.hold("n2", reason + added);
+            EXPECT_EQ(decided(), "drain n2 foreign, requeue 42 done") << added;
+        }
+        slurm.hold("n2", reason + " : reboot issued : Not responding");
+        EXPECT_EQ(decided(), "drain n2 already, requeue 42 done");
+    }
 }
 
 TEST_F(Deciding, ARememberedCapSparesTheNodeTableUnlessAJobDependsOnIt) {

@@ -26,12 +26,42 @@ class Executing : public Acting {
     }
 };
 
-TEST_F(Executing, TheJobIsStoppedBeforeAnyDrain) {
+TEST_F(Executing, TheJobIsStoppedBeforeTheNodeTableIsRead) {
     EXPECT_EQ(acted(), "drain n2 done, requeue 42 done");
-    EXPECT_LT(place_of("requeue"), place_of("drain"));
+    EXPECT_LT(place_of("requeue"), place_of("nodes"));
     EXPECT_EQ(slurm.all["n2"].reason, "ibcheck: port.down mlx5_0:1: seen (expected wanted), job 42");
     EXPECT_EQ(slurm::parse_node_comment(slurm.all["n2"].comment)->cap, 2U);
     EXPECT_EQ(slurm::JobNote::parse(slurm.the_job.admin_comment)->stops, 1U);
+}
+
+TEST_F(Executing, TheReasonIsRaisedToTheStrictestFaultAndTheCommentNamesTheOthers) {
+    situation.job.reset();
+    acted();
+    const auto shown_after = [&](const Code& kind) {
+        node(2).facts.faults.clear();
+        found(2, kind);
+        EXPECT_EQ(acted(), "drain n2 already");
+        const Evidence shown = slurm::evidence_of(slurm.all["n2"]);
+        return slurm::drained_by_us(slurm.all["n2"]) ? shown.finding.code + ", " + join(shown.also, ", ") : "";
+    };
+    EXPECT_EQ(shown_after(code::link_flap), "link.flap, port.down mlx5_0:1");
+    EXPECT_EQ(shown_after(code::link_errors), "link.flap, port.down mlx5_0:1, link.errors mlx5_0:1");
+    slurm.calls.clear();
+    shown_after(code::port_down);
+    EXPECT_EQ(slurm.calls, std::vector<std::string>{"nodes"});
+}
+
+TEST_F(Executing, AReturnIsReportedOnlyWhenSlurmShowsTheNodeInService) {
+    slurm::NodeStatus& status = slurm.all["n2"];
+    slurm.hold("n2", "ibcheck: port.down : Not responding");
+    status.down = status.silent = true;
+    EXPECT_EQ(resume_node(slurm, "n2", false, "").outcome, Outcome::Failed);
+    status.silent = false;
+    slurm.after["resume"] = [&] { status.down = true; };
+    EXPECT_EQ(resume_node(slurm, "n2", false, "").outcome, Outcome::Failed);
+    slurm.after.clear();
+    EXPECT_EQ(resume_node(slurm, "n2", false, "").outcome, Outcome::Done);
+    EXPECT_FALSE(status.down || status.drained);
 }
 
 TEST_F(Executing, AFailedJobIsToldWhy) {
@@ -92,8 +122,8 @@ TEST_F(Executing, ObservingChangesNothing) {
     EXPECT_EQ(slurm.calls, std::vector<std::string>{"job"});
 }
 
-TEST_F(Executing, WhoeverLosesARaceForTheCapStepsBack) {
-    node(2).findings.clear();
+TEST_F(Executing, WhoeverLosesARaceForTheCapLiftsTheirOwnDrainAndNoOther) {
+    node(2).facts.faults.clear();
     found(3, code::port_down);
     slurm.add_nodes(9);
     slurm.after["drain"] = [&] {
@@ -101,7 +131,7 @@ TEST_F(Executing, WhoeverLosesARaceForTheCapStepsBack) {
     };
     EXPECT_EQ(acted(), "drain n3 capped, requeue 42 done, exclude n3 done");
     EXPECT_TRUE(slurm.all["n1"].drained && slurm.all["n2"].drained && !slurm.all["n3"].drained &&
-                !slurm.all["n5"].drained);
+                slurm.all["n5"].drained);
     EXPECT_EQ(slurm.all["n3"].comment, "");
 }
 
@@ -121,7 +151,7 @@ TEST_F(Executing, OurExclusionsAreTakenBackWhenADrainLeavesTheJobNowhereToRun) {
 
     resize(4);
     situation.nodes.erase(situation.nodes.begin(), situation.nodes.begin() + 2);
-    situation.nodes[0].findings = {on(3, code::port_down)};
+    situation.nodes[0].facts.faults = {OpenFault::of({.finding = on(3, code::port_down)}, false)};
     situation.between.clear();
     situation.job->nodes = "n[3-4]";
     situation.job->attempt = slurm.the_job.attempt = 1;
@@ -138,7 +168,8 @@ TEST_F(Executing, AFullGroupOfFaultyNodesCostsFewCalls) {
             slurm.add_nodes(200);
             if (refusing) slurm.refused = {"drain"};
             resize(128);
-            for (size_t number = 1; number <= 128; ++number) found(number, *kinds.at(number % variety));
+            for (size_t number = 1; number <= 128; ++number)
+                found(number, *kinds.at(number % variety), variety == 1 ? Standing::Shared : Standing::Own);
             acted();
             const auto is_drained = [](const auto& entry) { return entry.second.drained; };
             const auto drained = count_where(slurm.all, is_drained);

@@ -62,7 +62,7 @@ TEST_F(BetweenJobs, AResumeFromAnothersDrainAlsoStartsAfresh) {
     EXPECT_EQ(cluster.drained(), "");
 }
 
-TEST_F(BetweenJobs, AFaultThatMetTheCapIsDroppedAfterAReseat) {
+TEST_F(BetweenJobs, ErrorsThatMetTheCapDrainNothingAfterAReseat) {
     cluster.configure("MaxDrained=0");
     job_with({{"symbol_error", 5000}});
     cluster.configure("");
@@ -115,9 +115,9 @@ TEST_F(BetweenJobs, ResumeTestsFirstUnlessForcedAndCanForget) {
 
 TEST_F(BetweenJobs, AConvictedPortReturnsOnlyByPassingWithWitnessesOnItsFabric) {
     cluster.slurm.hold("n2", "ibcheck: pair.unreachable mlx5_0:1: cannot reach n1");
-    cluster.configure("NodeName=n[1,3-4] Ports=mlx5_0 Fabric=other");
+    cluster.configure("Ports=mlx5_0 Fabric=own\nNodeName=n[1,3-4] Ports=mlx5_0 Fabric=other");
     EXPECT_THAT(resume().detail, HasSubstr("no node that answers has a port on its fabric"));
-    cluster.configure("NodeName=n[1,3] Ports=mlx5_0 Fabric=other");
+    cluster.configure("Ports=mlx5_0 Fabric=own\nNodeName=n[1,3] Ports=mlx5_0 Fabric=other");
     cluster.slurm.all["n4"].busy = true;
     EXPECT_THAT(resume().detail, HasSubstr("passed 1 RC exchange with n4"));
     EXPECT_EQ(cluster.drained(), "");
@@ -140,7 +140,7 @@ TEST_F(BetweenJobs, TheTimerChecksAnIdleNodeUnlessItIsTurnedOff) {
     EXPECT_EQ(cluster.codes("n2", Event::Health), "port.slow");
 }
 
-TEST_F(BetweenJobs, TheTimerDrainsOnlyForAFaultThatHasLasted) {
+TEST_F(BetweenJobs, TheTimerDrainsOnlyForAFaultThatItSeesTwiceInARow) {
     cluster.configure("Rate=200");
     cluster.agent("n2").refresh();
     const auto drained_after = [&](bool slow) {
@@ -149,7 +149,7 @@ TEST_F(BetweenJobs, TheTimerDrainsOnlyForAFaultThatHasLasted) {
         cluster.agent("n2").run_timer();
         return cluster.drained();
     };
-    for (const bool slow : {true, true, false, true, true}) EXPECT_EQ(drained_after(slow), "");
+    for (const bool slow : {true, false, true}) EXPECT_EQ(drained_after(slow), "");
     EXPECT_EQ(drained_after(true), "n2");
 }
 

@@ -29,9 +29,12 @@ class Blame : public testing::Test {
             second(0, witness, status);
         }
     }
-    std::string verdict() const { return summary_of(judge_pairs(group.members, results)); }
+    std::string verdict() const {
+        return summary_of(judge_pairs(group.members, results, convict(group.members, results)));
+    }
     bool convicts() const {
-        return any_in(judge_pairs(group.members, results), [](const Finding& finding) { return finding.drains(); });
+        return any_in(judge_pairs(group.members, results, convict(group.members, results)),
+                      [](const Finding& finding) { return finding.drains(); });
     }
 
     Scripted group{"aabb"};
@@ -74,7 +77,9 @@ TEST_F(Blame, AnUnknownSwitchOrFabricConvictsNobody) {
     second(1, 2, Status::Passed);
     for (NodeInfo& info : group.members) info.ports[0].leaf = "";
     EXPECT_EQ(verdict(), "fault path.broken n0, fault path.broken n0");
-    for (NodeInfo& info : group.members) info.ports[0].certain = false;
+    for (NodeInfo& info : group.members) info.ports[0].certain = info.ports[0].proven = false;
+    EXPECT_EQ(verdict(), "fault path.broken n0, fault path.broken n0") << "the job's other pair passes";
+    group.members[2].is_witness = true;
     EXPECT_EQ(verdict(), "warn path.broken n0, warn path.broken n0");
     second(1, 3, Status::Passed);
     second(2, 3, Status::Passed);
@@ -135,16 +140,14 @@ TEST_F(Blame, SilentPingsConvictOnlyBesideFailedTraffic) {
     EXPECT_EQ(verdict(), "fault pair.unreachable n0");
 }
 
-TEST_F(Blame, ADeclaredSwitchIsNotTrustedWhileAPathBetweenSwitchesIsBroken) {
+TEST_F(Blame, ADeclaredSwitchConvictsNobody) {
     fails_against(1, 2);
     second(1, 2, Status::Passed);
-    group.members[0].ports[0].leaf_is_declared = true;
-    EXPECT_TRUE(convicts());
-    first(1, 3, Status::Unreachable);
-    second(1, 3, Status::Unreachable);
-    EXPECT_FALSE(convicts());
-    group.members[0].ports[0].leaf_is_declared = false;
-    EXPECT_TRUE(convicts());
+    for (const size_t member : {0U, 1U}) {
+        group.members[member].ports[0].leaf_is_declared = true;
+        EXPECT_FALSE(convicts());
+        group.members[member].ports[0].leaf_is_declared = false;
+    }
 }
 
 TEST_F(Blame, OnePassWithAnybodyClearsThePort) {
@@ -176,7 +179,8 @@ TEST_F(Blame, SilenceSoftwareAndShortageNeverConvict) {
         results.steady = all;
         fails_against(1, 2, status);
         second(1, 2, Status::Passed);
-        EXPECT_LT(verdict_of(judge_pairs(group.members, results)), Verdict::Fault) << name_of(status);
+        EXPECT_LT(verdict_of(judge_pairs(group.members, results, convict(group.members, results))), Verdict::Fault)
+            << name_of(status);
         EXPECT_NE(verdict(), "") << name_of(status);
     }
 }

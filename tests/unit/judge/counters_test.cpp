@@ -4,6 +4,7 @@
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/judge/counter_history.hpp"
 #include "ibcheck/judge/drain_life.hpp"
+#include "ibcheck/judge/open_faults.hpp"
 #include "ibcheck/slurm/notes.hpp"
 
 namespace ibcheck::judge {
@@ -233,7 +234,7 @@ TEST(Lifecycle, ANodeThatForgotItsPortDoesNotReturnWithoutIt) {
         const FakeNode broken = healthy.later(1).port("b", fault);
         slurm::NodeStatus node;
         node.reason = slurm::drain_reason({.finding = broken.inspect("", &healthy).findings.at(0)});
-        const Evidence cause = slurm::evidence_of(node);
+        const Finding cause = slurm::evidence_of(node).finding;
         EXPECT_TRUE(why_unproven(cause, ports(broken), config::Settings())) << node.reason;
         EXPECT_FALSE(why_unproven(cause, ports(healthy), config::Settings())) << node.reason;
     }
@@ -241,19 +242,21 @@ TEST(Lifecycle, ANodeThatForgotItsPortDoesNotReturnWithoutIt) {
 
 TEST(Lifecycle, OnlyAQuietNodeWhoseRepairCanBeTestedMayReturn) {
     const WallTime drained = wall_now();
-    const Evidence down{.time = drained, .finding = code::port_down("")};
     const Action drain{.kind = ActionKind::Drain, .target = "n1", .outcome = Outcome::Done, .detail = ""};
     State state;
+    const auto is_kept_out = [&](const Code& kind, std::chrono::seconds later) {
+        state.faults = {OpenFault::of({.time = drained, .finding = kind("")}, false)};
+        return why_kept_out(state, config::Settings(), drained + later).has_value();
+    };
     note_action(state, drain, drained - 8 * 24h);
     note_action(state, drain, drained - 6 * 24h);
     note_action(state, drain, drained);
-    EXPECT_TRUE(why_kept_out(state, down, config::Settings(), drained + 9min));
-    EXPECT_FALSE(why_kept_out(state, down, config::Settings(), drained + 10min));
-    EXPECT_FALSE(why_kept_out(state, {.finding = code::pair_unreachable("")}, config::Settings(), drained + 1h));
-    EXPECT_TRUE(why_kept_out(state, {.finding = code::link_flap("")}, config::Settings(), drained + 1h));
+    EXPECT_TRUE(is_kept_out(code::port_down, 9min));
+    EXPECT_FALSE(is_kept_out(code::port_down, 10min));
+    EXPECT_FALSE(is_kept_out(code::pair_unreachable, 1h));
+    EXPECT_TRUE(is_kept_out(code::link_flap, 1h));
     note_action(state, drain, drained);
-    EXPECT_TRUE(why_kept_out(state, down, config::Settings(), drained + 30 * 24h))
-        << "a repeat offender, however long it waits";
+    EXPECT_TRUE(is_kept_out(code::port_down, 30 * 24h)) << "a repeat offender, however long it waits";
 }
 
 }  // namespace

@@ -18,8 +18,7 @@ class DrainedNode {
 
     bool returns_after(std::chrono::seconds span, std::chrono::seconds error = 0s) {
         look(span, error);
-        const Evidence evidence{.time = true_time_, .finding = code::port_down("")};
-        return !why_kept_out(state, evidence, config::Settings(), true_time_ + span + error);
+        return !why_kept_out(state, config::Settings(), true_time_ + span + error);
     }
 
     void reboot_after(std::chrono::seconds span) {
@@ -82,7 +81,6 @@ TEST(Cap, IsRememberedForTenMinutesAndDoesNotRenewItself) {
 TEST(Health, AsksSlurmOnlyWhereTheNodeMayBeDrained) {
     State state;
     EXPECT_FALSE(must_ask_slurm(state));
-    note_fault(state, wall_now());
     note_action(state, {.kind = ActionKind::Drain, .target = "n1", .outcome = Outcome::Failed, .detail = ""},
                 wall_now());
     EXPECT_TRUE(must_ask_slurm(state)) << "a call that timed out may still have arrived";

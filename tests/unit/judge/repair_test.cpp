@@ -14,38 +14,52 @@ Port port_named(const std::string& device, const Counts& far_end = {}) {
     Port port;
     port.adapter.name = port.adapter.pci = device;
     port.checked = true;
+    port.state = PortState::Active;
     port.samples = {{.source = "switch", .end = End::Far, .values = far_end}};
     return port;
 }
 
-bool returns(const Code& kind, const WitnessTest& test, bool by_hand, const std::string& port = "a:1") {
+Finding cause_of(const Code& kind, const std::string& port = "a:1") {
     Finding cause = kind("");
     cause.port = port;
-    return static_cast<bool>(judge_repair(cause, {port_named("a"), port_named("b")}, test, by_hand));
+    return cause;
 }
 
-TEST(Repair, NeedsWitnessesOnTheRailThatFailed) {
-    EXPECT_TRUE(returns(code::pair_unreachable, {.passed = {"a:1"}}, false));
-    EXPECT_FALSE(returns(code::pair_unreachable, {.passed = {"b:1"}}, true));
-    EXPECT_FALSE(returns(code::pair_unreachable, {.passed = {"a:1"}}, true, "renamed:1"));
-    EXPECT_TRUE(returns(code::pair_unreachable, {.passed = {"a:1", "b:1"}}, true, "renamed:1"));
+bool returns(const Findings& causes, const WitnessTest& test) {
+    return static_cast<bool>(judge_repair(causes, {port_named("a"), port_named("b")}, test));
 }
 
-TEST(Repair, OfErrorsNeedsALoadOrAPersonAndOfAPortOnlyItsOwnTests) {
-    EXPECT_FALSE(returns(code::link_errors, {}, false));
-    EXPECT_FALSE(returns(code::link_errors, {.passed = {"a:1"}}, false));
-    EXPECT_TRUE(returns(code::link_errors, {.passed = {"a:1"}, .load = Seconds(5)}, false));
-    EXPECT_TRUE(returns(code::link_errors, {}, true));
-    EXPECT_TRUE(returns(code::port_down, {}, false));
-    EXPECT_FALSE(returns(code::port_down, {.passed = {"a:1"}, .against = {code::pair_flaky("")}}, true));
+TEST(Repair, NeedsWitnessesOnEachRailThatFailed) {
+    EXPECT_TRUE(returns({cause_of(code::pair_unreachable)}, {.passed = {"a:1"}}));
+    EXPECT_FALSE(
+        returns({cause_of(code::pair_unreachable), cause_of(code::pair_unreachable, "b:1")}, {.passed = {"a:1"}}));
+    EXPECT_FALSE(returns({cause_of(code::pair_unreachable, "renamed:1")}, {.passed = {"a:1"}}));
+    EXPECT_TRUE(returns({cause_of(code::pair_unreachable, "renamed:1")}, {.passed = {"a:1", "b:1"}}));
+}
+
+TEST(Repair, OfACableNeedsItsWholeLoadAndOfAPortOnlyItsOwnTests) {
+    for (const Code* kind : {&code::link_errors, &code::link_flap, &code::pair_corrupt}) {
+        EXPECT_FALSE(returns({cause_of(*kind)}, {}));
+        EXPECT_FALSE(returns({cause_of(*kind)}, {.passed = {"a:1"}}));
+        EXPECT_TRUE(returns({cause_of(*kind)}, {.passed = {"a:1"}, .load = Seconds(5)}));
+    }
+    EXPECT_TRUE(returns({cause_of(code::port_down)}, {}));
+    EXPECT_FALSE(returns({cause_of(code::port_down)}, {.passed = {"a:1"}, .against = {code::pair_flaky("")}}));
 }
 
 TEST(Repair, IsNotProvenByACounterThatIsFull) {
-    Finding cause = code::link_errors("");
-    cause.port = "a:1";
+    const Findings causes{cause_of(code::link_errors)};
     const WitnessTest test{.passed = {"a:1"}, .load = Seconds(5)};
-    EXPECT_FALSE(judge_repair(cause, {port_named("a", {{"symbol_error", 65535}})}, test, true));
-    EXPECT_TRUE(judge_repair(cause, {port_named("a", {{"symbol_error", 65534}, {"link_downed", 255}})}, test, true));
+    EXPECT_FALSE(judge_repair(causes, {port_named("a", {{"symbol_error", 65535}})}, test));
+    EXPECT_TRUE(judge_repair(causes, {port_named("a", {{"symbol_error", 65534}, {"link_downed", 255}})}, test));
+}
+
+TEST(Load, ThatIsCutShortCountsAsNone) {
+    Scripted group("aaa");
+    group.limit = Seconds(3);
+    group.fails(
+        [&](const Pair& pair) { return pair.stream > Seconds(0) && (group.clock += Seconds(1)) > Seconds(99); });
+    EXPECT_EQ(pairtest::test_driver(group, Seconds(5), {}, 1).load, Seconds(0));
 }
 
 TEST(Load, ProvesARepairOnlyOfFrequentErrorsOrAfterWorkOnTheCable) {

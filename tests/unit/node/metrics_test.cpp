@@ -56,7 +56,7 @@ class Metrics : public testing::Test {
         judge::add_samples(judgement.history, snapshot);
         follow_ports(state, snapshot, judgement.history, settings, forget);
         const auto now = WallTime(1000s) + std::chrono::round<std::chrono::seconds>(snapshot.uptime.value_or(0s));
-        state = with_judgement(state, snapshot, judgement, {}, true, now);
+        state = with_judgement(state, snapshot, judgement, {}, {settings, now, true});
         Record record{.findings = findings};
         name_and_sort(record.findings, "n1");
         count_check(state, record);

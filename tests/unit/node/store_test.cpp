@@ -133,7 +133,14 @@ TEST(StoredByFormatOne, OpensWhole) {
         const auto value = from_json_text<decltype(sample)>(text);
         EXPECT_EQ(value ? json_line(to_json(*value)) : value.error().message, json_line(*parse_json(text)));
     };
-    whole(State(), *read_file(STORED "/format-1/state.json", 1U << 20U));
+    // Its pending fault goes into the table.
+    Json::Value stored = *parse_json(*read_file(STORED "/format-1/state.json", 1U << 20U));
+    State state = *from_json<State>(stored);
+    const OpenFault fault = std::exchange(state.faults, {}).at(0);
+    EXPECT_TRUE(fault.once && fault.stage == OpenFault::Stage::Due);
+    EXPECT_EQ(json_line(to_json(fault.evidence)), json_line(stored["pending"]));
+    stored.removeMember("pending");
+    EXPECT_EQ(json_line(to_json(state)), json_line(stored));
     const std::vector<std::string> lines = split(*read_file(STORED "/format-1/records.jsonl", 1U << 20U), "\n");
     EXPECT_GT(lines.size(), 3U);
     for (const std::string& line : lines) whole(Record(), line);

@@ -6,40 +6,76 @@ namespace ibcheck::node {
 namespace {
 
 using namespace std::chrono_literals;
+using Stage = OpenFault::Stage;
 
 class Update : public testing::Test {
   protected:
-    Update() { judgement.history.boot_id = state.history.boot_id = snapshot.boot_id; }
+    Update() {
+        judgement.history.boot_id = state.history.boot_id = snapshot.boot_id;
+        for (const char* name : {"a", "b"})
+            snapshot.ports.push_back({.adapter = {.name = name}, .state = PortState::Active, .checked = true});
+    }
+
+    static Finding on_a(const Code& kind) {
+        Finding finding = kind("");
+        finding.port = "a:1";
+        return finding;
+    }
+    void open(const Code& kind, Stage stage = Stage::Due) {
+        const bool once = kind.life.sign == Life::Counters;
+        state.faults.emplace_back(OpenFault::of({.time = now, .finding = on_a(kind)}, once)).stage = stage;
+    }
     State after(CheckKind kind, bool tested = true, std::chrono::hours later = 0h) const {
-        return with_judgement(state, snapshot, judgement, {.kind = kind, .job = 7}, tested, now + later);
+        return with_judgement(state, snapshot, judgement, {.kind = kind, .job = 7}, {settings, now + later, tested});
+    }
+    static std::string table(const State& of) {
+        std::vector<std::string> rows;
+        for (const OpenFault& fault : of.faults) rows.push_back(fault.finding().code + " " + name_of(fault.stage));
+        return join(rows, ", ");
     }
 
     const WallTime now = wall_now();
-    const Evidence conviction{.time = now, .finding = code::pair_unreachable("")};
+    const config::Settings settings;
     Snapshot snapshot{.boot_id = "first", .uptime = 24h};
     judge::Judgement judgement{.passed = true};
-    State state;
+    State state{.hostname = "n1"};
 };
 
-TEST_F(Update, AFaultInTheCountersIsKeptUntilSlurmIsTold) {
-    judgement.counter_findings = {code::link_flap("")};
+TEST_F(Update, AFaultInTheCountersIsOpenedWithTheSamplesThatShowedIt) {
+    judgement.counter_findings = {on_a(code::link_flap)};
     judgement.counter_findings[0].severity = Severity::Warn;
-    EXPECT_FALSE(after(CheckKind::JobEnd).pending);
+    EXPECT_EQ(table(after(CheckKind::JobEnd)), "");
     judgement.counter_findings[0].severity = Severity::Fault;
-    EXPECT_EQ(after(CheckKind::JobEnd).pending.value_or(Evidence()).job, 7U);
-    EXPECT_EQ(after(CheckKind::JobEnd).last_trouble, now);
+    EXPECT_EQ(after(CheckKind::JobEnd).faults.at(0).evidence.job, 7U);
 }
 
-TEST_F(Update, APendingFaultEndsWithAReseatARebootOrADay) {
-    state.pending = conviction;
-    EXPECT_TRUE(after(CheckKind::Health, true, 23h).pending);
-    EXPECT_FALSE(after(CheckKind::Health, true, 25h).pending);
-    judgement.flapped = true;
-    EXPECT_TRUE(after(CheckKind::JobEnd).pending) << "a link that fell during a job was not reseated";
-    EXPECT_FALSE(after(CheckKind::Health).pending);
-    judgement.flapped = false;
+TEST_F(Update, NeitherTimeNorARebootNorAnotherPortsBounceClosesAFault) {
+    open(code::link_errors);
+    open(code::pair_unreachable);
     snapshot.boot_id = "second";
-    EXPECT_FALSE(after(CheckKind::Health).pending);
+    judgement.fallen = {"b:1"};
+    EXPECT_EQ(table(after(CheckKind::Health, true, 1000h)), "link.errors due, pair.unreachable due");
+}
+
+TEST_F(Update, AReseatCastsDoubtOnErrorsButNotOnFlaps) {
+    open(code::link_errors);
+    open(code::link_flap);
+    judgement.fallen = {"a:1"};
+    state.history.jobs["7"] = 1h;
+    EXPECT_EQ(table(after(CheckKind::Health)), "link.errors due, link.flap due") << "it fell during a job";
+    state.history.jobs.clear();
+    EXPECT_EQ(table(after(CheckKind::Health)), "link.errors doubted, link.flap due");
+    EXPECT_EQ(table(after(CheckKind::Health, true, 200h)), "link.flap due");
+}
+
+TEST_F(Update, AFaultIsClosedOnlyByACheckThatCouldSeeItAndNotWhileItsDrainStands) {
+    open(code::port_down);
+    open(code::loopback_failed);
+    open(code::port_slow, Stage::Told);
+    EXPECT_EQ(table(after(CheckKind::JobEnd, false)), "loopback.failed due, port.slow told");
+    EXPECT_EQ(table(after(CheckKind::Health)), "port.slow told");
+    judgement.findings = {on_a(code::check_timeout)};
+    EXPECT_EQ(after(CheckKind::Health).faults.size(), 3U);
 }
 
 TEST_F(Update, OnlyALoopbackThatRanRenewsThePass) {
@@ -50,20 +86,16 @@ TEST_F(Update, OnlyALoopbackThatRanRenewsThePass) {
     EXPECT_FALSE(after(CheckKind::LoneJobStart, false).passed_at);
 }
 
-TEST_F(Update, ASharedFaultIsForgottenOnlyByACheckThatCouldSeeIt) {
-    state.shared = {"port.down mlx5_0:1", "loopback.failed mlx5_0:1"};
-    EXPECT_EQ(after(CheckKind::JobEnd, false).shared, std::vector<std::string>{"loopback.failed mlx5_0:1"});
-    EXPECT_TRUE(after(CheckKind::Health).shared.empty());
-}
-
-TEST_F(Update, AJobsStartOrSlurmsWordShowsAResume) {
+TEST_F(Update, AJobsStartOrSlurmsWordShowsThatAPersonHasLiftedTheDrain) {
     state.out_of_service = true;
-    state.pending = conviction;
-    EXPECT_TRUE(with_service_noted(state, {.kind = CheckKind::JobEnd}).pending);
-    EXPECT_TRUE(with_service_noted(state, {.kind = CheckKind::Health, .out_of_service = true}).pending);
-    EXPECT_FALSE(with_service_noted(state, {.kind = CheckKind::Health, .out_of_service = false}).pending);
-    const State started = with_service_noted(state, {.kind = CheckKind::JobStart});
-    EXPECT_TRUE(!started.pending && !started.out_of_service && started.unanswered);
+    open(code::link_flap, Stage::Told);
+    open(code::pair_unreachable, Stage::Told);
+    const auto noted = [&](const CheckRequest& request) { return table(with_service_noted(state, request, now)); };
+    EXPECT_EQ(noted({.kind = CheckKind::JobEnd}), table(state));
+    EXPECT_EQ(noted({.kind = CheckKind::Health, .service = Service{.out = true}}), table(state));
+    EXPECT_EQ(noted({.kind = CheckKind::Health, .service = Service()}), "pair.unreachable doubted");
+    const State started = with_service_noted(state, {.kind = CheckKind::JobStart}, now);
+    EXPECT_TRUE(table(started) == "pair.unreachable doubted" && !started.out_of_service && started.unanswered);
 }
 
 }  // namespace

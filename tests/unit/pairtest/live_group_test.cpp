@@ -12,6 +12,7 @@ namespace {
 struct Answering : Members {
     const NodeInfos& infos() const override { return nodes.members; }
     bool present(size_t member) const override { return nodes.present(member); }
+    Borrowed borrow(const std::vector<PortRef>&, Seconds) override { return {}; }
     ByMember ask(const ByMember& work, Seconds) override {
         ByMember answers;
         for (const auto& [member, json] : work) {
@@ -30,11 +31,11 @@ struct Answering : Members {
     bool wait_until(Seconds) override { return true; }
 
     // n0 with n1, and n0 with n2.
-    std::string round(TestKind kind = TestKind::Check) {
+    std::string round(bool is_brief = false) {
         std::vector<std::string> names;
         for (const ExchangeResult& result :
              LiveGroup(*this)
-                 .exchange({{.a = {0, 0}, .b = {1, 0}}, {.a = {0, 0}, .b = {2, 0}, .kind = kind}}, left())
+                 .exchange({{.a = {0, 0}, .b = {1, 0}}, {.a = {0, 0}, .b = {2, 0}, .is_brief = is_brief}}, left())
                  .results)
             names.push_back(name_of(result.status));
         return join(names, " ");
@@ -83,7 +84,7 @@ TEST(LiveGroup, InARecheckOneEndThatPassesIsEnough) {
         if (member == 2 && step == Step::Run) answer.results[0] = {ExchangeStatus::Stalled};
     };
     EXPECT_EQ(members.round(), "passed stalled");
-    EXPECT_EQ(members.round(TestKind::Recheck), "passed passed");
+    EXPECT_EQ(members.round(true), "passed passed");
 }
 
 TEST(LiveGroup, APortThatHasMovedIsNeverSteadyAgain) {

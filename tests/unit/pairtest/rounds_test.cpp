@@ -83,13 +83,6 @@ TEST(FollowUps, GoToTheTwoEndsOfOnePairThatConvictedNobody) {
     EXPECT_TRUE(test_pairs(group, Level::Pairs, 1).follow_ups.empty());
 }
 
-TEST(FollowUps, BorrowNobodyWhileOtherPathsBetweenSwitchesAreBroken) {
-    Scripted group("abcd");
-    group.fails([](const Pair&) { return true; });
-    const std::map<size_t, FollowUp> follow_ups = test_pairs(group, Level::Pairs, 1).follow_ups;
-    EXPECT_EQ(count_where(follow_ups, [](const auto& entry) { return !entry.second.isolated; }), 2U);
-}
-
 TEST(Untested, SaysWhy) {
     const auto why = [](const std::function<void(Scripted&, PortInfo&)>& change) {
         Scripted group("aaa");

@@ -53,13 +53,6 @@ TEST(Witnesses, AnotherPortOfTheSameAdapterProvesNothing) {
     EXPECT_EQ(round_two(group)["00"], 9U);
 }
 
-TEST(Witnesses, OnADeclaredSwitchTheSuspectMeetsEverybody) {
-    Scripted group("aabbbbb");
-    EXPECT_LT(count_where(round_two(group), [](const auto& run) { return run.first[0] == '0'; }), 6U);
-    group.members[0].ports[0].leaf_is_declared = true;
-    EXPECT_EQ(count_where(round_two(group), [](const auto& run) { return run.first[0] == '0'; }), 6U);
-}
-
 TEST(Witnesses, AreNotCalledWhenTheWaitWouldOutlastTheCheck) {
     Scripted group("aaab");
     group.limit = Seconds(5);

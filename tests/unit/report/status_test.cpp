@@ -25,6 +25,11 @@ TEST(Status, ComparesRailsOnlyBetweenNodesOfOneShape) {
               "checking unlike checking unlike");
 }
 
+TEST(Status, NamesANodeThatIsInServiceWithAnOpenFault) {
+    EXPECT_EQ(states_after([](auto& all) { all[1].self->faults = {"link.flap a:1"}; }),
+              "checking faulty checking checking");
+}
+
 TEST(Status, NamesANodeWhoseSlurmdHasNotLoadedThePlugin) {
     EXPECT_EQ(states_after([](auto& all) { all[1].self->hook_ran = false; }), "checking silent checking checking");
 }

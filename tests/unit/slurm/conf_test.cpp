@@ -23,6 +23,30 @@ TEST(Topology, StandsForCablingOnlyWhereItCould) {
     EXPECT_EQ(leaf_of("SwitchName=a Nodes=n[1-4]\nSwitchName=c Nodes=n2\n" + rest), "") << "on two switches";
 }
 
+TEST(Topology, InYamlTakesThePlaceOfTheOldFile) {
+    const Scratch scratch;
+    scratch.put("topology.conf", "SwitchName=a Nodes=n[1-2]\nSwitchName=b Nodes=n3\n");
+    const Result<SlurmConf> conf = SlurmConf::load(scratch.put("slurm.conf", "TopologyPlugin=topology/tree"));
+    EXPECT_EQ(conf->nodes_on("a"), (std::vector<std::string>{"n1", "n2"}));
+    scratch.put("topology.yaml", "");
+    EXPECT_EQ(conf->leaf_of("n2"), "");
+}
+
+TEST(SlurmConf, ListsItsNodesUnlessOnlyTheControllerKnowsThemAll) {
+    const Scratch scratch;
+    const auto nodes = [&](const std::string& more) {
+        const std::string text =
+            "NodeName=DEFAULT CPUs=8\nNodeName=a[1-2] NodeAddr=x[5-6] RealMemory=7\n"
+            "NodeName=b RealMemory=9 Features=rack2\nNodeName=g Gres=gpu:8\n";
+        return SlurmConf::load(scratch.put("slurm.conf", text + more))->nodes();
+    };
+    const std::vector<NodeStatus> all = nodes("");
+    ASSERT_EQ(all.size(), 4U);
+    EXPECT_EQ(all[1].address + all[2].address, "x6b");
+    EXPECT_TRUE(all[0].hardware == all[2].hardware && all[0].hardware != all[3].hardware);
+    EXPECT_TRUE(nodes("MaxNodeCount=100").empty() && nodes("NodeName=c State=CLOUD").empty());
+}
+
 TEST(SlurmConf, OfTheControllerHasThePluginsLineOnlyIfThatWasFetched) {
     const std::string ours = "optional /usr/lib/ibcheck/spank_ibcheck.so Timeout=9\n";
     EXPECT_EQ(SlurmConf::of_controller("", "include /site/plugins/*\n" + ours).plugin()->value().arguments,

@@ -11,9 +11,9 @@
 namespace ibcheck::report {
 
 // In order of rank.
-enum class NodeState { Checking, Off, Asleep, Unlike, Blind, Silent, Drained };
+enum class NodeState { Checking, Off, Asleep, Unlike, Blind, Silent, Faulty, Drained };
 constexpr auto names(NodeState) {
-    return std::array{"checking", "off", "asleep", "unlike", "blind", "silent", "drained"};
+    return std::array{"checking", "off", "asleep", "unlike", "blind", "silent", "faulty", "drained"};
 }
 
 struct NodeAnswer {

@@ -1,0 +1,173 @@
+#include "ibcheck/judge/proofs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ibcheck/base/text.hpp"
+#include "ibcheck/judge/blame.hpp"
+#include "ibcheck/judge/sharing.hpp"
+
+namespace ibcheck::judge {
+namespace {
+
+// A port that both passed and failed against one partner in round two is losing packets itself.
+bool is_fit_witness(const PairResults& results, PortRef witness) {
+    const auto is_steady = [](const PairResult* one) { return one->second.failed == 0 || one->second.passed == 0; };
+    return results.steady.count(witness) > 0 && all_in(results.pairs_of(witness), is_steady);
+}
+
+// The suspect fails against two ports that pass with each other, of which the first is one that `fits`.
+template <class Fits>
+std::optional<Finding> by_two_witnesses(const NodeInfos& infos, const PairResults& results, PortRef suspect,
+                                        Fits fits) {
+    const auto failed = filtered(results.pairs_of(suspect), [](const PairResult* one) { return one->still_fails(); });
+    for (const PairResult* near : failed) {
+        const PortRef first = near->other(suspect);
+        if (!fits(first) || !is_fit_witness(results, first)) continue;
+        for (const PairResult* far : failed) {
+            const PortRef second = far->other(suspect);
+            const PairResult* between = results.between(first, second);
+            if (between == nullptr || !between->solid()) continue;
+            const auto name = [&](PortRef witness) {
+                const bool ambiguous = first.member == second.member || witness.member == suspect.member;
+                return ambiguous ? label_of(infos, witness) : infos[witness.member].node;
+            };
+            const auto [a, b] = std::minmax(first, second);
+            if (2 * near->second.corrupt > near->second.failed) {
+                return code::pair_corrupt(fmt::format("corrupts data to {} and {}, which agree with each other ({})",
+                                                      name(a), name(b), near->detail));
+            }
+            return code::pair_unreachable(
+                fmt::format("cannot reach {} or {}, which reach each other ({})", name(a), name(b), near->detail));
+        }
+    }
+    return std::nullopt;
+}
+
+// Routes go by destination, so one dead link between switches can cut a healthy port off from every other switch.
+// A witness on its own switch rules that out, but only packets can show that it is there.
+std::optional<Finding> by_witnesses(const NodeInfos& infos, const PairResults& results, PortRef suspect) {
+    const PortInfo& port = port_of(infos, suspect);
+    if (port.leaf.empty() || port.leaf_is_declared) return std::nullopt;
+    return by_two_witnesses(infos, results, suspect, [&](PortRef ref) {
+        const PortInfo& witness = port_of(infos, ref);
+        const bool should_meet = witness.address.subnet == port.address.subnet ||
+                                 (witness.certain && port.certain && witness.fabric == port.fabric);
+        return witness.leaf == port.leaf && !witness.leaf_is_declared && should_meet;
+    });
+}
+
+// The port's silent pings show that its cable or its switch is dead, and the other port's answers clear the switch.
+std::optional<Finding> by_its_leaf(const NodeInfos& infos, const PairResults& results, PortRef suspect) {
+    const auto pinged = results.cut_off.find(suspect);
+    if (pinged == results.cut_off.end()) return std::nullopt;
+    for (const PairResult* tested : results.pairs_of(suspect)) {
+        if (!tested->still_fails()) continue;
+        return code::pair_unreachable(fmt::format("cannot reach {} ({}) or its own switch, which answers {}",
+                                                  infos[tested->other(suspect).member].node, tested->detail,
+                                                  label_of(infos, pinged->second)));
+    }
+    return std::nullopt;
+}
+
+// Whichever its switch is, the other ports of that switch are among those that it fails against.
+std::optional<Finding> by_isolation(const NodeInfos& infos, const PairResults& results, const Pairs& partners,
+                                    PortRef suspect) {
+    const auto has_failed = [&](const Pair& pair) {
+        const PairResult* tested = results.between(pair.a, pair.b);
+        return tested != nullptr && tested->second.failed > 0 && tested->last.failed + tested->last.stalled > 0;
+    };
+    if (!all_in(partners, has_failed) || !is_on_fabric(infos, results, suspect)) return std::nullopt;
+    return by_two_witnesses(infos, results, suspect, [](PortRef) { return true; });
+}
+
+// The ports that were tested beside the suspect's stand for the answers of its neighbours.
+Poll poll_partners(const NodeInfos& infos, const PairResults& results, Pairs partners, PortRef suspect) {
+    const auto name_of_end = [&](const Pair& pair) -> const std::string& { return infos[pair.b.member].node; };
+    const auto has_failures = [&](PortRef port) {
+        return any_in(results.pairs_of(port), [&](const PairResult* tested) {
+            return !(tested->other(port) == suspect) && tested->first.failed + tested->second.failed > 0;
+        });
+    };
+    erase_where(partners, [&](const Pair& pair) { return results.passes(pair.b) == 0 && !has_failures(pair.b); });
+    std::sort(partners.begin(), partners.end(),
+              [&](const Pair& a, const Pair& b) { return natural_less(name_of_end(a), name_of_end(b)); });
+    const size_t below = count_where(
+        partners, [&](const Pair& pair) { return natural_less(name_of_end(pair), infos[suspect.member].node); });
+    const size_t near_end = std::min(std::max(below + nearest_asked / 2, nearest_asked), partners.size());
+
+    const std::string& own_leaf = port_of(infos, suspect).leaf;
+    Tally leaf, rail, all;
+    for (size_t place = 0; place < partners.size(); ++place) {
+        const Pair& pair = partners[place];
+        const bool is_cut_off = results.passes(pair.b) == 0;
+        all.emplace_back(name_of_end(pair), is_cut_off);
+        if (place < near_end && place + nearest_asked >= near_end) rail.emplace_back(name_of_end(pair), is_cut_off);
+        if (!own_leaf.empty() && port_of(infos, pair.b).leaf == own_leaf)
+            leaf.emplace_back(name_of_end(pair), is_cut_off);
+    }
+    return poll_of(infos[suspect.member].node, leaf, rail, all);
+}
+
+}  // namespace
+
+Pairs partners_on_fabric(const NodeInfos& infos, PortRef port) {
+    const PortInfo& own = port_of(infos, port);
+    const std::vector<unsigned>& pkeys = own.address.pkeys;
+    Pairs pairs;
+    for (PortRef ref; ref.member < infos.size(); ++ref.member) {
+        std::optional<Pair> best;
+        std::tuple<bool, bool, bool, bool> best_rank;
+        for (ref.port = 0; ref.member != port.member && ref.port < infos[ref.member].ports.size(); ++ref.port) {
+            const PortInfo& other = port_of(infos, ref);
+            const bool same_fabric = other.fabric == own.fabric;
+            const bool may_cross = (own.may_cross || other.may_cross) && other.address.roce == own.address.roce &&
+                                   other.address.prefix() == own.address.prefix();
+            const auto pkey =
+                std::find_first_of(pkeys.begin(), pkeys.end(), other.address.pkeys.begin(), other.address.pkeys.end());
+            if ((!same_fabric && !may_cross) || pkey == pkeys.end()) continue;
+            const std::tuple rank(!own.leaf.empty() && other.leaf == own.leaf && other.name == own.name, same_fabric,
+                                  other.name == own.name, other.rail == own.rail);
+            if (best && rank <= best_rank) continue;
+            best = Pair{.a = port, .b = ref, .pkey = *pkey};
+            best_rank = rank;
+        }
+        if (best) pairs.push_back(*best);
+    }
+    return pairs;
+}
+
+bool is_on_fabric(const NodeInfos& infos, const PairResults& results, PortRef port) {
+    if (port_of(infos, port).proven) return true;
+    int lead = 0;  // of the job's other pairs on that rail that passed, over those that did not
+    for (const auto& [ends, tested] : results.all()) {
+        const auto& [a, b] = ends;
+        const bool is_the_jobs = !infos[a.member].is_witness && !infos[b.member].is_witness;
+        if (is_the_jobs && !(a == port) && !(b == port) && like_rail(infos, a) == like_rail(infos, port))
+            lead += tested.passes() > 0 ? 1 : -1;
+    }
+    return lead > 0;
+}
+
+Convictions convict(const NodeInfos& infos, const PairResults& results) {
+    Convictions convictions;
+    for (const PortRef suspect : results.suspects()) {
+        if (results.steady.count(suspect) == 0) continue;
+        std::optional<Finding> finding = by_witnesses(infos, results, suspect);
+        if (!finding) finding = by_its_leaf(infos, results, suspect);
+        const bool is_by_isolation = !finding && results.isolating.count(suspect) > 0;
+        if (!finding && !is_by_isolation) continue;
+        const Pairs partners = partners_on_fabric(infos, suspect);
+        if (is_by_isolation) finding = by_isolation(infos, results, partners, suspect);
+        if (!finding) continue;
+        Conviction& conviction = convictions[suspect];
+        conviction.finding = about(infos[suspect.member], port_of(infos, suspect), *finding);
+        conviction.complete = !is_by_isolation || results.borrowed.everyone;
+        conviction.poll = poll_partners(infos, results, partners, suspect);
+        conviction.poll.unanswered = is_by_isolation && results.borrowed.without_neighbours.count(suspect.member) > 0;
+    }
+    return convictions;
+}
+
+}  // namespace ibcheck::judge
