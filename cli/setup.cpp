@@ -9,6 +9,7 @@
 
 #include "ibcheck/base/environment.hpp"
 #include "ibcheck/base/json.hpp"
+#include "ibcheck/base/log.hpp"
 #include "ibcheck/node/check.hpp"
 #include "ibcheck/report/write/node.hpp"
 

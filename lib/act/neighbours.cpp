@@ -91,8 +91,8 @@ void find_standings(const node::CheckContext& context, rpc::Dialer& dialer, node
     const auto neighbours = ask_neighbours(context, dialer, inquiry, context.start + context.budget.last_neighbour);
     for (OpenFault* fault : unsettled) {
         const Finding& finding = fault->finding();
-        const Poll poll =
-            neighbours ? judge::poll_neighbours(finding, own, *neighbours, context.settings) : Poll{.unanswered = true};
+        const Poll poll = neighbours ? judge::poll_neighbours(finding, own, *neighbours, context.settings)
+                                     : Poll{.inconclusive = true};
         const bool was_shared = fault->is_shared();
         fault->standing = judge::standing_of(finding, poll, has_lasted(*fault, context.settings.quiet_time));
         fault->asked = now;

@@ -1,6 +1,7 @@
 #include "ibcheck/judge/drain_life.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "ibcheck/judge/counter_history.hpp"
 #include "ibcheck/judge/open_faults.hpp"

@@ -82,6 +82,15 @@ std::optional<Finding> by_isolation(const NodeInfos& infos, const PairResults& r
     return by_two_witnesses(infos, results, suspect, [](PortRef) { return true; });
 }
 
+// A port that is alone on its leaf may be cut off by the same trouble, which may soon pass.
+bool has_broken_path(const PairResults& results) {
+    return any_in(results.all(), [&](const auto& entry) {
+        const PairResult& tested = entry.second;
+        const bool fails = tested.second.failed > 0 && tested.passes() == 0;
+        return fails && results.passes(tested.pair.a) > 0 && results.passes(tested.pair.b) > 0;
+    });
+}
+
 // The ports that were tested beside the suspect's stand for the answers of its neighbours.
 Poll poll_partners(const NodeInfos& infos, const PairResults& results, Pairs partners, PortRef suspect) {
     const auto name_of_end = [&](const Pair& pair) -> const std::string& { return infos[pair.b.member].node; };
@@ -165,7 +174,9 @@ Convictions convict(const NodeInfos& infos, const PairResults& results) {
         conviction.finding = about(infos[suspect.member], port_of(infos, suspect), *finding);
         conviction.complete = !is_by_isolation || results.borrowed.everyone;
         conviction.poll = poll_partners(infos, results, partners, suspect);
-        conviction.poll.unanswered = is_by_isolation && results.borrowed.without_neighbours.count(suspect.member) > 0;
+        if (!is_by_isolation) continue;
+        conviction.poll.inconclusive = results.borrowed.without_neighbours.count(suspect.member) > 0 ||
+                                       (!conviction.poll.shared && has_broken_path(results));
     }
     return convictions;
 }

@@ -103,7 +103,7 @@ Poll poll_neighbours(const Finding& fault, const Signs& own, const Neighbours& n
         if (!mates.empty()) leaf.emplace_back(other.node, any_in(mates, shows));
     }
     Poll poll = poll_of(own.node, leaf, rail, sample);
-    poll.unanswered = !answered && leaf.empty();
+    poll.inconclusive = !answered && leaf.empty();
     // Only a neighbour's ACTIVE port shows that there is a subnet manager.
     const bool none_is_clear = all_in(rail, is_showing) && all_in(leaf, is_showing);
     poll.shared = poll.shared || (fault.code == code::port_init.name && none_is_clear);
@@ -111,7 +111,7 @@ Poll poll_neighbours(const Finding& fault, const Signs& own, const Neighbours& n
 }
 
 Standing standing_of(const Finding& fault, const Poll& poll, bool lasted) {
-    if (poll.unanswered) return lasted ? Standing::Own : Standing::Unsure;
+    if (poll.inconclusive) return lasted ? Standing::Own : Standing::Unsure;
     if (!poll.shared) return Standing::Own;
     if (!lasted || !fault.life().stops_traffic) return Standing::Shared;
     return poll.widespread ? Standing::Widespread : Standing::Own;

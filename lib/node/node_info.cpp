@@ -107,8 +107,12 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
         port_info.cable = Cable::of(port);
         place_on_fabric(port_info, port, context.settings);
         const auto known = checked.state.known_ports.find(port.key());
-        if (known != checked.state.known_ports.end() && known->second.fabric == port_info.fabric)
-            port_info.proven = true;
+        const bool has_passed = known != checked.state.known_ports.end() && known->second.fabric == port_info.fabric;
+        // A node that has lost its state still has its conviction, in Slurm.
+        const auto convicts_it = [&](const OpenFault& fault) {
+            return fault.finding().convicts() && fault.finding().port == port_info.name;
+        };
+        port_info.proven = port_info.proven || has_passed || any_in(checked.state.faults, convicts_it);
         port_info.unsettled =
             info.facts.booting ||
             judge::has_new_lid(checked.state.known_ports, port, checked.seen.snapshot.uptime.value_or(Seconds(0)));

@@ -87,7 +87,10 @@ void Recorder::adopt(const Carryover& carryover, const NodeInfo& info, const Sta
         }
         return changed;
     };
-    if (State trial{.known_ports = known.known_ports, .faults = known.faults}; !note(trial)) return;
+    State trial;
+    trial.known_ports = known.known_ports;
+    trial.faults = known.faults;
+    if (!note(trial)) return;
     const Status saved = context_.store().change(context_.node, note);
     if (!saved) log_line("cannot save " + saved.error().message);
 }

@@ -61,6 +61,7 @@ class Planner {
     // cut off too.
     void add_isolation(PortRef suspect, bool meets_all) {
         const Pairs partners = judge::partners_on_fabric(group_.infos(), suspect);
+        if (meets_all && !partners.empty()) add_own_adapters(suspect, partners.front().pkey);
         const Pairs working = filtered(partners, [&](const Pair& pair) { return results_.passes(pair.b) > 0; });
         for (size_t i = 0; i < partners.size(); ++i) {
             const Pair& own = partners[i];
@@ -79,6 +80,17 @@ class Planner {
 
   private:
     const PortInfo& port_info(PortRef port) const { return port_of(group_.infos(), port); }
+
+    // They may be the only other ports on its leaf. On RoCE, the kernel would route between them without a cable.
+    void add_own_adapters(PortRef suspect, unsigned pkey) {
+        const PortInfo& own = port_info(suspect);
+        for (PortRef ref{suspect.member, 0}; ref.port < group_.infos()[ref.member].ports.size(); ++ref.port) {
+            const PortInfo& other = port_info(ref);
+            const bool in_partition = any_in(other.address.pkeys, [&](unsigned one) { return one == pkey; });
+            if (!own.address.roce && other.fabric == own.fabric && in_partition)
+                add(suspect, ref, pkey, 1, TestKind::Burst);
+        }
+    }
 
     // Best first: those that have passed, then those least called on. On a routed fabric any rail can bear witness,
     // even another adapter of the suspect's own node, which in a scattered job may be the only port on its switch.

@@ -26,7 +26,7 @@ struct Share {
 };
 
 struct Totals {
-    Share false_drains, cut_off_drains, wrong_stops, missed_stops, unconfirmed, overruns;
+    Share false_drains, early_drains, cut_off_drains, wrong_stops, missed_stops, unconfirmed, overruns;
     // Of a lone dead port, by kind of job: within two minutes, and by the job's own check.
     std::map<std::pair<Knowledge, std::string>, std::pair<Share, Share>> convictions;
 };
@@ -36,14 +36,19 @@ constexpr std::array knowledge_names{"management packets", "Switch= only", "some
 constexpr Seconds blind_time{1.2};
 
 struct Drains {
-    bool any = false, healthy = false, reachable = false;
+    bool any = false;
+    // Of a healthy port, by when it could reach another.
+    bool reaches_now = false, reaches_later = false, reaches_never = false;
 
     void add(simulation::Model& model, PortRef port, const judge::Conviction& conviction) {
         if (!conviction.complete || judge::standing_of(conviction.finding, conviction.poll, false) != Standing::Own)
             return;
         any = true;
         if (model.port(port).ailment != Ailment::None) return;
-        (model.could_reach_another(port) ? reachable : healthy) = true;
+        const auto reaches = [&](Seconds time) { return model.could_reach_another(port, time); };
+        (reaches(model.now() - blind_time) ? reaches_now
+         : reaches(Seconds(1e6))           ? reaches_later
+                                           : reaches_never) = true;
     }
 };
 
@@ -103,8 +108,9 @@ void run_trial(uint32_t seed, Totals& totals) {
         const auto [node, port] = model.plain && dead != isolated.end() ? *dead : isolated[seed % isolated.size()];
         follow_up(model, node, port, seed, drains);
     }
-    count(totals.false_drains, drains.reachable, "a healthy node that could reach another is drained");
-    count(totals.cut_off_drains, drains.healthy, nullptr);
+    count(totals.false_drains, drains.reaches_now, "a healthy node that could reach another is drained");
+    count(totals.early_drains, drains.reaches_later, nullptr);
+    count(totals.cut_off_drains, drains.reaches_never, nullptr);
 
     if (!model.plain) return;
     const char* kind = model.job_size == 2     ? "2 nodes"
@@ -131,6 +137,7 @@ int main(int argc, char** argv) {
         fmt::print("{}: {} of {}\n", what, share.hits, share.of);
     };
     show("healthy nodes drained that could reach another", totals.false_drains);
+    show("healthy nodes drained in an outage that cut them off from all others", totals.early_drains);
     show("healthy nodes drained that could reach no other", totals.cut_off_drains);
     show("jobs stopped on a sound fabric", totals.wrong_stops);
     show("jobs with a dead port that were called ok", totals.missed_stops);

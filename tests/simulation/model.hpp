@@ -70,8 +70,8 @@ class Model : public ibcheck::pairtest::Group {
     bool broken_since(Seconds time, size_t members) const;
     // The dead ports on nodes that stayed, for which some port on a node that also stayed could be a partner.
     std::vector<PortRef> testable_dead_ports(size_t members) const;
-    // Whether some node that answers has a sound port that this one reaches, once all outages are over.
-    bool could_reach_another(PortRef ref);
+    // Whether some node that answers has a sound port that this one reaches at that time.
+    bool could_reach_another(PortRef ref, Seconds time);
 
     // The group is now a follow-up's: this node, and those of `others` that answer.
     void regroup(size_t node, const std::vector<size_t>& others);

@@ -94,9 +94,8 @@ void Model::regroup(size_t node, const std::vector<size_t>& others) {
     place_anew();
 }
 
-bool Model::could_reach_another(PortRef ref) {
+bool Model::could_reach_another(PortRef ref, Seconds time) {
     const ModelPort own = port(ref);
-    const Seconds later(1e6);
     for (size_t number = 0; number < site_.nodes; ++number) {
         const size_t member =
             static_cast<size_t>(std::find(numbers_.begin(), numbers_.end(), number) - numbers_.begin());
@@ -105,8 +104,8 @@ bool Model::could_reach_another(PortRef ref) {
         if (member < numbers_.size()) node = {.ports = ports_[member], .answers = present(member)};
         for (const ModelPort& other : node.ports) {
             if (member == ref.member || !node.answers || other.ailment != Ailment::None || other.limited) continue;
-            if (routes(own.leaf, other.leaf, other.lid, later, false) &&
-                routes(other.leaf, own.leaf, own.lid, later, false))
+            if (routes(own.leaf, other.leaf, other.lid, time, false) &&
+                routes(other.leaf, own.leaf, own.lid, time, false))
                 return true;
         }
     }

@@ -65,7 +65,8 @@ void fields(Visit& visit, OpenFault& fault) {
 
 // What the neighbours said of one fault.
 struct Poll {
-    bool unanswered = false, shared = false;
+    bool inconclusive = false;  // none of them answered, or the fabric has trouble of its own
+    bool shared = false;
     bool widespread = false;  // most of the cluster has it now
     std::vector<std::string> sharers;
 };

@@ -101,7 +101,7 @@ def test_the_epilogs_note_reaches_only_that_run_of_that_task(lab, jobs):
     node = lab.sh(f"squeue -h -j {array}_2 -o %N").strip()
     lab.sh(f"scontrol update job={array}_2 admincomment=\"ibcheck: stops=1 attempt=0 | it's earlier\"")
     flap_and_cancel(lab, array, node)
-    assert accounted(lab, f"{array}_1", "admincomment") == [""]
+    assert wait_for("its row", lambda: accounted(lab, f"{array}_1", "admincomment")) == [""]
     [comment] = accounted(lab, f"{array}_2", "admincomment")
     assert comment.startswith(f"ibcheck: stops=1 attempt=0 | it?s earlier | {node} link.flap mlx5_0:1: link_downed +2")
 

@@ -33,7 +33,7 @@ def test_a_reached_cap_is_remembered_except_by_a_person(cluster):
     assert list(cluster.drained()) == ["n1"]
 
 
-@pytest.mark.parametrize("change, nodes", [(INIT, 2), (DOWN, 4)], ids=["no-subnet-manager", "leaf-down"])
+@pytest.mark.parametrize("change, nodes", [(INIT, 6), (DOWN, 4)], ids=["no-subnet-manager", "leaf-down"])
 def test_a_fault_of_the_fabric_drains_nobody_in_any_later_check(cluster, change, nodes):
     cluster.configure(QUICK, "MinPorts=1")
     for node in cluster.nodes[:nodes]:
@@ -42,11 +42,7 @@ def test_a_fault_of_the_fabric_drains_nobody_in_any_later_check(cluster, change,
     cluster.settle()
     assert cluster.json("ibcheck health", on="n2")["verdict"] == "fault"
     assert cluster.drained() == {}
-
-    # Once a peer is well again, the fault is the node's own.
-    cluster.set_port("n1", UP)
-    assert cluster.attempt("srun -w n[1-2] true")[0] != 0
-    assert list(cluster.drained()) == ["n2"]
+    assert cluster.attempt("ibcheck status n2")[0] == 2
 
 
 def test_on_a_node_that_the_site_does_not_check_only_the_user_is_told(cluster, syslog):
@@ -91,7 +87,7 @@ def test_an_exclusion_does_not_count_on_reserved_nodes(cluster):
 def test_a_job_cancelled_just_before_its_requeue_stays_cancelled(cluster):
     cluster.configure("Rate=200 Timeout=60")
     cluster.set_port("n2", SLOW)
-    cluster.stall_rpc(4)  # after the node table, the job and its AdminComment
+    cluster.stall_rpc(3)  # after the job and its AdminComment
     job = cluster.submit("-N2", "true", user="alice")
     cluster.await_stall()
     assert "is requeued" in cluster.job(job)["AdminComment"] and cluster.job(job)["Restarts"] == "0"

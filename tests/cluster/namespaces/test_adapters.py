@@ -22,7 +22,7 @@ def hang(cluster, node, device):
 
 
 def test_hung_firmware_is_drained_and_hides_no_other_adapter(cluster):
-    cluster.configure("Timeout=8")
+    cluster.configure("Timeout=8 Ports=mlx5_[0-1]")
     hang(cluster, "n2", "mlx5_0")
     cluster.set_port("n2", {"rate": "50 Gb/sec (1X HDR)"}, "mlx5_1")
     status, output = cluster.attempt("srun -N3 true")

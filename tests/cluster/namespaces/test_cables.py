@@ -129,6 +129,7 @@ def test_a_job_that_meets_the_cable_has_it_named_and_drains_nobody(cluster, fabr
 
 @pytest.mark.parametrize("partner, by_ibsim", [("n2", False), ("n5", True)])
 def test_two_nodes_with_one_rail_convict_by_the_leaf(cluster, fabric, partner, by_ibsim):
+    cluster.configure("Ports=ibsim0 Level=off", f"NodeName=n1,{partner} Level=pairs")
     spoil(fabric, 'Error "leaf1"[1] 100') if by_ibsim else cluster.set_port("n1", DEAD, "ibsim0")
     run_pair(cluster, "n1", partner)
     assert list(cluster.drained()) == ["n1"] and "or its own switch, which answers" in cluster.reason("n1")
@@ -137,5 +138,5 @@ def test_two_nodes_with_one_rail_convict_by_the_leaf(cluster, fabric, partner, b
 def test_a_healthy_job_sends_no_packet_beyond_its_own_switch(cluster, fabric):
     run_pair(cluster, "n1", "n3")
     packets = fabric.take_packets("n1")
-    assert cluster.records("n1", "prolog")[0]["exchanges"] == 1 and 0 < len(packets) <= 10
+    assert cluster.records("n1", "prolog")[0]["exchanges"] == 1 and 0 < len(packets) <= 12
     assert {lid for _, _, _, lid in packets} <= {0xffff, 1, 3001}

@@ -25,6 +25,7 @@ def test_a_sound_site_has_nothing_to_change(cluster):
     ("slurm/slurm.conf", "MpiDefault", "JobRequeue=0\nMpiDefault", "JobRequeue", "JobRequeue=1"),
 ])
 def test_a_file_that_makes_the_check_do_less(cluster, file, old, new, topic, advice):
+    cluster.configure("Ports=mlx5_0")
     path = cluster.lab.etc / file
     text = path.read_text()
     path.write_text(text.replace(old, new))

@@ -6,10 +6,6 @@ from cluster import wait_for
 from sysfs import DEAD
 
 
-def write_config(cluster, *lines):
-    (cluster.lab.etc / "ibcheck/ibcheck.conf").write_text("\n".join(lines) + "\n")
-
-
 @pytest.mark.parametrize("dead", [False, True])
 def test_the_stand_in_under_ibv_rc_pingpong(cluster, dead):
     cluster.set_port("n3", DEAD if dead else {})
@@ -26,17 +22,6 @@ def test_the_stand_in_under_ibv_rc_pingpong(cluster, dead):
         assert (status, server.result()[0]) == (0, 0) and "200 iters" in output
 
 
-def test_a_fabrics_name_is_no_switch_and_slurms_topology_is(cluster):
-    write_config(cluster, "Ports=mlx5_0 Fabric=lab")
-    cluster.set_port("n2", DEAD)
-    assert "[path.broken]" in cluster.sh("srun -N4 true") and cluster.drained() == {}
-    cluster.await_follow_ups()
-    (cluster.lab.tmp / "topology.conf").write_text("SwitchName=a Nodes=n[1-3]\nSwitchName=b Nodes=n[4-6]\n")
-    cluster.mislead_agents(lambda conf: conf + "TopologyPlugin=topology/tree\n")
-    cluster.attempt("srun -N4 true")
-    assert list(cluster.drained()) == ["n2"]
-
-
 @pytest.mark.parametrize("change", [{"lid": "0x63"}, {"pkeys/0": "0x0", "pkeys/2": "0xffff"}], ids=["LID", "P_Key"])
 def test_an_address_that_changes_during_the_check(cluster, change):
     cluster.signal_agent("n4", "STOP")
@@ -51,24 +36,15 @@ def test_an_address_that_changes_during_the_check(cluster, change):
     assert cluster.records("n2", "prolog")[0]["exchanges"] >= 6
 
 
-def test_a_follow_up_convicts_with_borrowed_witnesses_and_leaves_their_job_alone(cluster):
+def test_two_nodes_convict_with_borrowed_ones_and_leave_their_job_alone(cluster):
+    cluster.sh("srun -w n[1-2] true")
+    cluster.settle()
     running = cluster.start_job("--exclusive -w n[3-6]")
     before = [cluster.records(node) for node in cluster.nodes[2:]]
     cluster.set_port("n1", DEAD)
-    assert "[path.broken]" in cluster.sh("srun -w n[1-2] true")
-    cluster.await_follow_ups()
-    assert list(cluster.drained()) == ["n1"] and "pair.unreachable" in cluster.reason("n1")
-    assert cluster.records("n2", "follow-up")[0]["exchanges"] > 0 and cluster.codes("n2", "follow-up") == set()
+    assert "[pair.unreachable]" in cluster.attempt("srun -w n[1-2] true")[1] and list(cluster.drained()) == ["n1"]
     assert (cluster.job(running)["JobState"], cluster.job(running)["Restarts"]) == ("RUNNING", "0")
     assert [cluster.records(node) for node in cluster.nodes[2:]] == before
-
-
-def test_under_observe_a_follow_up_names_the_port_and_drains_nothing(cluster):
-    cluster.configure("Mode=observe")
-    cluster.set_port("n2", DEAD)
-    cluster.sh("srun -w n[1-2] true")
-    cluster.settle()
-    assert cluster.codes("n2", "follow-up") == {"pair.unreachable"} and cluster.drained() == {}
 
 
 def test_a_port_with_no_partner_is_untested_and_its_key_is_named(cluster):

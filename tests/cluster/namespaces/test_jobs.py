@@ -1,7 +1,7 @@
 """Every kind of job, on a cluster where n2's cable is dead."""
 import pytest
 from cluster import wait_for
-from sysfs import DEAD
+from sysfs import DEAD, SLOW
 
 
 def test_overlapping_jobs_share_nodes(cluster):
@@ -55,17 +55,24 @@ def test_a_job_cancelled_during_its_prolog_stays_cancelled(cluster):
     assert (cluster.job(job)["JobState"], cluster.job(job)["Restarts"]) == ("CANCELLED", "0")
 
 
-def test_two_nodes_cannot_convict_so_the_job_moves_away_from_both(cluster):
-    cluster.configure("MaxDrained=0")
-    cluster.set_port("n2", DEAD)
+def cut_off_a_leaf(cluster):
+    cluster.sh("srun -N6 true")
+    cluster.settle()
+    for node in ("n2", "n6"):
+        cluster.set_port(node, {"island": "a"})
+
+
+def test_a_job_moves_away_from_both_ends_of_a_broken_path(cluster):
+    cluster.configure("Ports=mlx5_0 Fabric=lab")
+    cut_off_a_leaf(cluster)
     job = cluster.await_state(cluster.submit("-N2", "true"), "COMPLETED")
     assert (job["ExcNodeList"], job["NodeList"], job["Restarts"]) == ("n[1-2]", "n[3-4]", "1")
     assert cluster.drained() == {}
 
 
 def test_after_max_requeues_a_job_with_nowhere_to_go_starts_with_a_warning(cluster):
-    cluster.configure("MaxRequeues=1 MaxDrained=0")
-    cluster.set_port("n2", DEAD)
+    cluster.configure("MaxRequeues=1 MaxDrained=0 Rate=200")
+    cluster.set_port("n2", SLOW)
     job = cluster.submit("-N2 -x n[3-6]", "echo ran")
     assert "is not requeued (MaxRequeues=1 reached)" in cluster.output(job)
     assert (cluster.job(job)["ExcNodeList"], cluster.job(job)["Restarts"]) == ("n[3-6]", "1")

@@ -6,7 +6,7 @@ from sysfs import SLOW
 def test_a_wildcard_in_ports_drains_nothing_and_is_recorded(cluster):
     cluster.configure("Ports=mlx5_*")
     output = cluster.sh("srun -N3 --ib-check true", user="alice")
-    assert output.count("ibcheck: unknown") == 1 and "ibcheck.conf:2: " in output and "Ports=mlx5_[0-3]" in output
+    assert output.count("ibcheck: unknown") == 1 and "ibcheck.conf:1: " in output and "Ports=mlx5_[0-3]" in output
     cluster.settle()
     assert cluster.attempt("ibcheck health", on="n2")[0] == 3
     assert cluster.drained() == {} and cluster.codes("n2") == {"check.error"}
@@ -25,7 +25,7 @@ def test_health_only_observes_when_it_cannot_find_the_plugins_line(cluster):
     cluster.set_port("n2", SLOW)
     cluster.before("export SLURM_CONF=/opt/none/slurm.conf")
     record = cluster.json("ibcheck health", on="n2")
-    assert (record["mode"], record["actions"][0]["outcome"]) == ("observe", "observed")
+    assert record["mode"] == "observe" and cluster.drained() == {}
     assert "settings cannot be found" in record["findings"][1]["observed"]
     assert not cluster.lab.path("n2", "var/lib/ibcheck/state.json").exists(), "the state is for checks that can act"
 

@@ -32,8 +32,8 @@ def test_a_user_lowers_the_level_only_where_the_site_allows_it(cluster):
 
 def test_arguments_in_plugstack_conf_also_bind_the_health_check(cluster):
     plugstack = cluster.lab.etc / "slurm/plugstack.conf"
-    plugstack.write_text(plugstack.read_text().strip() + " mode=observe Rate=400\n")
-    cluster.sh("srun -w n[1-2] true")
-    assert cluster.codes("n1") == {"port.slow"}
+    plugstack.write_text(plugstack.read_text().strip() + " mode=observe NodeName=n3 Rate=400\n")
+    cluster.sh("srun -w n[2-3] true")
+    assert cluster.codes("n3") == {"port.slow"}
     assert cluster.json("ibcheck health", on="n3")["actions"][0]["outcome"] == "observed"
     assert cluster.drained() == {}

@@ -49,8 +49,8 @@ def test_without_witnesses_a_convicted_node_stays_out_unless_forced(cluster):
     for host, nodes in (("n2", ""), ("ctl", "n2")):
         status, output = cluster.attempt(f"ibcheck resume {nodes}", on=host)
         assert status == 3 and "no other node is in service" in output
-    assert "but mlx5_0:1 met no witness" in cluster.sh("ibcheck resume n3", on="n3")
-    assert "forced" in cluster.sh("ibcheck resume --force n2")
+    assert "mlx5_0:1 met no witness" in cluster.attempt("ibcheck resume n3", on="n3")[1]
+    assert cluster.sh("ibcheck resume --force n[2-3]").count("forced") == 2
     assert cluster.drained() == {}
 
 

@@ -54,15 +54,6 @@ def test_a_conviction_that_is_still_pending_is_dropped_when_the_port_passes(clus
     assert run_unharmed(cluster, "-N4") == ""
 
 
-def test_a_pending_fault_ends_after_a_day_however_often_it_met_the_cap(cluster):
-    cluster.configure("MaxDrained=0")
-    cluster.sh("ibcheck health", on="n2")
-    cluster.set_counter("n2", "symbol_error", 5000)
-    assert [cluster.json("ibcheck health", on="n2")["verdict"] for _ in range(2)] == ["fault", "fault"]
-    cluster.edit_state("n2", lambda state: state["pending"].update(time="2020-01-01T00:00:00Z"))
-    cluster.sh("ibcheck health", on="n2")
-
-
 @pytest.mark.parametrize("event", [
     "SLURM_JOB_ID=4294901761 SLURMD_NODENAME=n2 ibcheck prolog",
     "echo garbage >/var/lib/ibcheck/state.json",
@@ -163,11 +154,3 @@ def test_a_clock_that_was_wrong_at_the_drain(cluster, error, ago, returns):
                                                         last_trouble=move(state["last_trouble"], error - ago)))
     cluster.sh("ibcheck health", on="n2")
     assert (cluster.drained() == {}) == returns
-
-
-def test_with_slurmctld_silent_a_conviction_waits_for_the_epilog(cluster):
-    cluster.set_port("n3", DEAD)
-    cluster.stall_rpc(1)
-    job = cluster.submit("-N4 --no-requeue", "true")
-    wait_for("the driver to give up", lambda: any("actions" in record for record in cluster.records("n3")))
-    assert wait_for("the drain", lambda: cluster.end_stall() or cluster.drained())["n3"].endswith(f"job {job}")

@@ -34,6 +34,7 @@ def test_the_sites_pkey_and_service_level_are_used(cluster):
 
 
 def test_a_check_asks_firmware_for_little_and_a_hung_adapter_that_does_not_count_is_ignored(cluster):
+    cluster.configure("Ports=mlx5_0")
     sysfs.add_adapter(cluster.lab.path("n2", "sys"), "mlx5_7", 7, lid=900)
     state = cluster.lab.path("n2", "sys/class/infiniband/mlx5_7/ports/1/state")
     state.unlink()

@@ -2,7 +2,7 @@
 from contextlib import contextmanager
 
 from namespaces import Layout
-from sysfs import DEAD
+from sysfs import SLOW
 
 LAYOUT = Layout(nodes=7)
 
@@ -31,9 +31,9 @@ def test_status_names_each_kind_of_node(cluster):
                    "[[ $HOSTNAME == n7 ]] && LD_PRELOAD+=:/usr/local/lib/other_protocol.so")
     cluster.set_port("n5", {"state": "1: DOWN"})
     cluster.sh("scontrol update nodename=n6 state=drain reason='ibcheck: link.flap'")
-    assert states(cluster) == {"n1": "checking", "n2": "silent", "n3": "blind", "n4": "unlike", "n5": "unlike",
+    assert states(cluster) == {"n1": "checking", "n2": "silent", "n3": "blind", "n4": "unlike", "n5": "faulty",
                                "n6": "drained", "n7": "silent"}
-    assert [cluster.attempt(f"ibcheck status {nodes}")[0] for nodes in ("n[1,5]", "n[1,3]", "n[1-7]")] == [1, 3, 2]
+    assert [cluster.attempt(f"ibcheck status {nodes}")[0] for nodes in ("n[1,4]", "n[1,3]", "n[1,5]")] == [1, 3, 2]
     status, output = cluster.attempt("ibcheck status", user="alice")
     assert status == 2 and "drained   n6: link.flap" in output and "only root" in output
 
@@ -63,10 +63,10 @@ def test_collect_fetches_the_records_and_says_what_is_missing(cluster):
 
 
 def test_collect_finds_an_attempt_that_slurmctld_no_longer_has(cluster):
-    cluster.configure("MaxDrained=0")
-    cluster.set_port("n2", DEAD)
+    cluster.configure("MaxDrained=0 Rate=200")
+    cluster.set_port("n2", SLOW)
     job = cluster.submit("-N2", "true")
-    assert cluster.await_state(job, "COMPLETED")["NodeList"] == "n[3-4]"
+    assert cluster.await_state(job, "COMPLETED")["NodeList"] == "n[1,3]"
     cluster.settle()
     cluster.configure("")
     assert [one["attempt"] for one in cluster.json(f"ibcheck job {job} --collect")["attempts"]] == [0, 1]

@@ -36,6 +36,24 @@ TEST_F(Isolation, NeedsTwoThatPassWithEachOther) {
     EXPECT_THAT(group.verdict(), StartsWith("fault path.broken"));
 }
 
+TEST_F(Isolation, IsInconclusiveWhileOtherPathsAreBroken) {
+    group.fails([](const Pair& pair) { return Scripted::has(pair, 0) || (pair.a.member == 5 && pair.b.member == 6); });
+    EXPECT_TRUE(conviction().poll.inconclusive);
+}
+
+TEST_F(Isolation, EndsAtAPassWithAnotherAdapterOfItsOwnNode) {
+    PortInfo& second = group.members[0].ports.emplace_back(group.members[0].ports[0]);
+    second.name = second.adapter = "second";
+    second.rail = 1;
+    for (NodeInfo& info : group.members) {
+        for (PortInfo& port : info.ports) port.routed = false;
+    }
+    group.fails([](const Pair& pair) {
+        return (pair.a == PortRef{0, 0} || pair.b == PortRef{0, 0}) && pair.a.member != pair.b.member;
+    });
+    EXPECT_THAT(group.verdict(), testing::Not(testing::HasSubstr("pair.unreachable")));
+}
+
 TEST_F(Isolation, NeedsAResultFromEveryMember) {
     group.behaviour = [](const Pair& pair) {
         if (Scripted::has(pair, 7)) return ExchangeResult{ExchangeStatus::Aborted};
@@ -68,7 +86,8 @@ TEST_F(Isolation, InALargerFabricIsLeftToTheFollowUp) {
 }
 
 TEST_F(Isolation, ThatTheNeighboursShareIsNotThePorts) {
-    EXPECT_FALSE(conviction().poll.shared);
+    const Poll alone = conviction().poll;
+    EXPECT_FALSE(alone.shared || alone.inconclusive);
     group.members.resize(2);
     group.add("--------------");
     group.fails([](const Pair& pair) { return std::min(pair.a.member, pair.b.member) < 4; });
