@@ -44,7 +44,7 @@ file(GLOB life_sources CONFIGURE_DEPENDS life/*.cpp)
 add_executable(simulate_life ${life_sources})
 target_compile_options(simulate_life PRIVATE -O0)
 target_link_libraries(simulate_life PRIVATE fakes ${CMAKE_DL_LIBS})
-add_test(NAME quick.life COMMAND simulate_life 2)
+add_test(NAME quick.life COMMAND simulate_life 1)
 set_tests_properties(quick.life PROPERTIES LABELS quick)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)

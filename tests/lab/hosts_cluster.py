@@ -18,10 +18,10 @@ FABRIC = "Ports=mlx5_[0-{last}] Fabric=lab Switch=leaf1"
 
 
 class Hosts(Cluster):
-    def __init__(self, lab: Namespaces) -> None:
+    def __init__(self, lab: Namespaces, declares: bool = True) -> None:
         super().__init__(lab.run, lab.nodes, CONTROLLER)
         self.lab = lab
-        self.declares = True
+        self.declares = declares
         self._slurm_files = {path: path.read_text() for path in (lab.etc / "slurm").iterdir()}
 
     def attempt(self, command: str, on: str = "", user: str = "", stdin: str = "") -> tuple[int, str]:
@@ -138,11 +138,11 @@ class Hosts(Cluster):
 
 
 @contextmanager
-def running(layout: Layout) -> Iterator[Hosts]:
+def running(layout: Layout, declares: bool = True) -> Iterator[Hosts]:
     lab = Namespaces(layout)
     try:
         lab.up()
-        hosts = Hosts(lab)
+        hosts = Hosts(lab, declares)
         hosts.configure()
         yield hosts
     finally:

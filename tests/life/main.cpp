@@ -253,6 +253,8 @@ class Story {
     // computer has cut short is tried again.
     void wind_up() {
         set_settings("MaxDrained=12");
+        if (count_where(cluster_.names, [&](const std::string& node) { return ails(node); }) < 3)
+            world_.break_cable(below(World::nodes * World::rails), Ailment::Dead);
         const auto shows = [&](const Link& cable) { return !cable.ailments.empty() && cable.errors < 50000; };
         const auto is_missed = [&](const std::string& node) {
             return any_in(world_.cables_of(node), shows) && !is_drained(node);

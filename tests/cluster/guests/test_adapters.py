@@ -5,7 +5,8 @@ import re
 from cluster import wait_for
 
 CARD = "$(basename $(dirname $(realpath /sys/class/net/eth1/device)))"
-STOPPED = f"""echo "<3>mlx5_core {CARD}: poll_health:801:(pid 0): device's health compromised" >/dev/kmsg"""
+STOPPED = f"""echo "<3>mlx5_core {CARD}: poll_health:801:(pid 0): device's health compromised" >/dev/kmsg
+echo "<3>mlx5_core {CARD}: poll_health:792:(pid 0): Fatal error 1 detected" >/dev/kmsg"""
 
 
 def test_a_failure_in_the_kernels_log_is_tied_to_its_job_and_drains_once(cluster):

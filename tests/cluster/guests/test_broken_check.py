@@ -32,7 +32,7 @@ def test_a_program_that_is_missing(cluster):
 
 def test_a_broken_configuration(cluster):
     cluster.sh("echo Mdoe=observe >>/etc/ibcheck/ibcheck.conf", on="n2")
-    assert_unharmed(cluster, "/etc/ibcheck/ibcheck.conf:4: unknown key 'Mdoe'; did you mean Mode?")
+    assert_unharmed(cluster, "/etc/ibcheck/ibcheck.conf:2: unknown key 'Mdoe'; did you mean Mode?")
     cluster.settle()
     assert cluster.drained() == {}
 

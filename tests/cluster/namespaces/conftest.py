@@ -10,12 +10,12 @@ from namespaces import Layout
 @pytest.fixture(scope="module")
 def lab(request, needs):
     with ExitStack() as stack:
-        yield needs(lambda: stack.enter_context(running(getattr(request.module, "LAYOUT", Layout(nodes=6)))))
+        layout = getattr(request.module, "LAYOUT", Layout(nodes=6))
+        yield needs(lambda: stack.enter_context(running(layout, declares=False)))
 
 
 @pytest.fixture
 def cluster(lab):
-    lab.declares = False
     lab.reset()
     yield lab
     assert not any("strict verbs" in lab.log(node) for node in lab.nodes)

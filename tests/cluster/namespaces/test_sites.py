@@ -21,7 +21,7 @@ BEGIN = "touch /tmp/began"
 @pytest.fixture(scope="module", params=SITES)
 def lab(request, needs):
     with ExitStack() as stack:
-        hosts = needs(lambda: stack.enter_context(running(SITES[request.param])))
+        hosts = needs(lambda: stack.enter_context(running(SITES[request.param], declares=False)))
         hosts.sh("cat >task-script; chmod 755 task-script; install -m 666 /dev/null task-jobs",
                  stdin='#!/bin/sh\necho "job $SLURM_JOB_ID" >>/tmp/task-jobs\n')
         hosts.sh("scontrol update nodename=n2 availablefeatures=head activefeatures=head")

@@ -14,7 +14,7 @@ def cluster(needs):
     if SUITE != "trixie":
         pytest.skip("needs Slurm 24.11: set IBCHECK_LAB_SUITE=trixie")
     with ExitStack() as stack:
-        yield needs(lambda: stack.enter_context(running(LAYOUT)))
+        yield needs(lambda: stack.enter_context(running(LAYOUT, declares=False)))
 
 
 def test_the_entry_points_do_the_plugins_work(cluster):
