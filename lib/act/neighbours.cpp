@@ -33,7 +33,9 @@ std::optional<judge::Neighbours> ask_neighbours(const node::CheckContext& contex
     const rpc::Nearby nearby(**cluster, context.node);
     judge::Neighbours neighbours{.nearest = nearby.nearest_alike(judge::nearest_asked)};
     if (inquiry.of_cluster) neighbours.sample = nearby.sample(judge::sample_size);
+    rpc::add_names(neighbours.adjacent, nearby.all(), judge::nearest_asked);
     std::vector<std::string> nodes = neighbours.nearest;
+    rpc::add_names(nodes, neighbours.adjacent, judge::nearest_asked);
     rpc::add_names(nodes, neighbours.sample, judge::sample_size);
     if (inquiry.of_leaf) rpc::add_names(nodes, nearby.all(), leaf_candidates);
     for (const std::string& leaf : inquiry.declared_leaves) {
@@ -56,7 +58,8 @@ OpenFaults due_faults(const node::CheckContext& context, const node::CheckResult
     OpenFaults due;
     for (const Finding& finding : checked.findings) {
         if (!finding.drains() || judge::find_fault(due, finding) != nullptr) continue;
-        const Evidence evidence{.time = context.now(), .job = job, .finding = finding};
+        const auto evidence =
+            Evidence{.time = context.now(), .job = job, .finding = finding, .partition = context.partition};
         due.push_back(judge::note_seen(table, evidence, false, context.settings));
     }
     for (const OpenFault& fault : table) {
@@ -75,7 +78,9 @@ void find_standings(const node::CheckContext& context, rpc::Dialer& dialer, node
     std::vector<OpenFault*> unsettled;
     for (OpenFault& fault : checked.due) {
         const bool is_fresh = fault.is_shared() && std::chrono::abs(now - fault.asked) < answer_lifetime && !how.afresh;
-        if (fault.stage == OpenFault::Stage::Told || is_fresh) continue;
+        // What showed once cannot be compared with what the neighbours have later.
+        const bool is_settled = fault.once && fault.standing == Standing::Own && fault.asked != WallTime();
+        if (fault.stage == OpenFault::Stage::Told || is_fresh || is_settled) continue;
         unsettled.push_back(&fault);
         const Life& life = fault.finding().life();
         inquiry.tests = inquiry.tests || life.sign != Life::Ports || !life.may_come_up;
@@ -93,6 +98,7 @@ void find_standings(const node::CheckContext& context, rpc::Dialer& dialer, node
         const Finding& finding = fault->finding();
         const Poll poll = neighbours ? judge::poll_neighbours(finding, own, *neighbours, context.settings)
                                      : Poll{.inconclusive = true};
+        if (poll.inconclusive && fault->is_tolerated()) continue;
         const bool was_shared = fault->is_shared();
         fault->standing = judge::standing_of(finding, poll, has_lasted(*fault, context.settings.quiet_time));
         fault->asked = now;

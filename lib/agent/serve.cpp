@@ -33,8 +33,7 @@ void say_deadline(rpc::Channel& caller, Deadline deadline) {
 
 // The job's partition may have settings of its own.
 node::CheckContext in_partition_of(const slurm::Job& job, const node::CheckContext& context) {
-    const std::string partition = job.component_of(context.node).partition;
-    return node::CheckContext(*context.machine, context.site, context.node, partition).begun_at(context.start);
+    return context.in_partition(job.component_of(context.node).partition);
 }
 
 }  // namespace
@@ -76,7 +75,7 @@ void Agent::serve(rpc::Incoming& incoming, node::SharedSite site) {
         say_deadline(caller, Deadline::in(repair::repair_limit(context.settings)));
         serve_check(incoming, context);
     } else if (is_own_name(*site, incoming.node)) {
-        serve_check(incoming, {machine_, site, incoming.node});
+        serve_check(incoming, {machine_, site, incoming.node, request.partition});
     } else {
         // Its ports would otherwise be tested, and blamed, under another node's name.
         rpc::refuse(caller, "its address leads to the host " + machine_.host_name());

@@ -133,7 +133,8 @@ Findings faults_to_prove(const State& state) {
 std::optional<std::string> why_kept_out(const State& state, const config::Settings& settings, WallTime now) {
     if (!settings.auto_resume) return "AutoResume=no";
     for (const Finding& cause : faults_to_prove(state)) {
-        if (cause.life().needs_person) return "a drain for " + cause.code + " waits for a person";
+        if (cause.life().needs_person)
+            return (cause.code.empty() ? "its drain" : "a drain for " + cause.code) + " waits for a person";
     }
     // Counted back from the last drain, so that waiting does not end it. All these times are by this node's clock,
     // which need not agree with the controller's.

@@ -10,7 +10,7 @@ using Stage = OpenFault::Stage;
 // A doubted fault that has not shown for this long was mended.
 constexpr std::chrono::hours doubt_lifetime(7 * 24);
 // Three runs of the default health check.
-constexpr std::chrono::minutes longest_pause(15);
+constexpr std::chrono::minutes usual_pause(15);
 
 OpenFault* row_of(OpenFaults& table, const Finding& finding) {
     const auto is_it = [key = finding.key()](const OpenFault& fault) { return fault.finding().key() == key; };
@@ -54,7 +54,9 @@ OpenFault& note_seen(OpenFaults& table, const Evidence& evidence, bool once, con
     OpenFault* const known = row_of(table, evidence.finding);
     if (known == nullptr) return table.emplace_back(OpenFault::of(evidence, once));
     // After a long time with no check, this may be another outage.
-    if (evidence.time - known->seen > settings.quiet_time + longest_pause) known->since = evidence.time;
+    const Seconds pause =
+        std::max({Seconds(usual_pause), 2 * settings.health_interval, Seconds(known->seen - known->since)});
+    if (evidence.time - known->seen > settings.quiet_time + pause) known->since = evidence.time;
     known->seen = evidence.time;
     known->once = known->once || once;
     if (known->stage == Stage::Told) return *known;

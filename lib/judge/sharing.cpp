@@ -40,6 +40,9 @@ class Comparison {
         return lists(other, port.name, lately) || (lately && is_of_link() && port.fell_lately);
     }
 
+    // The port is known to be on a switch, so only that switch's other ports can show that it has not restarted.
+    bool needs_leaf() const { return is_of_link() && !port_.leaf.empty(); }
+
   private:
     // The ports of a switch that restarts go through both states, each in its own time.
     bool is_of_link() const { return fault_.code == code::port_down.name || fault_.code == code::port_init.name; }
@@ -89,24 +92,26 @@ Poll poll_of(const std::string& node, const Tally& leaf, Tally nearest, const Ta
 Poll poll_neighbours(const Finding& fault, const Signs& own, const Neighbours& neighbours,
                      const config::Settings& settings) {
     const Comparison comparison(fault, own, settings);
-    Tally leaf, rail, sample;
-    bool answered = neighbours.nearest.empty();
+    Tally leaf, rail, adjacent, sample;
     for (const Signs& other : neighbours.answers) {
-        const bool is_near = contains(neighbours.nearest, other.node);
-        answered = answered || is_near;
         // A node with no port says nothing of the fabric.
-        if (other.ports.empty() && !comparison.on_rail(other, true)) continue;
-        if (is_near) rail.emplace_back(other.node, comparison.on_rail(other, true));
+        const bool shows_on_rail = comparison.on_rail(other, true);
+        if (other.ports.empty() && !shows_on_rail) continue;
+        if (contains(neighbours.nearest, other.node)) rail.emplace_back(other.node, shows_on_rail);
+        if (contains(neighbours.adjacent, other.node)) adjacent.emplace_back(other.node, shows_on_rail);
         if (contains(neighbours.sample, other.node)) sample.emplace_back(other.node, comparison.on_rail(other, false));
         const std::vector<PortSigns> mates = comparison.leaf_mates(other);
         const auto shows = [&](const PortSigns& port) { return comparison.shows(other, port, true); };
         if (!mates.empty()) leaf.emplace_back(other.node, any_in(mates, shows));
     }
     Poll poll = poll_of(own.node, leaf, rail, sample);
-    poll.inconclusive = !answered && leaf.empty();
-    // Only a neighbour's ACTIVE port shows that there is a subnet manager.
+    if (const Poll beside = poll_of(own.node, {}, adjacent, sample); beside.shared && !poll.shared) poll = beside;
+    // One answer is enough if no other speaks against it. With no neighbour at all, there may be no subnet manager.
     const bool none_is_clear = all_in(rail, is_showing) && all_in(leaf, is_showing);
-    poll.shared = poll.shared || (fault.code == code::port_init.name && none_is_clear);
+    const bool none_answers = rail.empty() && leaf.empty();
+    poll.shared = poll.shared || (none_is_clear && (!none_answers || fault.code == code::port_init.name));
+    const bool is_unanswered = none_answers ? !neighbours.nearest.empty() : leaf.empty() && comparison.needs_leaf();
+    poll.inconclusive = is_unanswered && !poll.shared;
     return poll;
 }
 

@@ -115,14 +115,19 @@ bool is_this_host(Machine& machine, const Site& site, const std::string& node) {
     return status && same_word(without_domain(status->host), without_domain(host));
 }
 
-CheckContext::CheckContext(Machine& on, SharedSite under, std::string name, const std::string& partition)
+CheckContext::CheckContext(Machine& on, SharedSite under, std::string name, std::string of_partition)
     : machine(&on),
       site(std::move(under)),
       node(std::move(name)),
+      partition(std::move(of_partition)),
       settings(site->config.resolve(node, partition)),
       budget{settings.timeout},
       start(Deadline::in(Seconds(0))),
       deadline(start + budget.timeout) {}
+
+CheckContext CheckContext::in_partition(const std::string& other) const {
+    return CheckContext(*machine, site, node, other).begun_at(start);
+}
 
 CheckContext CheckContext::begun_at(Deadline moment) const {
     CheckContext context = *this;

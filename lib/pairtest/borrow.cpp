@@ -64,12 +64,15 @@ Borrowed GroupCheck::borrow(const std::vector<PortRef>& suspects, Seconds limit)
         calls_.push_back(std::move(call));
     }
     const auto has_come = [&](const std::string& node) {
-        const auto is_it = [&](const rpc::Call& call) { return call.node() == node; };
-        return any_in(calls_, is_it) ||
-               any_in(calls, [&](rpc::Call const& call) { return is_it(call) && call.refused(); });
+        return any_in(calls_, [&](const rpc::Call& call) { return call.node() == node; });
+    };
+    // A neighbour that runs, and will not be tested, may be one that the suspect would reach.
+    const auto has_refused = [&](const std::string& node) {
+        return any_in(calls, [&](const rpc::Call& call) { return call.node() == node && call.refused(); });
     };
     for (const auto& [member, nearest] : neighbours) {
-        if (!nearest.empty() && !any_in(nearest, has_come)) borrowed.without_neighbours.insert(member);
+        if ((!nearest.empty() && !any_in(nearest, has_come)) || any_in(nearest, has_refused))
+            borrowed.without_neighbours.insert(member);
     }
     return borrowed;
 }

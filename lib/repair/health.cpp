@@ -75,6 +75,7 @@ Record run_health(node::CheckContext context, rpc::Dialer& dialer, const HealthR
     if (context.keeps_state && may_be_drained(context, stored)) view.node = context.open_slurm()->node(context.node);
     const bool silent = view.node && !*view.node;
     const std::optional<Service> service = view.service(stored.value_or({}).reason);
+    context = as_when_drained(context, stored.value_or({}), service);
     const CheckRequest what{.kind = context.keeps_state ? CheckKind::Health : CheckKind::ReadOnly,
                             .service = service,
                             .slurm_silent = silent};

@@ -8,6 +8,18 @@
 
 namespace ibcheck::repair {
 
+node::CheckContext as_when_drained(const node::CheckContext& context, const State& state,
+                                   const std::optional<Service>& service) {
+    if (!service || service->reason.empty() || !context.keeps_state) return context;
+    std::string partition = service->evidence.value_or(Evidence()).partition;
+    for (const OpenFault& fault : state.faults) {
+        if (partition.empty() && fault.stage == OpenFault::Stage::Told) partition = fault.evidence.partition;
+    }
+    node::CheckContext drained = context.in_partition(partition);
+    drained.settings.mode = std::min(drained.settings.mode, context.settings.mode);
+    return drained.settings.level == Level::Off ? context : drained;
+}
+
 bool passes(const node::CheckResult& checked) {
     return all_in(checked.findings, [&](const Finding& finding) {
         const OpenFault* fault = finding.drains() ? judge::find_fault(checked.due, finding) : nullptr;

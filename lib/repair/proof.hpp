@@ -5,6 +5,10 @@
 
 namespace ibcheck::repair {
 
+// A node is tested for its return under the settings that it was drained under.
+node::CheckContext as_when_drained(const node::CheckContext& context, const State& state,
+                                   const std::optional<Service>& service);
+
 // Whether nothing of the node's own speaks against it, once its faults have been weighed.
 bool passes(const node::CheckResult& checked);
 

@@ -59,10 +59,12 @@ Action resume(const node::CheckContext& context, node::CheckResult& checked, con
 
 }  // namespace
 
-Record run_resume(const node::CheckContext& context, rpc::Dialer& dialer, const ResumeRequest& request) {
+Record run_resume(node::CheckContext context, rpc::Dialer& dialer, const ResumeRequest& request) {
     act::SlurmView view;
     const Result<slurm::NodeStatus>& status = view.node.emplace(context.open_slurm()->node(context.node));
-    const std::optional<Service> service = view.service(context.store().read(context.node).value_or({}).reason);
+    const State stored = context.store().read(context.node).value_or({});
+    const std::optional<Service> service = view.service(stored.reason);
+    context = as_when_drained(context, stored, service);
     const CheckRequest what{.kind = CheckKind::Retest, .service = service, .forget = request.forget};
     node::CheckResult checked = node::check_node(context.anew(context.settings.timeout), what);
     node::add_link_quality(context, checked, true);

@@ -69,10 +69,11 @@ std::string why_no_witness(const pairtest::GroupCheck& check) {
 }  // namespace
 
 std::vector<std::string> rank_witnesses(const std::string& name, const Suspect& suspect,
-                                        const std::vector<slurm::NodeStatus>& nodes, const config::Config& config) {
+                                        const std::vector<slurm::NodeStatus>& nodes, const config::Config& config,
+                                        const std::string& partition) {
     const auto own = std::find_if(nodes.begin(), nodes.end(), [&](const auto& node) { return node.name == name; });
     if (own == nodes.end()) return {};
-    const std::string leaf = config.resolve(name).switches[suspect.port];
+    const std::string leaf = config.resolve(name, partition).switches[suspect.port];
     std::multimap<std::tuple<bool, bool, bool, ptrdiff_t, bool, ptrdiff_t>, std::string> ranked;
     for (auto node = nodes.begin(); node != nodes.end(); ++node) {
         const bool is_out =
@@ -80,7 +81,7 @@ std::vector<std::string> rank_witnesses(const std::string& name, const Suspect& 
         // A load would slow a job on the witness.
         const bool burdened = suspect.streams() && node->busy;
         if (is_out || (burdened && !suspect.allows_load) || node == own || node->name == suspect.peer) continue;
-        const config::Settings settings = config.resolve(node->name);
+        const config::Settings settings = config.resolve(node->name, partition);
         if (settings.level < Level::Pairs) continue;
         const bool near = any_in(settings.switches, [&](const auto& entry) { return entry.second == leaf; });
         const bool doubtful = node->drained || node->silent;
@@ -100,7 +101,8 @@ judge::WitnessTest test_against_witnesses(const node::CheckContext& context, rpc
     const Status able = peers.can_sign();
     const Result<std::vector<slurm::NodeStatus>> all = able ? nodes_for(suspect, context, peers) : able.error();
     if (!all) return judge::WitnessTest{.gap = all.error().message};
-    const std::vector<std::string> candidates = rank_witnesses(context.node, suspect, *all, context.site->config);
+    const std::vector<std::string> candidates =
+        rank_witnesses(context.node, suspect, *all, context.site->config, context.partition);
     if (candidates.empty()) {
         const bool needs_idle = suspect.streams() && !suspect.allows_load;
         return judge::WitnessTest{.gap = needs_idle ? "no other node is idle" : "no other node is in service"};

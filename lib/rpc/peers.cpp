@@ -98,7 +98,8 @@ Call Peers::call_own_agent(const Request& request) const {
     return {context_.node, std::move(ends->first)};
 }
 
-std::vector<Call> Peers::call(const std::vector<std::string>& nodes, const Request& request, Presence presence) {
+std::vector<Call> Peers::call(const std::vector<std::string>& nodes, Request request, Presence presence) {
+    request.partition = context_.partition;
     const auto is_other = [&](const std::string& node) { return node != context_.node || !dialer_.own_agent; };
     const std::vector<std::string> others = filtered(nodes, is_other);
     const Status able = others.empty() ? Status{} : can_sign();

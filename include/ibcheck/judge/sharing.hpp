@@ -22,6 +22,7 @@ Poll poll_of(const std::string& node, const Tally& leaf, Tally nearest, const Ta
 // Who was asked, and the answers that came.
 struct Neighbours {
     std::vector<std::string> nearest, sample;
+    std::vector<std::string> adjacent;  // the nearest of any kind, which may be the only others in its rack
     std::vector<Signs> answers;
 };
 Poll poll_neighbours(const Finding& fault, const Signs& own, const Neighbours& neighbours,

@@ -56,7 +56,7 @@ struct PairResult {
 // What came of calling nodes from outside a group.
 struct Borrowed {
     bool everyone = false;                // each node that can be asked is now a member
-    std::set<size_t> without_neighbours;  // the members none of whose nearest nodes answered
+    std::set<size_t> without_neighbours;  // the members whose nearest nodes were all silent, or one refused
 };
 
 // The results of all rounds, by pair and by port.

@@ -27,6 +27,7 @@ struct Evidence {
     unsigned cap = 0;
     // The node's other open faults, by Finding::key().
     std::vector<std::string> also;
+    std::string partition;  // of that job, whose settings may be what makes it a fault
 
     bool is_same(const Evidence& other) const {
         return time == other.time && job == other.job && finding.key() == other.finding.key();
@@ -41,6 +42,7 @@ void fields(Visit& visit, Evidence& evidence) {
     visit("finding", evidence.finding);
     visit.sparse("cap", evidence.cap);
     visit.sparse("also", evidence.also);
+    visit.sparse("partition", evidence.partition);
 }
 
 enum class ActionKind { Drain, Resume, Requeue, Fail, Exclude };

@@ -59,11 +59,12 @@ std::string guess_node_name(Machine& machine, const Site& site);
 bool is_this_host(Machine& machine, const Site& site, const std::string& node);
 
 struct CheckContext {
-    CheckContext(Machine& on, SharedSite under, std::string name, const std::string& partition = "");
+    CheckContext(Machine& on, SharedSite under, std::string name, std::string of_partition = "");
 
     Machine* machine;
     SharedSite site;
     std::string node;  // as Slurm names it
+    std::string partition;
     config::Settings settings;
     config::Budget budget;
     Deadline start, deadline;
@@ -71,6 +72,7 @@ struct CheckContext {
     bool keeps_state = true;
     bool asks_fabric = true;  // otherwise the far end of each cable is only recalled
 
+    CheckContext in_partition(const std::string& other) const;
     // The same check, had it begun then.
     CheckContext begun_at(Deadline moment) const;
     // For a further step, which begins now and has this much time.

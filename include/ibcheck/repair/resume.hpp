@@ -20,7 +20,7 @@ void fields(Visit& visit, ResumeRequest& request) {
 Seconds repair_limit(const config::Settings& settings);
 
 // Tests this node and, if its repair is proven or `force` is set, lifts ibcheck's drain.
-Record run_resume(const node::CheckContext& context, rpc::Dialer& dialer, const ResumeRequest& request);
+Record run_resume(node::CheckContext context, rpc::Dialer& dialer, const ResumeRequest& request);
 
 // Has each of these nodes do that, and gives `take` their records as they come.
 void resume_nodes(const node::CheckContext& context, rpc::Cluster& cluster, const std::vector<slurm::NodeStatus>& nodes,

@@ -23,7 +23,8 @@ struct Suspect {
 // The nodes that are worth calling, the best first: those declared on the suspect's switch, then its neighbours in
 // Slurm's order, and of those the idle ones. Only their answers show which of them are on its fabric.
 std::vector<std::string> rank_witnesses(const std::string& name, const Suspect& suspect,
-                                        const std::vector<slurm::NodeStatus>& nodes, const config::Config& config);
+                                        const std::vector<slurm::NodeStatus>& nodes, const config::Config& config,
+                                        const std::string& partition = "");
 
 // Only what is shown of this node's ports counts. A witness that fails is left to its own next job.
 judge::WitnessTest test_against_witnesses(const node::CheckContext& context, rpc::Dialer& dialer,

@@ -51,7 +51,7 @@ class Peers {
     // briefly.
     enum class Presence { Expected, Unknown };
     // One call for each, in this order.
-    std::vector<Call> call(const std::vector<std::string>& nodes, const Request& request,
+    std::vector<Call> call(const std::vector<std::string>& nodes, Request request,
                            Presence presence = Presence::Expected);
     // Waits for one node's answer.
     Status ask(const std::string& node, const Request& request, Deadline deadline);

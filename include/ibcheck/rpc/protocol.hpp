@@ -52,6 +52,7 @@ struct Request {
     int protocol = 0;
     std::string call;
     Json::Value body;
+    std::string partition;  // the one whose settings the caller has, so that both judge alike
     // Only on the node's own socket: Slurm's name for the node, and a file in place of the site's settings.
     std::string node, config;
 };
@@ -61,6 +62,7 @@ void fields(Visit& visit, Request& request) {
     visit("protocol", request.protocol);
     visit("call", request.call);
     visit("body", request.body);
+    visit.sparse("partition", request.partition);
     visit.sparse("node", request.node);
     visit.sparse("config", request.config);
 }

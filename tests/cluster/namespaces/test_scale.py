@@ -25,16 +25,17 @@ def test_a_whole_group_of_faulty_nodes_makes_few_rpcs(cluster):
     rpcs = cluster.rpcs_of(lambda: cluster.sh("sbatch -W -N128 --no-requeue -o /dev/null --wrap true"))
     wait_for("the epilogs", lambda: all(cluster.records(node, "epilog") for node in cluster.nodes[:128]))
     ours = ("REQUEST_NODE_INFO", "REQUEST_NODE_INFO_SINGLE", "REQUEST_UPDATE_NODE", "REQUEST_UPDATE_JOB")
-    assert [rpcs.get(kind, 0) for kind in ours] == [0, 0, 0, 1] and cluster.drained() == {}
+    assert [rpcs.get(kind, 0) for kind in ours] == [0, 0, 0, 0] and cluster.drained() == {}
 
 
 def test_when_64_epilogs_find_a_fault_at_once_only_the_cap_stays_drained(cluster):
     cluster.configure(PATIENT, "Level=local MaxDrained=5")
-    job = cluster.start_job("-w n[1-64]")
-    for node in cluster.nodes[:64]:
+    nodes = cluster.nodes[:192:3]  # side by side, they would share their fault
+    job = cluster.start_job("-w " + ",".join(nodes))
+    for node in nodes:
         cluster.set_counter(node, "link_downed", 2)
     cluster.end_job(job)
-    wait_for("the epilogs", lambda: all(cluster.records(node, "epilog") for node in cluster.nodes[:64]))
+    wait_for("the epilogs", lambda: all(cluster.records(node, "epilog") for node in nodes))
     assert len(cluster.drained()) == 5
     assert any("ALERT" in cluster.log(node) and "MaxDrained reached" in cluster.log(node) for node in cluster.nodes)
     cluster.configure()

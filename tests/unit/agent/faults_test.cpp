@@ -195,6 +195,51 @@ TEST_F(FaultLife, AJobWhoseEpilogNeverCameIsForgotten) {
     EXPECT_TRUE(cluster.state("n2").history.jobs.empty());
 }
 
+TEST_F(FaultLife, NeighboursAnswerUnderTheSettingsOfTheJobsPartition) {
+    configure("Level=off\nPartitionName=lab Level=pairs Rate=2000");
+    job("n[1-2]");
+    EXPECT_EQ(cluster.drained(), "");
+    EXPECT_TRUE(cluster.state("n2").faults.at(0).is_shared());
+}
+
+TEST_F(FaultLife, ThatOnlyAPartitionsSettingsShowKeepsTheNodeOut) {
+    configure("NodeName=n2 PartitionName=lab MinPorts=3");
+    job("n[1-2]");
+    EXPECT_EQ(drained_after_quiet_time(), "n2");
+    configure("");
+    EXPECT_EQ(drained_after_quiet_time(), "");
+}
+
+TEST_F(FaultLife, ThatTheSiteSharesStaysSharedWhenTheNeighboursFallSilent) {
+    configure("Rate=2000");
+    EXPECT_EQ(drained_after_quiet_time(), "");
+    cluster.network("n2").blocked = true;
+    EXPECT_EQ(drained_after_quiet_time(), "");
+}
+
+TEST_F(FaultLife, AFlapThatMetTheCapIsNotExcusedByALaterFallOfTheLeaf) {
+    configure("MaxDrained=0");
+    job("n[1-2]", [&] { set("n2", "counters/link_downed", "2"); });
+    cluster.reboot("n2", false);
+    for (const std::string& node : cluster.names) health(node);
+    set("n[1-8]", "counters/link_downed", "1");
+    configure("");
+    health();
+    EXPECT_EQ(cluster.drained(), "n2");
+}
+
+TEST_F(FaultLife, ALongHealthIntervalStillSeesAFaultTwice) {
+    configure("HealthInterval=3600");
+    cluster.agent("n2").refresh();
+    health();
+    set_slow("n2");
+    for (int run = 0; run < 2; ++run) {
+        cluster.pass_time(Seconds(5400));
+        cluster.agent("n2").run_timer();
+    }
+    EXPECT_EQ(cluster.drained(), "n2");
+}
+
 TEST_F(FaultLife, ADeadPortIsConvictedByTheFabricThatItOncePassedWith) {
     configure("Timeout=15");
     job("n[1-2]");

@@ -34,7 +34,8 @@ TEST(Sharing, TakesTwoAndHalfOfThoseThatAnswer) {
     EXPECT_TRUE(poll("x.x.*.x.l").shared);
     EXPECT_FALSE(poll("x.x.*.x..").shared);
     EXPECT_TRUE(poll("x?x.*.x?.").shared);
-    EXPECT_FALSE(poll("x*").shared);
+    EXPECT_FALSE(poll("x*.").shared);
+    EXPECT_TRUE(poll("x*??").shared) << "nobody speaks against it";
 }
 
 TEST(Sharing, OrHalfOfItsLeafOrARowOfFour) {
@@ -43,6 +44,21 @@ TEST(Sharing, OrHalfOfItsLeafOrARowOfFour) {
     EXPECT_TRUE(poll(".xxx*....").shared);
     EXPECT_TRUE(poll("...x*xx..").shared);
     EXPECT_FALSE(poll("..xx*....").shared);
+}
+
+TEST(Sharing, OfALinkIsInconclusiveWithNoWordFromItsObservedLeaf) {
+    EXPECT_TRUE(poll("..*..", code::port_down, "aabaa").inconclusive);
+    EXPECT_FALSE(poll("..*..", code::port_slow, "aabaa").inconclusive);
+    EXPECT_FALSE(poll("..*..", code::port_down, "abbaa").inconclusive);
+}
+
+TEST(Sharing, CountsNeighboursOfAnotherKind) {
+    Finding fault = code::port_down("");
+    fault.port = "a:1";
+    Neighbours neighbours{.nearest = {"n8", "n9"}, .sample = {}, .adjacent = {"n1", "n3"}};
+    for (const char* node : {"n8", "n9"}) neighbours.answers.push_back({node, {{.name = "a:1"}}});
+    for (const char* node : {"n1", "n3"}) neighbours.answers.push_back({node, {{.name = "a:1"}}, {fault.key()}});
+    EXPECT_TRUE(poll_neighbours(fault, {"n2", {{.name = "a:1"}}}, neighbours, {}).shared);
 }
 
 TEST(Sharing, OfFlapsCoversOnlyAsManyAsTheNeighboursHad) {
