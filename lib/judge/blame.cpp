@@ -15,11 +15,15 @@ class Fabrics {
   public:
     Fabrics(const NodeInfos& infos, const PairResults& results) : infos_(infos) {
         for (const auto& [ends, tested] : results.all()) {
-            if (ends.second.member < results.first_borrowed && !is_known(tested.pair))
-                lead_[rail_of(tested.pair)] += tested.passes() > 0 ? 1 : -1;
+            // The isolation proof also tries pairs that nobody expects to pass.
+            const bool is_planned = ends.second.member < results.first_borrowed && tested.pair.kind != TestKind::Burst;
+            if (is_planned && !is_known(tested.pair)) lead_[rail_of(tested.pair)] += tested.passes() > 0 ? 1 : -1;
         }
     }
-    bool share_one(const Pair& pair) const { return is_known(pair) || lead_.at(rail_of(pair)) > 0; }
+    bool share_one(const Pair& pair) const {
+        const auto lead = lead_.find(rail_of(pair));
+        return is_known(pair) || (lead != lead_.end() && lead->second > 0);
+    }
 
   private:
     bool is_known(const Pair& pair) const {

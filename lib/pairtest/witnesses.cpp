@@ -61,8 +61,14 @@ class Planner {
     // cut off too.
     void add_isolation(PortRef suspect, bool meets_all) {
         const Pairs partners = judge::partners_on_fabric(group_.infos(), suspect);
-        if (meets_all && !partners.empty()) add_own_adapters(suspect, partners.front().pkey);
         const Pairs working = filtered(partners, [&](const Pair& pair) { return results_.passes(pair.b) > 0; });
+        if (meets_all && !partners.empty()) {
+            // Its own node's other ports may be the only ones on its leaf. RoCE would reach them without a cable.
+            if (!port_info(suspect).address.roce) add_every_port(suspect, suspect.member, partners.front().pkey);
+            // Two fabrics can look alike, and this node's rails may be in another order than the others'.
+            for (const Pair& pair : {partners.front(), working.empty() ? partners.back() : working.back()})
+                add_every_port(suspect, pair.b.member, pair.pkey);
+        }
         for (size_t i = 0; i < partners.size(); ++i) {
             const Pair& own = partners[i];
             if (meets_all) add(suspect, own.b, own.pkey, 1, TestKind::Burst);
@@ -81,14 +87,11 @@ class Planner {
   private:
     const PortInfo& port_info(PortRef port) const { return port_of(group_.infos(), port); }
 
-    // They may be the only other ports on its leaf. On RoCE, the kernel would route between them without a cable.
-    void add_own_adapters(PortRef suspect, unsigned pkey) {
-        const PortInfo& own = port_info(suspect);
-        for (PortRef ref{suspect.member, 0}; ref.port < group_.infos()[ref.member].ports.size(); ++ref.port) {
+    void add_every_port(PortRef suspect, size_t member, unsigned pkey) {
+        for (PortRef ref{member, 0}; ref.port < group_.infos()[member].ports.size(); ++ref.port) {
             const PortInfo& other = port_info(ref);
             const bool in_partition = any_in(other.address.pkeys, [&](unsigned one) { return one == pkey; });
-            if (!own.address.roce && other.fabric == own.fabric && in_partition)
-                add(suspect, ref, pkey, 1, TestKind::Burst);
+            if (other.fabric == port_info(suspect).fabric && in_partition) add(suspect, ref, pkey, 1, TestKind::Burst);
         }
     }
 

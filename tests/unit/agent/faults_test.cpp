@@ -236,6 +236,7 @@ TEST_F(FaultLife, ALongHealthIntervalStillSeesAFaultTwice) {
     for (int run = 0; run < 2; ++run) {
         cluster.pass_time(Seconds(5400));
         cluster.agent("n2").run_timer();
+        cluster.settle();
     }
     EXPECT_EQ(cluster.drained(), "n2");
 }
@@ -248,6 +249,15 @@ TEST_F(FaultLife, ADeadPortIsConvictedByTheFabricThatItOncePassedWith) {
     EXPECT_EQ(cluster.drained(), "n2");
     EXPECT_EQ(cluster.codes("n1"), "");
     EXPECT_EQ(cluster.codes("n5"), "no record");
+}
+
+TEST_F(FaultLife, ANodeWhoseRailsAreInAnotherOrderIsNotConvicted) {
+    configure("Timeout=15");
+    set("n[1,3-8]", "island", "storage", 1);
+    set("n2", "island", "storage", 0);
+    cluster.hooks("prolog", job_on("n[1-5]"), "n[1-5]");
+    EXPECT_EQ(cluster.drained(), "");
+    EXPECT_THAT(cluster.codes("n2"), HasSubstr("path.broken"));
 }
 
 TEST_F(FaultLife, ADeadUplinkConvictsNobodyWhateverIsDeclared) {
