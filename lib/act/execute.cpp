@@ -265,7 +265,7 @@ Plan act_alone(slurm::Scheduler& scheduler, const NodeInfo& node, const std::opt
 
 Action resume_node(slurm::Scheduler& scheduler, const std::string& node, bool force, const std::string& written) {
     const Result<slurm::NodeStatus> status = scheduler.node(node);
-    if (!status) return {.kind = ActionKind::Resume, .target = node, .detail = status.error().message};
+    if (!status) return Action{.kind = ActionKind::Resume, .target = node, .detail = status.error().message};
     Action action = decide_resume(*status, force, written);
     if (action.outcome != Outcome::Done) return action;
     // A node that was off for its repair has also gone DOWN, and Slurm brings back only one with no Reason but its own.

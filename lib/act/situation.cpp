@@ -91,7 +91,7 @@ Faults classify(const Situation& situation) {
         for (const Finding& finding : situation.between) {
             if (finding.node != node.name || finding.severity != Severity::Fault || finding.drains()) continue;
             Fault& fault = faults.emplace_back(of_node);
-            fault.evidence = {.time = situation.time, .job = situation.found_in, .finding = finding};
+            fault.evidence = Evidence{.time = situation.time, .job = situation.found_in, .finding = finding};
             classify_path(fault, situation);
         }
     }

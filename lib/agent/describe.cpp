@@ -37,7 +37,7 @@ void describe_faults(const node::CheckContext& context, const node::CheckResult&
     judge::close_mended(table, {checked.findings, checked.ports(), false, context.now()}, context.settings);
     for (const Finding& finding : checked.findings) {
         if (finding.drains())
-            judge::note_seen(table, {.time = context.now(), .finding = finding}, false, context.settings);
+            judge::note_seen(table, Evidence{.time = context.now(), .finding = finding}, false, context.settings);
     }
     for (const OpenFault& fault : table) {
         const bool is_doubted = fault.stage == OpenFault::Stage::Doubted && (fault.once || fault.finding().convicts());

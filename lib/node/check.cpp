@@ -96,13 +96,13 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
     if (!kept) report_blindness(judgement, kept.error());
     append(judgement.findings, judgement.counter_findings);
     name_and_sort(judgement.findings, context.node);
-    return {.seen = seen,
-            .findings = judgement.findings,
-            .endpoints = observer.endpoints,
-            .changes = judgement.changes,
-            .state = state,
-            .remembers = follows && kept,
-            .counters_rose = !judgement.fallen.empty() || !judgement.counter_findings.empty()};
+    return CheckResult{.seen = seen,
+                       .findings = judgement.findings,
+                       .endpoints = observer.endpoints,
+                       .changes = judgement.changes,
+                       .state = state,
+                       .remembers = follows && kept,
+                       .counters_rose = !judgement.fallen.empty() || !judgement.counter_findings.empty()};
 }
 
 CheckResult glance_at_node(const CheckContext& context, bool tests) {

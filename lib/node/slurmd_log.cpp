@@ -8,8 +8,9 @@ namespace ibcheck::node {
 namespace {
 
 // The log may lie on a file system that has stopped.
-template <class Read>
-auto read_log(const CheckContext& context, Read read) -> decltype(read("")) {
+template <class T>
+std::optional<T> read_log(const CheckContext& context,
+                          const std::function<std::optional<T>(const std::string&)>& read) {
     const Result<slurm::SlurmConf>& conf = context.site->slurm;
     const std::string path = conf ? conf->slurmd_log(context.node, context.machine->host_name()) : "";
     if (path.empty()) return std::nullopt;
@@ -36,11 +37,11 @@ std::string reason_in(const std::string& line) {
 }  // namespace
 
 std::optional<uint64_t> slurmd_log_size(const CheckContext& context) {
-    return read_log(context, size_of);
+    return read_log<uint64_t>(context, size_of);
 }
 
 std::optional<LogReading> find_failed_script(const CheckContext& context, uint64_t from) {
-    return read_log(context, [from](const std::string& path) -> std::optional<LogReading> {
+    return read_log<LogReading>(context, [from](const std::string& path) -> std::optional<LogReading> {
         const std::optional<uint64_t> size = size_of(path);
         if (!size) return std::nullopt;
         LogReading reading{.end = *size};

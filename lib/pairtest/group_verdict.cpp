@@ -22,7 +22,8 @@ void add_convictions(act::Situation& situation, const PairReport& report) {
             return one.drains() && one.node == found.node && one.key() == found.key();
         };
         if (!any_in(situation.between, stands)) continue;
-        OpenFault fault = OpenFault::of({.time = situation.time, .job = situation.found_in, .finding = found}, false);
+        OpenFault fault =
+            OpenFault::of(Evidence{.time = situation.time, .job = situation.found_in, .finding = found}, false);
         fault.standing = judge::standing_of(found, conviction.poll, false);
         if (fault.is_shared()) fault.sharers = conviction.poll.sharers;
         situation.nodes[port.member].facts.faults.push_back(fault);
@@ -51,12 +52,13 @@ GroupVerdict GroupVerdict::of(GroupCheck& members, WallTime now, JobId job, Leve
     verdict.faults = act::classify(situation);
     for (size_t member = 0; member < infos.size(); ++member) {
         const OpenFaults& own = situation.nodes[member].facts.faults;
-        verdict.shares.push_back(
-            {.findings = concerning(infos[member].node, situation.between),
-             .exchanges = report.passed[member],
-             .carryover = {.convictions = filtered(own, [](const OpenFault& one) { return one.finding().convicts(); }),
-                           .passed = names_of(report.working, infos, member),
-                           .on_fabric = names_of(report.on_fabric, infos, member)}});
+        verdict.shares.push_back(MemberResult{
+            .findings = concerning(infos[member].node, situation.between),
+            .exchanges = report.passed[member],
+            .carryover =
+                Carryover{.convictions = filtered(own, [](const OpenFault& one) { return one.finding().convicts(); }),
+                          .passed = names_of(report.working, infos, member),
+                          .on_fabric = names_of(report.on_fabric, infos, member)}});
     }
     return verdict;
 }

@@ -10,7 +10,8 @@ namespace ibcheck::repair {
 
 Isolation isolate(const node::CheckContext& context, rpc::Dialer& dialer, const node::CheckResult& checked,
                   const std::string& port, JobId job, const std::string& peer) {
-    Isolation result{test_against_witnesses(context, dialer, {.port = port, .peer = peer, .seeks_conviction = true})};
+    Isolation result{
+        test_against_witnesses(context, dialer, Suspect{.port = port, .peer = peer, .seeks_conviction = true})};
     Carryover carryover{.passed = result.test.passed};
     const auto found = result.test.convictions.find(port);
     if (found != result.test.convictions.end() && found->second.complete) {
