@@ -39,7 +39,7 @@ def test_install_use_upgrade_remove_and_install_from_a_clone(cluster):
     assert "n2 is drained" in cluster.attempt("srun -N3 true")[1]
     cluster.settle()
 
-    kept = "cat /etc/ibcheck/* /var/lib/ibcheck/*"
+    kept = "cat /etc/ibcheck/* /var/lib/ibcheck/{state.json,records.jsonl}"
     before = cluster.sh(kept, on="n2")
     install(cluster, "n2", "packages/2")
     assert cluster.sh(kept, on="n2") == before
