@@ -33,6 +33,12 @@ class Guests(Cluster):
         self.damage(node, f"tc qdisc add dev eth{rail + 1} root netem loss {share}",
                     f"tc qdisc del dev eth{rail + 1} root; ip neigh flush dev eth{rail + 1}")
 
+    def allow_whole_proof(self):
+        """Each step of a round waits for its slowest pair. On a dead cable, a partner whose address is not yet resolved
+        holds up connecting, and one whose address is holds up sending. The default Timeout then runs out at times, and
+        leaves the end of the proof to the follow-up."""
+        self.everywhere("echo Timeout=30 >>/etc/ibcheck/ibcheck.conf")
+
     def drop(self, node, hook, match):
         self.damage(node, f"nft 'add table inet t; add chain inet t c {{ type filter hook {hook} priority 0; }};"
                           f" add rule inet t c {match} drop'", "nft flush ruleset")

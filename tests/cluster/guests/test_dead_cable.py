@@ -1,4 +1,5 @@
 def test_a_batch_job_is_requeued_and_runs_once_on_good_nodes(cluster):
+    cluster.allow_whole_proof()
     cluster.lose("n2")
     assert cluster.json("ibcheck check", on="n2")["verdict"] == "ok", "the node cannot see it alone"
     job = cluster.submit("-N3", "echo ran on $SLURM_NODELIST", user="alice")
@@ -19,6 +20,7 @@ def test_a_batch_job_is_requeued_and_runs_once_on_good_nodes(cluster):
 
 
 def test_srun_fails_with_a_message_that_names_the_node(cluster):
+    cluster.allow_whole_proof()
     cluster.lose("n2", rail=1)
     status, output = cluster.attempt("srun -N4 echo started")
     assert status != 0 and "started\n" not in output.splitlines(keepends=True)

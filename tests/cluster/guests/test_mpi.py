@@ -42,6 +42,7 @@ def test_a_healthy_job_runs_over_rdma_and_hears_nothing(cluster):
 
 
 def test_a_dead_cable_kills_an_unchecked_job_and_a_checked_one_finishes_elsewhere(cluster):
+    cluster.allow_whole_proof()
     cluster.lose("n2")
     cluster.everywhere("echo Level=off >>/etc/ibcheck/ibcheck.conf")
     job = submit(cluster, "-w n[1-3]", rounds=5, settings=f"{FINITE} UCX_UD_TIMEOUT=3s")
