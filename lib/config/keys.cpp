@@ -1,4 +1,5 @@
 // What each configuration key means. The keys are a contract: add to them, and never rename one.
+// ibcheck.conf(5) is made from the table, in its order.
 #include "keys.hpp"
 
 #include <fmt/core.h>
@@ -176,46 +177,98 @@ Status nothing(Settings&, Text, Line) {
 }
 
 constexpr std::array<Key, 39> keys{{
-    {"Mode", nullptr, [](Settings& s, Text v, Line) { return choose(s.mode, v); }},
-    {"Level", nullptr, [](Settings& s, Text v, Line) { return choose(s.level, v); }},
-    {"Timeout", nullptr, [](Settings& s, Text v, Line) { return seconds(s.timeout, v, 600); }},
-    {"MaxDrained", nullptr, max_drained},
-    {"MaxRequeues", nullptr, [](Settings& s, Text v, Line) { return whole(s.max_requeues, v, 100); }},
-    {"AutoResume", nullptr, [](Settings& s, Text v, Line) { return yes_or_no(s.auto_resume, v); }},
-    {"QuietTime", nullptr, [](Settings& s, Text v, Line) { return seconds(s.quiet_time, v, 86400); }},
-    {"HealthInterval", nullptr, health_interval},
-    {"AllowOff", nullptr, [](Settings& s, Text v, Line) { return yes_or_no(s.allow_off, v); }},
-    {"LinkLayers", nullptr, link_layers},
-    {"PortRange", nullptr, port_range},
-    {"KeyFile", nullptr, [](Settings& s, Text v, Line) { return path(s.key_file, v); }},
-    {"StateDir", nullptr, [](Settings& s, Text v, Line) { return path(s.state_dir, v); }},
-    {"ManagementPackets", nullptr, [](Settings& s, Text v, Line) { return yes_or_no(s.management_packets, v); }},
-    {"NodeNameMap", nullptr, [](Settings& s, Text v, Line) { return path(s.node_name_map, v); }},
-    {"MetricsFile", nullptr, [](Settings& s, Text v, Line) { return path(s.metrics_file, v); }},
-    {"NotifyProgram", nullptr, [](Settings& s, Text v, Line) { return path(s.notify_program, v); }},
-    // It has no effect. An unknown key would be a mistake, and leave a site that still has this one only observed.
-    {"Launcher", nullptr, nothing},
-    {"NodeName", nullptr, nothing},
-    {"PartitionName", nullptr, nothing},
-    {"Ports", nullptr, apply_ports},
-    {"Fabric", "Ports", nothing},
-    {"Switch", "Ports", nothing},
-    {"PortRate", "Ports", apply_port_rate},
-    {"TrafficClass", "Ports", apply_traffic_class},
-    {"ServiceLevel", "Ports", apply_service_level},
-    {"PKey", "Ports", apply_pkey},
-    {"Subnet", "Ports", apply_subnet},
-    {"MinPorts", nullptr, [](Settings& s, Text v, Line) { return whole(s.min_ports, v, max_ports); }},
-    {"Rate", nullptr, rate},
-    {"Firmware", nullptr, [](Settings& s, Text v, Line) { return expected(s.firmware, v); }},
-    {"Stack", nullptr, [](Settings& s, Text v, Line) { return expected(s.stack, v); }},
-    {"IPoIB", nullptr, ipoib},
-    {"LinkTool", nullptr, link_tool},
-    {"Counter", nullptr, counter},
-    {"Warn", "Counter", [](Settings& s, Text v, Line line) { return limit(s, v, line, &Limits::warn); }},
-    {"Fault", "Counter", [](Settings& s, Text v, Line line) { return limit(s, v, line, &Limits::fault); }},
-    {"Finding", nullptr, finding},
-    {"Severity", "Finding", severity},
+    {"NodeName", "list", nullptr, nullptr, nothing, "Limits the line to a host list, by Slurm's names."},
+    {"PartitionName", "list", nullptr, nullptr, nothing,
+     "Limits the line to jobs in these partitions. `check` and `health` belong to no job, and use such a line only to "
+     "test a node that a job of that partition has had drained."},
+    {"Mode", "observe|drain|enforce", "enforce", nullptr, [](Settings& s, Text v, Line) { return choose(s.mode, v); },
+     "`observe` only records what would be done, `drain` also drains nodes, and `enforce` also stops jobs."},
+    {"Level", "off|local|pairs|full", "pairs", nullptr, [](Settings& s, Text v, Line) { return choose(s.level, v); },
+     "How much is tested before a job. At `local`, each node checks its ports, its RDMA stack and a loopback. `pairs` "
+     "adds traffic between each port and two partners. `full` adds two more partners, a burst of connections, latency "
+     "and line rate. `off` also turns off the epilog and the health check."},
+    {"AllowOff", "yes|no", "no", nullptr, [](Settings& s, Text v, Line) { return yes_or_no(s.allow_off, v); },
+     "Whether a user may lower the level with `--ib-check`. The epilog runs regardless."},
+    {"Timeout", "seconds", "15", nullptr, [](Settings& s, Text v, Line) { return seconds(s.timeout, v, 600); },
+     "The time limit for a whole check. Under 15, there may be no time to confirm a failed pair."},
+    {"MaxDrained", "n|n%", "10%", nullptr, max_drained,
+     "The most nodes that ibcheck may have drained at one time. A percentage above 0 allows at least 2."},
+    {"MaxRequeues", "n", "2", nullptr, [](Settings& s, Text v, Line) { return whole(s.max_requeues, v, 100); },
+     "Once ibcheck has requeued a job this many times, it lets the job start, with a warning."},
+    {"AutoResume", "yes|no", "yes", nullptr, [](Settings& s, Text v, Line) { return yes_or_no(s.auto_resume, v); },
+     "Whether the health check returns a node whose repair is proven."},
+    {"QuietTime", "seconds", "600", nullptr, [](Settings& s, Text v, Line) { return seconds(s.quiet_time, v, 86400); },
+     "How long a node must go without a fault or a flap before the health check returns it, and how long a fault that "
+     "its neighbours share must last before it is drained."},
+    {"HealthInterval", "seconds", "300", nullptr, health_interval,
+     "How often the agent runs the health check, or 0 for never. The runs are spread over the nodes."},
+    {"LinkLayers", "list", "InfiniBand", nullptr, link_layers,
+     "The link layers whose ports are checked. Add `Ethernet` for RoCE."},
+    {"Ports", "list", nullptr, nullptr, apply_ports,
+     "The ports to check, such as `mlx5_[0,3-6]:1`, each of which must be ACTIVE. A name with no number means port 1. "
+     "There are no wildcards."},
+    {"Fabric", "name", nullptr, "Ports", nothing,
+     "A name for the fabric that these ports are on. All ports with the same name should reach each other."},
+    {"Switch", "name", nullptr, "Ports", nothing,
+     "The switch that these ports are cabled to. It is a hint where management packets cannot tell."},
+    {"PortRate", "Gb/s", nullptr, "Ports", apply_port_rate, "Like `Rate`, but for these ports alone."},
+    {"TrafficClass", "0-255", "0", "Ports", apply_traffic_class,
+     "The traffic class of the test's packets, as in the GRH."},
+    {"ServiceLevel", "0-15", "0", "Ports", apply_service_level, "The service level of the test's packets."},
+    {"PKey", "0xNNNN", nullptr, "Ports", apply_pkey,
+     "The InfiniBand partition to test in. Without it, the test uses the one that most ports have first among those of "
+     "which they are full members. ibcheck stops reading a P_Key table at four empty entries in a row, once it has "
+     "found such a partition."},
+    {"Subnet", "address/bits", nullptr, "Ports", apply_subnet, "The IP subnet of the RoCE address to use."},
+    {"MinPorts", "n", "0", nullptr, [](Settings& s, Text v, Line) { return whole(s.min_ports, v, max_ports); },
+     "The minimum number of active ports."},
+    {"Rate", "Gb/s", nullptr, nullptr, rate,
+     "The minimum rate of each port. Without it, a port's rate is compared with the best that it has had, with the "
+     "node's other ports of the same model, and with what both ends of its cable enable."},
+    {"Firmware", "[model:]version,...", "any", nullptr,
+     [](Settings& s, Text v, Line) { return expected(s.firmware, v); },
+     "The expected firmware. `28.39` matches any version that starts with those numbers. `MT4129:28.39.1002` applies "
+     "to one model or board id, and there replaces the versions that name no model."},
+    {"Stack", "[model:]release,...", "any", nullptr, [](Settings& s, Text v, Line) { return expected(s.stack, v); },
+     "The expected OFED releases, written like `Firmware`, such as `24.10` or `inbox`."},
+    {"IPoIB", "list|no", nullptr, nullptr, ipoib,
+     "The IPoIB interfaces that must be up, or `no` to skip this check. Without it, they are those seen up before."},
+    {"LinkTool", "path|none", nullptr, nullptr, link_tool,
+     "The tool that reads bit errors and optics. Without it, mlxlink or mstlink is used where installed."},
+    {"Counter", "name", nullptr, nullptr, counter,
+     "An error counter from ibcheck-findings(7), whose limits `Warn` and `Fault` set."},
+    {"Warn", "n|never", nullptr, "Counter",
+     [](Settings& s, Text v, Line line) { return limit(s, v, line, &Limits::warn); },
+     "How many errors an hour give a warning."},
+    {"Fault", "n|never", nullptr, "Counter",
+     [](Settings& s, Text v, Line line) { return limit(s, v, line, &Limits::fault); },
+     "How many errors an hour are a fault."},
+    {"Finding", "code", nullptr, nullptr, finding,
+     "A finding from ibcheck-findings(7), whose severity `Severity` sets."},
+    {"Severity", "info|warn|fault", nullptr, "Finding", severity, "The new severity. Only a fault drains a node."},
+    {"PortRange", "first-last", "960-991", nullptr, port_range,
+     "TCP ports below 1024. The agent listens on the first that is free among the first four. 988 is skipped, since "
+     "Lustre listens there."},
+    {"KeyFile", "path", nullptr, nullptr, [](Settings& s, Text v, Line) { return path(s.key_file, v); },
+     "A key of 16 bytes to 1 MiB with which the nodes authenticate each other. It must be the same on every node, and "
+     "belong to root with no access for others. Without it, Slurm's key is used under auth/slurm, and else MUNGE."},
+    {"StateDir", "path", "/var/lib/ibcheck", nullptr, [](Settings& s, Text v, Line) { return path(s.state_dir, v); },
+     "The folder for a node's state and records. It must be local to the node, and writable by root alone."},
+    {"ManagementPackets", "yes|no", "yes", nullptr,
+     [](Settings& s, Text v, Line) { return yes_or_no(s.management_packets, v); },
+     "With `no`, ibcheck sends no management packets, and so cannot read the switch's end of each cable."},
+    {"NodeNameMap", "path", nullptr, nullptr, [](Settings& s, Text v, Line) { return path(s.node_name_map, v); },
+     "A file that gives switch names by GUID. Without it, `ib-node-name-map` is looked for in `/etc/rdma`, "
+     "`/etc/opensm` and `/etc/infiniband-diags`."},
+    {"MetricsFile", "path", nullptr, nullptr, [](Settings& s, Text v, Line) { return path(s.metrics_file, v); },
+     "A file for node_exporter's textfile collector, which is written after every check. ibcheck-formats(5) has the "
+     "metrics."},
+    {"NotifyProgram", "path", nullptr, nullptr, [](Settings& s, Text v, Line) { return path(s.notify_program, v); },
+     "A program that is started as root for each drain and return, and for trouble that drains no node. It gets one "
+     "line of JSON on its standard input, no arguments, and only `PATH` in its environment. No job waits for it, its "
+     "output is discarded, and it is killed after 30 s."},
+    // An unknown key would be a mistake, and leave a site that still has this one only observed.
+    {"Launcher", "value", nullptr, nullptr, nothing, "This key has no effect. Remove it."},
 }};
 
 }  // namespace

@@ -148,6 +148,7 @@ struct Code {
     Severity severity;
     Ceiling ceiling;
     Blame blame;
+    std::string_view meaning;  // whole sentences for the man page, with `code` in backquotes
     std::string_view action;
     Life life{.needs_person = true};
 

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "config/keys.hpp"
 #include "fakes/scratch.hpp"
 #include "ibcheck/slurm/conf.hpp"
 
@@ -58,6 +59,22 @@ void expect_every_key(const Settings& s) {
     EXPECT_EQ(join(s.port_sets.at(0).ports, " "), "mlx5_0:2 mlx5_3:2 mlx5_4:2 b:1");
     EXPECT_TRUE(s.counter_limits.at("symbol_error").warn == 5U && !s.counter_limits.at("symbol_error").fault);
     EXPECT_EQ(s.severities.at("stack.mismatch"), Severity::Warn);
+}
+
+TEST(Config, TheDefaultsInTheManPageAreTheRealOnes) {
+    const auto values_of = [](const Settings& s) {
+        const TrafficOptions traffic = s.traffic.empty() ? TrafficOptions() : s.traffic.begin()->second;
+        return std::tuple(s.mode, s.level, s.allow_off, s.timeout, s.max_drained, s.max_requeues, s.auto_resume,
+                          s.quiet_time, s.health_interval, s.link_layers, s.min_ports, s.firmware.size(),
+                          s.stack.size(), s.port_range.first, s.port_range.last, s.state_dir, s.management_packets,
+                          traffic.traffic_class, traffic.service_level);
+    };
+    for (const std::string& name : config_keys()) {
+        const Key& key = *find_key(name);
+        if (key.preset == nullptr) continue;
+        const std::string line = (key.needs == nullptr ? "" : "Ports=mlx5_0 ") + name + "=" + key.preset;
+        EXPECT_TRUE(values_of(resolve(line)) == values_of(Settings())) << line;
+    }
 }
 
 TEST(Config, AFileAsPeopleTypeItReadsAsACleanOne) {
