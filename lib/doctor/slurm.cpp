@@ -51,30 +51,15 @@ Advice advise_on_flags(const slurm::SlurmConf& slurm) {
 Advices advise_on_time_outs(const slurm::SlurmConf& slurm, const config::Settings& settings) {
     // The plugin kills its child two seconds after Timeout.
     const auto needed = static_cast<uint64_t>(settings.timeout.count()) + 5;
-    const auto change = [&](const char* key, uint64_t seconds) {
-        return in_file(slurm, {fmt::format("{}={}", key, seconds)});
-    };
     Advices advices;
     for (const char* key : {"PrologEpilogTimeout", "PrologTimeout", "EpilogTimeout"}) {
         if (parse_unsigned(slurm.value(key)).value_or(needed) >= needed) continue;
         advices.push_back(fault(
             "time-outs",
             fmt::format("with {}={}, Slurm may kill a check and then drain the node itself", key, slurm.value(key)),
-            change(key, 2 * needed)));
+            in_file(slurm, {fmt::format("{}={}", key, 2 * needed)})));
     }
-    if (slurm.value("PrologEpilogTimeout").empty() && slurm.value("PrologTimeout").empty()) {
-        advices.push_back(
-            info("time-outs",
-                 "a reconfigure during a slow check can leave its job in Reason=Prolog. From Slurm 24.11 a "
-                 "time-out prevents that; it must also allow for your own prolog and epilog. Optional:",
-                 change("PrologEpilogTimeout", std::max<uint64_t>(600, 2 * needed))));
-    }
-    if (parse_unsigned(slurm.value("BatchStartTimeout")).value_or(10) < needed) {
-        advices.push_back(info("time-outs",
-                               "a reconfigure during a slow check can requeue its job as missing; optional:",
-                               change("BatchStartTimeout", 2 * needed)));
-    }
-    return advices.empty() ? Advices{info("time-outs", "all allow for Timeout")} : advices;
+    return advices.empty() ? Advices{info("time-outs", "none cuts a check short")} : advices;
 }
 
 Advices advise_on_requeues(const slurm::SlurmConf& slurm, const config::Settings& settings) {

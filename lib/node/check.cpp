@@ -72,7 +72,8 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
     }
     // Without the state, a fabric that refuses management packets would be sent them at every check.
     observer.read_counters(state.fabric, !reuses && kept && context.asks_fabric);
-    if (rule.stores) {
+    // A check that asks the fabric afresh would repeat every refusal that has been logged already.
+    if (rule.stores && !rule.forgets_fabric) {
         for (const Finding& refusal : seen.refusals) log_line(refusal.line());
     }
 

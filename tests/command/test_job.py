@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -37,7 +38,8 @@ def test_this_nodes_two_files_are_read_by_default(job, tmp_path):
 def test_with_no_evidence_it_cannot_tell_and_says_how_to_get_some(job):
     text = job("--records", "-", stdin=record("n1", "epilog", job=420, changes=QUIET), status=3)
     assert answer_of(text).startswith("Was it the network? Cannot tell.")
-    assert "ask an administrator for:\n  ibcheck job 42 --collect\n" in text
+    way = "run" if os.geteuid() == 0 else "ask an administrator for"
+    assert f"records read, {way}:\n  ibcheck job 42 --collect\n" in text
     assert json.loads(job("--json", status=3))["answer"] == "unknown"
 
 

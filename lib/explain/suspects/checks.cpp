@@ -68,9 +68,9 @@ void join_checks(const JobFacts& facts, Explanation& explanation) {
         explanation.next.push_back(
             fmt::format("Submit the job again. Slurm will not give it {}.", compress_names(out)));
     } else if (!in.empty()) {
-        explanation.next.push_back(fmt::format(
-            "Submit the job again with --exclude={}, and ask an administrator for `ibcheck job {} --collect`.",
-            compress_names(in), facts.name));
+        explanation.next.push_back(
+            fmt::format("Submit the job again with --exclude={}, and {} `ibcheck job {} --collect`.",
+                        compress_names(in), facts.asked_by_root ? "run" : "ask an administrator for", facts.name));
     } else if (explanation.next.empty()) {
         explanation.next.push_back(fmt::format("Run `ibcheck job {}` for all that the checks saw.", facts.name));
     }

@@ -149,9 +149,8 @@ std::string job_text(const JobReport& report, const Terminal& terminal) {
     for (const std::string& line : open) text += paragraph("  - ", line, terminal);
     if (report.lacks_records && report.answer != Answer::Yes) {
         // Not folded, so that it can be pasted.
-        text +=
-            fmt::format("\nTo have every node's records read, ask an administrator for:\n  ibcheck job {} --collect\n",
-                        report.name);
+        text += fmt::format("\nTo have every node's records read, {}:\n  ibcheck job {} --collect\n",
+                            terminal.is_root ? "run" : "ask an administrator for", report.name);
     }
     return text + "\n" + paragraph("", job_answer(report), terminal);
 }

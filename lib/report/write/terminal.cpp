@@ -15,6 +15,7 @@ Terminal Terminal::of_stdout() {
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) terminal.width = size.ws_col;
     terminal.width = std::max<size_t>(parse_unsigned(variable("COLUMNS")).value_or(terminal.width), 40);
     terminal.colour = isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+    terminal.is_root = geteuid() == 0;
     return terminal;
 }
 

@@ -10,6 +10,7 @@ def complaints(cluster):
 def test_a_sound_site_has_nothing_to_change(cluster):
     output = cluster.sh("ibcheck doctor", on="n1")
     assert "open on n2 and n3" in output and "\nnote   far ends" in output
+    assert "\nok     time-outs" in output
 
 
 @pytest.mark.parametrize("file, old, new, topic, advice", [

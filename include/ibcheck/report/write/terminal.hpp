@@ -11,6 +11,7 @@ namespace ibcheck::report {
 struct Terminal {
     size_t width = 100;
     bool colour = false;
+    bool is_root = false;  // the reader can run an administrator's commands
 
     // Colour only on a terminal, and not under NO_COLOR. COLUMNS sets the width.
     static Terminal of_stdout();
