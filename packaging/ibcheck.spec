@@ -1,5 +1,5 @@
 # For Enterprise Linux 8 and 9 with EPEL, against the slurm-devel that is installed:
-#   git archive --prefix=ibcheck-0.2.0/ -o ~/rpmbuild/SOURCES/ibcheck-0.1.0.tar.gz HEAD
+#   git archive --prefix=ibcheck-0.2.0/ -o ~/rpmbuild/SOURCES/ibcheck-0.2.0.tar.gz HEAD
 #   rpmbuild -bb packaging/ibcheck.spec
 %{!?slurm_release: %global slurm_release %(rpm -q --qf '%%{VERSION}' slurm-devel | cut -d. -f1,2)}
 # The examples are for a site to copy, and must not make every node need Python.

@@ -1,4 +1,4 @@
-// What to do about a situation, as a pure function. docs/acting.md has the table that it follows.
+// What to do about a situation, as a pure function. docs/decisions.md has the table that it follows.
 #pragma once
 
 #include <map>

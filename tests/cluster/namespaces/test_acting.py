@@ -1,4 +1,4 @@
-"""The rows of docs/acting.md on real Slurm. The decision itself has its unit tests; these show what it is given."""
+"""The table in docs/decisions.md on real Slurm. The decision has its unit tests; these show what it is given."""
 import pytest
 from cluster import wait_for
 from sysfs import DOWN, INIT, SLOW, UP

@@ -3,20 +3,20 @@ import re
 from pathlib import Path
 
 import pytest
+from images import BUILD
 from namespaces import SUITE
 
 ROOT = Path(__file__).parents[3]
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("docs/man/*")]
-OUR_KEYS = set(re.findall(r"^\.BI (\w+)=", (ROOT / "docs/man/ibcheck.conf.5").read_text(), re.M))
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("docs/man/*.in")]
+OUR_KEYS = set(re.findall(r"^\.BI (\w+)=", (BUILD / "man/ibcheck.conf.5").read_text(), re.M))
 NOT_FOR_SLURM_CONF = OUR_KEYS | {"Reason", "Requeue", "Key"}
 NOT_IN_22_05 = ("SuspendExcStates", "RunInJob")
 
 
 def quoted_lines():
-    """Indented lines, text in backquotes, and bold lines of the man pages."""
+    """Indented lines, text in backquotes, and the man pages' one-line examples."""
     for page in PAGES:
-        text = page.read_text().replace("\\-", "-")
-        for match in re.finditer(r"^ {4,}(\S.*)|`([^`\n]+)`|^\.BR? (\S.*?)(?: [,.;])?$", text, re.M):
+        for match in re.finditer(r"^ {4,}(\S.*)|`([^`\n]+)`|^\.EX\n(.*)\n\.EE$", page.read_text(), re.M):
             yield match[match.lastindex]
 
 
@@ -76,7 +76,7 @@ def test_doctors_lines(cluster):
     plugstack.write_text(plugin)
 
     keys = {line.partition("=")[0] for file, line in advice if file == "slurm"}
-    assert keys == {"PrologFlags", "Prolog", "Epilog", "PrologEpilogTimeout", "BatchStartTimeout",
+    assert keys == {"PrologFlags", "Prolog", "Epilog", "PrologEpilogTimeout",
                     *(["SuspendExcStates"] if SUITE == "trixie" else [])}
     assert_slurm_reads(cluster, [line for file, line in advice if file == "slurm"])
     line, = [line for file, line in advice if file == "plugstack"]
