@@ -8,19 +8,18 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "" FORCE)
 endif()
+# Each folder is compiled as one file, which takes a third of the time. The names that are local to one file are then
+# seen by the next, so they must differ within a folder.
+option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers -fstack-protector-strong)
-if(CMAKE_UNITY_BUILD)
-  # The tests' further builds compile each folder as one file, which is several times as fast. The names that are local
-  # to one file are then seen by the next, so they must differ within a folder.
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-  add_compile_options(-Wno-shadow)
-endif()
+add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers -fstack-protector-strong
+                    $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local>)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(LINKER:--as-needed)
 
@@ -73,10 +72,14 @@ target_link_libraries(ibcheck_report PRIVATE PkgConfig::rapidjson)
 add_part(explain lib/explain ibcheck_report ${CMAKE_DL_LIBS})
 add_part(doctor lib/doctor ibcheck_report)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(ibcheck ${cli_sources})
-target_link_libraries(ibcheck PRIVATE ibcheck_doctor ibcheck_explain CLI11::CLI11)
-target_precompile_headers(ibcheck REUSE_FROM ibcheck_base)
+add_part(cli cli/node ibcheck_report CLI11::CLI11)
+add_part(commands cli/admin ibcheck_cli ibcheck_doctor ibcheck_explain)
+
+add_executable(ibcheck cli/main/ibcheck.cpp)
+target_link_libraries(ibcheck PRIVATE ibcheck_cli)
+add_executable(ibcheck-admin cli/main/admin.cpp)
+target_link_libraries(ibcheck-admin PRIVATE ibcheck_commands)
+add_dependencies(ibcheck ibcheck-admin)
 
 add_library(ibcheck_slurm MODULE lib/slurm/module/scheduler.cpp lib/slurm/module/accounting.cpp)
 target_include_directories(ibcheck_slurm PRIVATE include)

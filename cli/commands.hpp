@@ -34,23 +34,27 @@ struct Options {
 
 using Exit = Result<int>;
 
-// node_commands.cpp: on this node, with no agent.
+inline constexpr int cannot_tell = 3;
+
+// The node program's.
 Exit check_command(const Options& options);
+Exit agent_command(const Options& options);
+Exit prolog_command(const Options& options);
+Exit epilog_command(const Options& options);
+Exit health_command(const Options& options);
+
+// admin/node_commands.cpp: on this node, with no agent.
 Exit capture_command(const Options& options);
 Exit learn_command(const Options& options);
 Exit doctor_command(const Options& options);
 Exit selftest_command(const Options& options);
 
-// agent_commands.cpp: the agent, and what agents do when they are asked.
-Exit agent_command(const Options& options);
-Exit prolog_command(const Options& options);
-Exit epilog_command(const Options& options);
-Exit health_command(const Options& options);
+// admin/cluster_commands.cpp: what agents do when they are asked.
 Exit resume_command(const Options& options);
 Exit sweep_command(const Options& options);
 Exit status_command(const Options& options);
 
-// report_commands.cpp: what has happened.
+// admin/report_commands.cpp: what has happened.
 Exit report_command(const Options& options);
 Exit job_command(const Options& options);
 Exit explain_command(const Options& options);

@@ -4,7 +4,8 @@
 #include <json/value.h>
 
 #include "commands.hpp"
-#include "ibcheck/node/context.hpp"
+#include "ibcheck/node/check.hpp"
+#include "ibcheck/rpc/protocol.hpp"
 
 namespace ibcheck::cli {
 
@@ -17,6 +18,16 @@ node::CheckContext context_of(const Options& options, const node::SharedSite& si
 Result<node::CheckContext> load_context(const Options& options);
 // For commands that act or store. It also fails if --node names another host.
 Result<node::CheckContext> load_own_context(const Options& options);
+
+struct Checked {
+    node::CheckContext context;
+    node::CheckResult result;
+};
+
+// Judges this node, or the capture that --root names, and changes nothing.
+Result<Checked> check_read_only(const Options& options);
+
+Result<Record> ask_own_agent(const Options& options, const node::CheckContext& context, rpc::Request request);
 
 Status write_page(const std::string& path, const std::string& page);
 

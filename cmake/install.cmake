@@ -3,7 +3,7 @@ install(FILES docs/man/spank_ibcheck.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8 
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR}-plugin RENAME copyright COMPONENT plugin)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME command)
-install(TARGETS ibcheck RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+install(TARGETS ibcheck ibcheck-admin RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(TARGETS ibcheck_slurm ibcheck_regex LIBRARY DESTINATION ${MODULE_DIR})
 
 # One script under three names.

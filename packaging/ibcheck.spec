@@ -43,6 +43,7 @@ mkdir -p %{buildroot}%{_sysconfdir}/ibcheck
 
 %files
 %{_bindir}/ibcheck
+%{_bindir}/ibcheck-admin
 %{_libdir}/ibcheck/ibcheck_regex.so
 %{_libdir}/ibcheck/ibcheck_slurm.so
 %{_libexecdir}/ibcheck/

@@ -11,7 +11,6 @@
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/base/process.hpp"
 #include "ibcheck/base/progress.hpp"
-#include "ibcheck/judge/stack.hpp"
 #include "ibcheck/node/link_quality.hpp"
 #include "selftest_steps.hpp"
 
@@ -93,15 +92,6 @@ Status pack(const std::string& path, const std::map<std::string, std::string>& f
 
 }  // namespace
 
-report::NodeView view_of(const std::string& node, const node::CheckResult& checked) {
-    return {.node = node,
-            .stack = judge::describe_stack(checked.seen.snapshot),
-            .ports = checked.ports(),
-            .findings = checked.findings,
-            .changes = checked.changes,
-            .gpu_driver = checked.seen.snapshot.gpu_driver};
-}
-
 Selftest run_selftest(const node::CheckContext& context, node::CheckResult checked, const std::string& output,
                       const report::Terminal& terminal) {
     node::add_link_quality(context, checked, false);
@@ -114,7 +104,7 @@ Selftest run_selftest(const node::CheckContext& context, node::CheckResult check
     progress.clear();
 
     const std::string path = output.empty() ? "ibcheck-selftest-" + context.node + ".tar.gz" : output;
-    const report::NodeView view = view_of(context.node, checked);
+    const report::NodeView view = report::view_of(context.node, checked);
     JsonWriter write;
     write("format", format_version);
     write("release", release_text());

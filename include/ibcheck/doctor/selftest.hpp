@@ -6,9 +6,6 @@
 
 namespace ibcheck::doctor {
 
-// What `ibcheck check` prints.
-report::NodeView view_of(const std::string& node, const node::CheckResult& checked);
-
 struct Selftest {
     Verdict verdict = Verdict::Ok;
     std::string text;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ibcheck/base/json.hpp"
+#include "ibcheck/judge/stack.hpp"
 
 namespace ibcheck::report {
 namespace {
@@ -51,6 +52,15 @@ Json::Value port_json(const Port& port) {
 }
 
 }  // namespace
+
+NodeView view_of(const std::string& node, const node::CheckResult& checked) {
+    return {.node = node,
+            .stack = judge::describe_stack(checked.seen.snapshot),
+            .ports = checked.ports(),
+            .findings = checked.findings,
+            .changes = checked.changes,
+            .gpu_driver = checked.seen.snapshot.gpu_driver};
+}
 
 std::string quality_text(const LinkQuality& quality) {
     std::vector<std::string> parts{quality.serial.empty() ? "no serial number" : "serial " + quality.serial};

@@ -4,7 +4,7 @@
 #include <json/value.h>
 
 #include "ibcheck/model/record.hpp"
-#include "ibcheck/model/snapshot.hpp"
+#include "ibcheck/node/check.hpp"
 #include "ibcheck/report/write/terminal.hpp"
 
 namespace ibcheck::report {
@@ -16,6 +16,8 @@ struct NodeView {
     std::vector<Change> changes;
     std::optional<GpuDriver> gpu_driver;
 };
+
+NodeView view_of(const std::string& node, const node::CheckResult& checked);
 
 std::string node_text(const NodeView& view, const Terminal& terminal);
 Json::Value node_json(const NodeView& view);

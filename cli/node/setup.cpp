@@ -1,4 +1,4 @@
-#include "setup.hpp"
+#include "../setup.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

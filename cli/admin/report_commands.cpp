@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "../setup.hpp"
 #include "ibcheck/base/install.hpp"
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/base/log.hpp"
@@ -10,7 +11,6 @@
 #include "ibcheck/report/query/job_lookup.hpp"
 #include "ibcheck/report/write/report.hpp"
 #include "ibcheck/report/write/ticket.hpp"
-#include "setup.hpp"
 
 namespace ibcheck::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "examples.hpp"
+#include "../examples.hpp"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,57 @@
+#include "../command_line.hpp"
+
+namespace ibcheck::cli {
+
+void CommandLine::add_admin_commands() {
+    add_on_node("capture", "Save what `check` reads, for --root or a bug report", capture_command)
+        ->add_option("DIR", options_.folder, "A new or empty folder")
+        ->required();
+    add_on_node("learn", "Print configuration lines for this healthy node", learn_command)
+        ->add_option("--root", options_.root, "Learn from the capture in DIR")
+        ->type_name("DIR");
+    add_on_node("doctor", "Is the plugin installed, and Slurm set up for it? What to change", doctor_command);
+    add_on_node("selftest", "Try what needs real adapters beside the standard tools, for a bug report",
+                selftest_command)
+        ->add_option("--output", options_.output, "Instead of ibcheck-selftest-NODE.tar.gz")
+        ->type_name("FILE");
+    CLI::App* report = add("report", "What ibcheck holds drained: cause, cable, job and next step", report_command);
+    CLI::Option* csv = report->add_flag("--csv", options_.csv, "Print CSV")->excludes("--json");
+    report->add_option("--html", options_.html, "Write one HTML page")->type_name("FILE")->excludes(csv);
+    report->add_option("--ticket", options_.ticket, "Print what a vendor asks about this node")
+        ->type_name("NODE")
+        ->excludes("--csv", "--html");
+    report->add_option("--since", options_.since, "Only records from then on: a date, or an age such as 7d")
+        ->type_name("TIME");
+    report->add_option("--nodes", options_.nodes, "Collect only from these nodes")
+        ->type_name("LIST")
+        ->needs(add_records(report));
+    CLI::App* job = add("job", "Was it the network? What was seen before and during a job", job_command);
+    job->add_option("ID", options_.job, "The job's id")->required();
+    add_records(job);
+    CLI::App* resume = add_on_node("resume", "Test drained nodes again, and return those that pass", resume_command);
+    resume->add_option("NODES", options_.nodes, "A host list; without it, this node");
+    resume->add_flag("--force", options_.force, "Without proof of a repair");
+    resume->add_flag("--forget", options_.forget, "First forget which ports it had, and their rates");
+    CLI::App* sweep = add_on_node("sweep", "Test every pair of a set of nodes", sweep_command);
+    sweep->add_option("--nodes", options_.nodes, "A host list")->type_name("LIST");
+    sweep->add_option("--html", options_.html, "Write a heat map")->type_name("FILE");
+    sweep->add_option("--group", options_.group, "Test in groups of at most N nodes (default 400)")
+        ->type_name("N")
+        ->check(CLI::Range(3, 400))
+        ->needs("--nodes");
+    CLI::App* status = add("status", "Is the check running on every node?", status_command);
+    status->add_option("NODES", options_.nodes, "A host list; without it, all nodes");
+    CLI::App* explain = add("explain", "Read the RDMA errors in a job's output, and name the suspect", explain_command);
+    explain->add_option("FILE", options_.files, "Logs to read; with none, or -, standard input");
+    explain->add_option("--job", options_.job, "Find this job's output, and add what the checks saw")->type_name("ID");
+    add_records(explain);
+}
+
+CLI::Option* CommandLine::add_records(CLI::App* sub) {
+    sub->add_option("--records", options_.records,
+                    "Nodes' records, clush output or syslog: files, folders, or - for standard input")
+        ->type_name("PATH");
+    return sub->add_flag("--collect", options_.collect, "Fetch the nodes' own records; needs root");
+}
+
+}  // namespace ibcheck::cli
