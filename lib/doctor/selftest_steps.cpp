@@ -40,13 +40,13 @@ class PortSteps {
         });
         const Words devinfo{"ibv_devinfo", "-v", "-d", port_.adapter.name, "-i", number_};
         if (!passed || endpoint == checked.endpoints.end()) return add("RC loopback", "", devinfo);
-        const Address& address = endpoint->second->address;
+        const Address& address = endpoint->second.endpoint->address;
         add("RC loopback",
             fmt::format("SEND, WRITE and READ passed: LID {}, GID {}, P_Key {:#x}, MTU {}", address.lid, address.gid,
                         address.pkeys.front() | 0x8000U, address.mtu),
             devinfo, std::to_string(address.mtu));
-        add("stream", bounded([opened = endpoint->second, timeout = context_.settings.timeout] {
-                verbs::LoopbackRun run(opened, Deadline::in(timeout / 2), Seconds(0.2));
+        add("stream", bounded([opened = endpoint->second.endpoint, timeout = context_.settings.timeout] {
+                verbs::LoopbackRun run(opened, Deadline::in(timeout / 2), {2, 0, Seconds(0.2)});
                 std::optional<ExchangeResult> ended;
                 while (!(ended = run.poll())) std::this_thread::yield();
                 const ExchangeResult& result = *ended;
@@ -55,7 +55,7 @@ class PortSteps {
                            : "";
             }),
             {});
-        add("dma-buf", bounded([opened = endpoint->second]() -> std::string {
+        add("dma-buf", bounded([opened = endpoint->second.endpoint]() -> std::string {
                 const std::optional<bool> answer = opened->registers_dmabuf();
                 return !answer ? "" : *answer ? "can be registered" : "cannot be registered";
             }),

@@ -13,14 +13,8 @@ double least_part_of(double median, double rate) {
     return median >= rate / 2 && rate > 0 ? 0.7 : 0.4;
 }
 
-// By the link's rate.
-std::map<double, double> medians_of(const std::map<PortRef, LineRate>& lines) {
-    std::map<double, std::vector<double>> figures;
-    for (const auto& [port, line] : lines) figures[line.rate].push_back(line.gbps());
-    std::map<double, double> medians;
-    for (const auto& [rate, list] : figures) medians[rate] = median_of(list);
-    return medians;
-}
+// Wide enough that a longer path, or another job on the node, stays inside.
+constexpr double slow_latency = 4;
 
 }  // namespace
 
@@ -30,6 +24,7 @@ void LineRates::add(const Pair& pair, const ExchangeResult& result) {
     Best& to = best_[pair.b];
     from.sent = std::max(from.sent, result.speed.gbps);
     to.received = std::max(to.received, result.speed.gbps);
+    for (Best* end : {&from, &to}) end->microseconds = std::min(end->microseconds, result.speed.microseconds);
     from.partners.insert(pair.b);
     to.partners.insert(pair.a);
 }
@@ -49,31 +44,58 @@ std::map<PortRef, LineRate> LineRates::all() const {
     return lines;
 }
 
-std::set<PortRef> LineRates::lagging() const {
-    const std::map<PortRef, LineRate> lines = all();
-    const std::map<double, double> medians = medians_of(lines);
-    std::set<PortRef> ports;
+template <class Wanted>
+Measurement LineRates::median_of_those(const std::map<PortRef, LineRate>& lines, Wanted wanted) const {
+    std::vector<double> latencies, bandwidths;
     for (const auto& [port, line] : lines) {
-        const double median = medians.at(line.rate);
-        if (line.gbps() < least_part_of(median, line.rate) * median) ports.insert(port);
+        if (!wanted(line)) continue;
+        latencies.push_back(best_.at(port).microseconds);
+        bandwidths.push_back(line.gbps());
     }
+    return {median_of(latencies), median_of(bandwidths)};
+}
+
+Measurement LineRates::median() const {
+    return median_of_those(all(), [](const LineRate&) { return true; });
+}
+
+std::map<PortRef, Finding> LineRates::outliers() const {
+    const std::map<PortRef, LineRate> lines = all();
+    std::map<double, Measurement> medians;  // by the link's rate
+    std::map<PortRef, Finding> found;
+    for (const auto& [port, line] : lines) {
+        const double rate = line.rate;
+        if (medians.count(rate) == 0)
+            medians[rate] = median_of_those(lines, [rate](const LineRate& other) { return other.rate == rate; });
+        const Measurement& usual = medians[rate];
+        const double microseconds = best_.at(port).microseconds;
+        if (line.gbps() < least_part_of(usual.gbps, rate) * usual.gbps) {
+            const char* direction = line.sent < line.received ? "sends" : "receives";
+            found[port] = code::pair_slow(fmt::format("it {} at best {}", direction, line.text()),
+                                          fmt::format("about {:.3g} Gb/s, the median", usual.gbps));
+        } else if (microseconds > slow_latency * usual.microseconds) {
+            found[port] = code::pair_slow(fmt::format("a round trip takes at best {:.1f} us", microseconds),
+                                          fmt::format("about {:.1f} us, the median", usual.microseconds));
+        }
+    }
+    return found;
+}
+
+std::set<PortRef> LineRates::lagging() const {
+    std::set<PortRef> ports;
+    for (const auto& entry : outliers()) ports.insert(entry.first);
     return ports;
 }
 
 Findings LineRates::findings() const {
     const std::map<PortRef, LineRate> lines = all();
-    const std::map<double, double> medians = medians_of(lines);
     Findings findings;
-    for (const PortRef ref : lagging()) {
-        const LineRate& line = lines.at(ref);
+    for (const auto& [port, finding] : outliers()) {
+        const double rate = lines.at(port).rate;
         // A port that has met only slower links has had no chance to fill its own.
-        const auto as_fast = [&](PortRef other) { return lines.count(other) > 0 && lines.at(other).rate >= line.rate; };
-        if (count_where(best_.at(ref).partners, as_fast) < 2) continue;
-        findings.push_back(
-            about(infos_[ref.member], port_of(infos_, ref),
-                  code::pair_slow(
-                      fmt::format("it {} at best {}", line.sent < line.received ? "sends" : "receives", line.text()),
-                      fmt::format("about {:.3g} Gb/s, the median", medians.at(line.rate)))));
+        const auto as_fast = [&](PortRef other) { return lines.count(other) > 0 && lines.at(other).rate >= rate; };
+        if (count_where(best_.at(port).partners, as_fast) >= 2)
+            findings.push_back(about(infos_[port.member], port_of(infos_, port), finding));
     }
     return findings;
 }

@@ -10,6 +10,8 @@ namespace ibcheck::node {
 namespace {
 
 constexpr Seconds pass_lifetime{60};
+// In round one, a port has one on its own switch and a far one.
+constexpr unsigned usual_partners = 2;
 
 bool passed_lately(const State& state, const Snapshot& snapshot) {
     if (!state.passed_at || !snapshot.uptime || state.history.boot_id != snapshot.boot_id) return false;
@@ -55,9 +57,13 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
 
     Observer observer(context, !rule.stores, stored && !has_other_jobs(state, request.job));
     const Observation& seen = observer.seen;
-    observer.read_ports(state.known_ports);
+    observer.list_ports();
     const bool reuses = rule.test == CheckRule::UnlessRecent && stored && passed_lately(*stored, seen.snapshot);
-    if (rule.test != CheckRule::NoTest) observer.test(state.known_ports, !reuses);
+    const bool runs_loopbacks = rule.test != CheckRule::NoTest && !reuses;
+    if (runs_loopbacks && seen.has_ports) observer.open_ports();
+    observer.read_ports(state.known_ports);
+    const unsigned partners = rule.kind == CheckKind::JobStart ? usual_partners : 0;
+    if (rule.test != CheckRule::NoTest) observer.test(state.known_ports, runs_loopbacks, partners);
     if (reads_kernel_log(rule, state, seen.snapshot)) observer.read_kernel_log();
 
     // The counters are read in this check's turn, so that samples enter the history in the order they were taken.
@@ -88,8 +94,8 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
         name_and_sort(judgement.counter_findings, context.node);
         if (!context.settings.metrics_file.empty())
             follow_ports(state, seen.snapshot, judgement.history, context.settings, request.forget);
-        const bool tested = rule.test != CheckRule::NoTest && !reuses;
-        state = with_judgement(state, seen.snapshot, judgement, request, {context.settings, context.now(), tested});
+        state =
+            with_judgement(state, seen.snapshot, judgement, request, {context.settings, context.now(), runs_loopbacks});
         state.node = context.node;
         kept = store.write(state);
     }
@@ -98,7 +104,7 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
     name_and_sort(judgement.findings, context.node);
     return CheckResult{.seen = seen,
                        .findings = judgement.findings,
-                       .endpoints = observer.endpoints,
+                       .endpoints = observer.ready,
                        .changes = judgement.changes,
                        .state = state,
                        .remembers = follows && kept,

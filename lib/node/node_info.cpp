@@ -85,7 +85,6 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
     info.findings = at_least(Severity::Warn, checked.findings);
     info.findings.resize(std::min(info.findings.size(), max_findings));
     info.facts = facts_of(checked, context.settings);
-    info.cpus = context.machine->cpus();
     rlimit limit{};
     info.memlock = getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_max : RLIM_INFINITY;
 
@@ -102,7 +101,7 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
         port_info.name = port.name();
         port_info.adapter = port.adapter.name;
         port_info.board = port.adapter.board;
-        port_info.address = endpoint->second->address;
+        port_info.address = endpoint->second.endpoint->address;
         port_info.rate = port.rate;
         port_info.cable = Cable::of(port);
         place_on_fabric(port_info, port, context.settings);

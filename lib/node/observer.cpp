@@ -1,14 +1,12 @@
 #include "observer.hpp"
 
-#include <unistd.h>
-
 #include <utility>
 
 #include "ibcheck/judge/node.hpp"
 #include "ibcheck/judge/ports.hpp"
 #include "ibcheck/observe/mad/survey.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"
-#include "ibcheck/observe/verbs/exchange.hpp"
+#include "port_test.hpp"
 
 namespace ibcheck::node {
 namespace {
@@ -16,63 +14,15 @@ namespace {
 // A shorter stall could be an honest command that is slow, whatever Timeout is.
 constexpr Seconds least_wait_for_firmware{1};
 
-struct Tested {
-    Loopback loopback;
-    std::shared_ptr<const verbs::Endpoint> endpoint;  // if the port is fit for pairs
-};
-
-// Opens a port, and runs its loopback. Its adapter's worker polls it.
-class PortTest {
-  public:
-    PortTest(Machine& machine, const Port& port, bool ask_dmabuf, Deadline deadline)
-        : machine_(machine), worker_(machine.worker(port.adapter.name)), ask_dmabuf_(ask_dmabuf), deadline_(deadline) {
-        tested_.loopback.port = port;
-    }
-
-    std::optional<Tested> operator()() {
-        if (!run_) open();
-        if (run_) {
-            const std::optional<ExchangeResult> result = run_->poll();
-            if (!result) return std::nullopt;
-            tested_.loopback.result = *result;
-        }
-        if (!tested_.loopback.fit_for_pairs()) tested_.endpoint = nullptr;
-        return tested_;
-    }
-
-  private:
-    void open() {
-        Loopback& tried = tested_.loopback;
-        bool denied = false;
-        const auto opened = machine_.open_port(tried.port, denied);
-        tried.unprivileged = denied || geteuid() != 0;
-        if (!opened) {
-            tried.result.detail = opened.error().message;
-            return;
-        }
-        const verbs::Endpoint& endpoint = **opened;
-        const Address& address = endpoint.address;
-        tested_.endpoint = worker_.own(*opened);
-        if (ask_dmabuf_) tried.port.adapter.dmabuf = endpoint.registers_dmabuf();
-        if (address.gid.empty()) {
-            tried.obstacle = Loopback::Obstacle::NoAddress;
-        } else if (address.pkeys.empty()) {
-            tried.obstacle = Loopback::Obstacle::NoPartition;
-        } else if (!address.subnet.empty() && sysfs::is_in_vrf(machine_.tree(), tried.port, endpoint.gid_index)) {
-            tried.obstacle = Loopback::Obstacle::InVrf;
-        } else {
-            tried.no_ip_address = address.roce && address.subnet.empty();
-            run_.emplace(*opened, deadline_);
-        }
-    }
-
-    const Machine& machine_;
-    const Worker& worker_;
-    bool ask_dmabuf_;
-    Deadline deadline_;
-    Tested tested_;
-    std::optional<verbs::LoopbackRun> run_;
-};
+void take_link(const sysfs::Tree& tree, Port& port, const verbs::ActiveLink& link) {
+    port.state = PortState::Active;
+    port.state_text = "ACTIVE";
+    port.link_up = true;
+    port.rate = link.rate;
+    port.lid = link.lid;
+    port.sm_lid = link.sm_lid;
+    sysfs::read_beside_link(tree, port, link.cap_mask);
+}
 
 }  // namespace
 
@@ -93,7 +43,7 @@ bool Observer::read_sysfs(const char* what, const std::function<void(const sysfs
 }
 
 std::vector<size_t> Observer::read_each(const std::function<bool(const Port&)>& wanted,
-                                        void (*read)(const sysfs::Tree&, Port&)) {
+                                        const std::function<void(const sysfs::Tree&, Port&)>& read) {
     std::vector<Port>& ports = seen.snapshot.ports;
     const Deadline deadline = context_.deadline.within(context_.budget.sysfs);
     std::map<size_t, Pending<std::pair<Port, bool>>> readings;
@@ -103,7 +53,9 @@ std::vector<size_t> Observer::read_each(const std::function<bool(const Port&)>& 
             read(tree, port);
             return std::pair(std::move(port), tree.starved());
         };
-        readings.emplace(place, worker_of(ports[place]).start(deadline, std::move(work)));
+        const bool is_busy = still_opening_.count(ports[place].adapter.name) > 0;
+        Worker& worker = is_busy ? second_worker(ports[place]) : worker_of(ports[place]);
+        readings.emplace(place, worker.start(deadline, std::move(work)));
     }
     std::vector<size_t> late;
     for (auto& [place, reading] : readings) {
@@ -131,9 +83,6 @@ void Observer::ask_again(const std::vector<size_t>& late) {
     if (asked.empty()) return;
     const Deadline deadline = Deadline::in(wait);
     const sysfs::Tree tree = context_.machine->tree();
-    const auto second_worker = [&](const Port& port) -> Worker& {
-        return context_.machine->worker(port.name() + " again");
-    };
     std::vector<Pending<bool>> reads;
     for (const Port* port : asked) {
         reads.push_back(second_worker(*port).start(deadline, [tree, copy = *port]() mutable {
@@ -154,40 +103,79 @@ void Observer::ask_again(const std::vector<size_t>& late) {
     }
 }
 
-bool Observer::read_ports_once(const KnownPorts& known) {
+void Observer::list_ports() {
     const auto list = [names = context_.settings.ipoib](const sysfs::Tree& tree, Snapshot& all) {
         all = sysfs::list_ports(tree);
         if (names) all.interfaces = sysfs::read_interfaces(tree, *names);
     };
-    if (!read_sysfs("the ports in sysfs", list)) return false;
-    std::vector<Port>& ports = seen.snapshot.ports;
-    judge::select_ports(ports, context_.settings);
-    for (Port& port : ports) {
+    seen.has_ports = read_sysfs("the ports in sysfs", list);
+    if (!seen.has_ports) return;
+    judge::select_ports(seen.snapshot.ports, context_.settings);
+    for (Port& port : seen.snapshot.ports) {
         if (const auto found = silent_.find(port.name()); found != silent_.end()) port.answer = found->second;
     }
     // It runs while a hung adapter is waited for, or the node would be too late for its group.
     if (!recovery_) recovery_ = context_.deadline.within(context_.budget.port_recovery);
-    ask_again(read_each([&](const Port& port) { return (port.checked || all_ports_) && port.answer == Answer::Given; },
-                        sysfs::read_link));
-    sysfs::relate_ports(ports);
-    judge::select_ports(ports, context_.settings);
-    judge::label_cables(ports, known);
-    return true;
 }
 
-void Observer::read_ports(const KnownPorts& known) {
-    for (;; sleep_until(recovery_->within(Seconds(0.2)))) {
-        const bool last = recovery_ && recovery_->passed();
-        seen.has_ports = read_ports_once(known);
-        if (!seen.has_ports) return;
-        Findings findings = judge::judge_ports(seen.snapshot, context_.settings, known);
-        context_.settings.grade(findings);
-        const auto may_recover = [](const Finding& finding) { return finding.drains() && finding.life().may_come_up; };
-        if (!any_in(findings, may_recover) || last) return;
+// An adapter that is slow to open is not waited for here. Only sysfs tells a hung firmware from a hung driver.
+void Observer::open_ports() {
+    using Opened = std::shared_ptr<const verbs::Endpoint>;
+    const Deadline deadline = context_.deadline.within(context_.budget.loopback);
+    const Deadline soon = deadline.within(context_.budget.sysfs / 10);
+    std::vector<std::pair<const Port*, Pending<Opened>>> opening;
+    for (const Port& port : seen.snapshot.ports) {
+        if (!port.checked || port.link_layer != LinkLayer::InfiniBand || !port.has_rc()) continue;
+        const auto open = [machine = context_.machine, worker = &worker_of(port), port] {
+            bool denied = false;
+            const Result<Opened> endpoint = machine->open_port(port, denied);
+            return endpoint && (*endpoint)->link ? worker->own(*endpoint) : nullptr;
+        };
+        opening.emplace_back(&port, worker_of(port).start(deadline, open));
+    }
+    for (auto& [port, pending] : opening) {
+        if (!pending.is_ready_by(soon)) {
+            still_opening_.insert(port->adapter.name);
+        } else if (const Opened endpoint = pending.get().value_or(nullptr)) {
+            opened_[port->name()] = endpoint;
+        }
     }
 }
 
-void Observer::run_loopbacks() {
+void Observer::read_links(const KnownPorts& known) {
+    std::map<std::string, verbs::ActiveLink> links;
+    for (const auto& [name, endpoint] : opened_) {
+        if (endpoint->link) links[name] = *endpoint->link;
+    }
+    const auto read = [links](const sysfs::Tree& tree, Port& port) {
+        const auto link = links.find(port.name());
+        if (link == links.end()) return sysfs::read_link(tree, port);
+        take_link(tree, port, link->second);
+    };
+    const auto wanted = [&](const Port& port) { return (port.checked || all_ports_) && port.answer == Answer::Given; };
+    ask_again(read_each(wanted, read));
+    sysfs::relate_ports(seen.snapshot.ports);
+    judge::select_ports(seen.snapshot.ports, context_.settings);
+    judge::label_cables(seen.snapshot.ports, known);
+}
+
+void Observer::read_ports(const KnownPorts& known) {
+    for (bool is_last = false; seen.has_ports; list_ports()) {
+        read_links(known);
+        Findings faults = judge::judge_ports(seen.snapshot, context_.settings, known);
+        context_.settings.grade(faults);
+        erase_where(faults, [](const Finding& finding) { return !finding.drains(); });
+        // Verbs may only vouch for a port. A fault rests on sysfs, as it does in an epilog and in a capture.
+        const bool is_by_verbs = any_in(faults, [&](const Finding& one) { return opened_.count(one.port) > 0; });
+        const bool may_recover = !is_last && any_in(faults, [](const Finding& one) { return one.life().may_come_up; });
+        if (!is_by_verbs && !may_recover) return;
+        opened_.clear();
+        if (may_recover) sleep_until(recovery_->within(Seconds(0.2)));
+        is_last = recovery_->passed();
+    }
+}
+
+void Observer::run_loopbacks(verbs::LoopbackRun::Plan plan) {
     const std::vector<Port>& all = seen.snapshot.ports;
     if (!any_in(all, [](const Port& port) { return port.checked; })) return;
     const Deadline deadline = context_.deadline.within(context_.budget.loopback);
@@ -202,32 +190,38 @@ void Observer::run_loopbacks() {
         return port.checked && port.active() && port.has_rc() && contains(**listed, port.adapter.name);
     });
     const bool ask_dmabuf = seen.snapshot.gpu_driver && !seen.snapshot.gpu_driver->peer_memory;
-    std::vector<Pending<Tested>> tests;
-    for (const Port& port : ports)
-        tests.push_back(
-            worker_of(port).poll(deadline, PortTest(machine, port, ask_dmabuf, deadline.a_little_earlier())));
+    std::vector<Pending<PortTest::Outcome>> tests;
+    for (const Port& port : ports) {
+        const PortTest::Task task{
+            .port = port, .endpoint = opened_[port.name()], .plan = plan, .asks_dmabuf = ask_dmabuf};
+        tests.push_back(worker_of(port).poll(deadline, PortTest(machine, task, deadline.a_little_earlier())));
+    }
     for (size_t i = 0; i < ports.size(); ++i) {
         const Loopback hung{.port = ports[i], .obstacle = Loopback::Obstacle::DriverHung};
-        const Tested tested = tests[i].get().value_or(Tested{hung});
+        const PortTest::Outcome tested = tests[i].get().value_or(PortTest::Outcome{hung, {}});
         seen.loopbacks.push_back(tested.loopback);
-        if (tested.endpoint) endpoints[ports[i].name()] = tested.endpoint;
+        if (tested.ready.endpoint) ready[ports[i].name()] = tested.ready;
         for (Port& port : seen.snapshot.ports) {
             if (port.name() == ports[i].name()) port.adapter.dmabuf = seen.loopbacks.back().port.adapter.dmabuf;
         }
     }
 }
 
-void Observer::test(const KnownPorts& known, bool with_loopback) {
-    const auto attempt = [&] {
+void Observer::test(const KnownPorts& known, bool with_loopback, unsigned partners) {
+    const auto attempt = [&](unsigned queue_pairs) {
         seen.has_stack = seen.has_ports && read_sysfs("the RDMA modules and devices in sysfs", sysfs::observe_stack);
-        if (with_loopback && seen.has_stack) run_loopbacks();
+        if (with_loopback && seen.has_stack) run_loopbacks({.queue_pairs = queue_pairs, .partners = partners});
+        opened_.clear();
+        still_opening_.clear();
     };
-    attempt();
+    attempt(1);
     if (!any_in(seen.loopbacks, judge::has_failed)) return;
     const std::vector<Loopback> failed = filtered(std::exchange(seen.loopbacks, {}), judge::has_failed);
-    endpoints.clear();
+    ready.clear();
+    list_ports();
     read_ports(known);
-    attempt();
+    // No node is drained because its driver cannot connect a queue pair to itself.
+    attempt(2);
     for (Loopback& again : seen.loopbacks)
         again.failed_before = any_in(failed, [&](const Loopback& one) { return one.port.name() == again.port.name(); });
 }
@@ -274,7 +268,7 @@ void Observer::read_counters(std::map<std::string, FabricCache>& caches, bool as
     const auto answers = [](const Port& port) { return port.checked && port.answer == Answer::Given; };
     for (const size_t late : read_each(answers, sysfs::read_counters)) {
         seen.troubles.push_back(code::check_timeout(ports[late], "reading its counters in sysfs did not return"));
-        endpoints.erase(ports[late].name());  // its worker could not serve a partner
+        ready.erase(ports[late].name());  // its worker could not serve a partner
     }
     if (!context_.settings.management_packets) return;
     if (ask) survey(caches);

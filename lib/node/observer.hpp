@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "ibcheck/node/check.hpp"
 #include "ibcheck/observe/sysfs/tree.hpp"
 
@@ -13,32 +15,39 @@ class Observer {
     Observer(const CheckContext& context, bool all_ports, bool idle)
         : context_(context), all_ports_(all_ports), idle_(idle) {}
 
+    // What the kernel knows without asking any adapter.
+    void list_ports();
+    // For a check that will run loopbacks. It spares `read_ports` most of its commands to firmware.
+    void open_ports();
     // Gives a port that should be ACTIVE, and is not, a little time. A spare port costs none.
     void read_ports(const KnownPorts& known);
     // A loopback that fails is tried once more, after the ports have been read again.
-    void test(const KnownPorts& known, bool with_loopback);
+    void test(const KnownPorts& known, bool with_loopback, unsigned partners);
     // Both ends of each cable. Unless `ask` is set, the far end is only recalled from `caches`.
     void read_counters(std::map<std::string, FabricCache>& caches, bool ask);
     void read_kernel_log();
 
     Observation seen;
-    verbs::Endpoints endpoints;
+    verbs::ReadyPorts ready;
 
   private:
     bool read_sysfs(const char* what, const std::function<void(const sysfs::Tree&, Snapshot&)>& add);
     // On each adapter's worker, so that one that hangs hides no other. Gives the places of the ports that were late.
     std::vector<size_t> read_each(const std::function<bool(const Port&)>& wanted,
-                                  void (*read)(const sysfs::Tree&, Port&));
-    bool read_ports_once(const KnownPorts& known);
+                                  const std::function<void(const sysfs::Tree&, Port&)>& read);
+    void read_links(const KnownPorts& known);
     void ask_again(const std::vector<size_t>& late);
     void survey(std::map<std::string, FabricCache>& caches);
-    void run_loopbacks();
+    void run_loopbacks(verbs::LoopbackRun::Plan plan);
     Worker& worker_of(const Port& port) const { return context_.machine->worker(port.adapter.name); }
+    Worker& second_worker(const Port& port) const { return context_.machine->worker(port.name() + " again"); }
 
     const CheckContext& context_;
     const bool all_ports_, idle_;
-    std::map<std::string, Answer> silent_;  // by port; these are not waited for again
-    std::optional<Deadline> recovery_;      // from the end of the first reading, which a hung adapter can draw out
+    std::map<std::string, Answer> silent_;                                  // by port; these are not waited for again
+    std::optional<Deadline> recovery_;                                      // from the first listing of the ports
+    std::map<std::string, std::shared_ptr<const verbs::Endpoint>> opened_;  // by port, until their loopbacks
+    std::set<std::string> still_opening_;                                   // adapters
 };
 
 }  // namespace ibcheck::node

@@ -13,11 +13,13 @@ Pairs plan_ring(const Pools& pools, size_t turn) {
     Pairs pairs;
     for (const Pool& pool : pools) {
         const size_t size = pool.ports.size();
-        for (size_t i = 0; i < (size == 2 ? 1 : size); ++i) {
+        const size_t links = size == 2 ? 1 : size;
+        for (size_t i = 0; i < links; ++i) {
             const PortRef a = pool.ports[i];
             const PortRef b = pool.ports[(i + 1) % size];
-            if ((i + 1 == size && size % 2 == 1 ? 2 : i % 2) == turn && a.member != b.member)
-                pairs.push_back({.a = a, .b = b, .pkey = pool.pkey});
+            const bool is_odd_one_out = i + 1 == size && size % 2 == 1;
+            const size_t its_turn = is_odd_one_out ? 2 : i % 2;
+            if (its_turn == turn && a.member != b.member) pairs.push_back({.a = a, .b = b, .pkey = pool.pkey});
         }
     }
     return pairs;
@@ -45,13 +47,7 @@ Pairs plan_second_chance(const Pools& pools, const std::set<PortRef>& lagging, s
 
 judge::LineRates measure_line_rates(Group& group, Pools pools, Seconds span) {
     const NodeInfos& infos = group.infos();
-    // Each port's stream keeps a processor busy, and CoreSpecCount may leave an agent fewer than it has rails.
-    const auto lacks_cpus = [&](PortRef port) {
-        const NodeInfo& info = infos[port.member];
-        return info.cpus != 0 && info.cpus < info.ports.size();
-    };
     for (Pool& pool : pools) {
-        erase_where(pool.ports, lacks_cpus);
         const auto rate_of = [&](PortRef port) { return port_of(infos, port).rate.value_or(Rate()).gbps; };
         std::stable_sort(pool.ports.begin(), pool.ports.end(),
                          [&](PortRef a, PortRef b) { return rate_of(a) < rate_of(b); });
@@ -63,7 +59,7 @@ judge::LineRates measure_line_rates(Group& group, Pools pools, Seconds span) {
         for (int way = 0; way < 2 && !pairs.empty() && group.left() > 2 * span && group.wait_until(group.now());
              ++way) {
             for (Pair& pair : pairs)
-                pair = {.a = pair.b, .b = pair.a, .pkey = pair.pkey, .kind = TestKind::Burst, .stream = span};
+                pair = {.a = pair.b, .b = pair.a, .pkey = pair.pkey, .kind = TestKind::Measure, .stream = span};
             const Round round = group.exchange(pairs, group.left());
             for (size_t i = 0; i < pairs.size(); ++i) rates.add(pairs[i], round.results[i]);
         }
@@ -71,13 +67,6 @@ judge::LineRates measure_line_rates(Group& group, Pools pools, Seconds span) {
     for (size_t turn = 0; turn < 3; ++turn) both_ways(plan_ring(pools, turn));
     for (size_t turn = 0; turn < second_chances; ++turn) both_ways(plan_second_chance(pools, rates.lagging(), turn));
     return rates;
-}
-
-void add_slow_ports(Findings& findings, const judge::LineRates& rates) {
-    for (const Finding& slow : rates.findings()) {
-        erase_where(findings, [&](const Finding& one) { return one.node == slow.node && one.key() == slow.key(); });
-        findings.push_back(slow);
-    }
 }
 
 }  // namespace ibcheck::pairtest

@@ -26,9 +26,9 @@ ExchangeResult combine(const ExchangeResult& a, const ExchangeResult& b, bool br
     if (brief && std::min(a.status, b.status) == ExchangeStatus::Passed &&
         std::max(a.status, b.status) == ExchangeStatus::Stalled)
         return {ExchangeStatus::Passed};
-    ExchangeResult result = b.status > a.status || (b.status == a.status && b.detail.empty()) ? b : a;
-    result.speed = {std::min(a.speed.microseconds, b.speed.microseconds), std::min(a.speed.gbps, b.speed.gbps)};
-    return result;
+    const ExchangeResult& cause = b.status > a.status || (b.status == a.status && b.detail.empty()) ? b : a;
+    // Only the first end streams.
+    return {cause.status, cause.detail, a.speed};
 }
 
 // A member that does not answer properly is dropped, and its answer is empty.
@@ -43,7 +43,8 @@ std::vector<StepAnswer> ask(Members& members, Step step, const Tasks& tasks, Sec
         const size_t count = tasks[member].size();
         const bool whole = answer && (step > Step::Run ? answer->probes.size() : answer->results.size()) == count &&
                            (step != Step::Prepare || answer->qp_infos.size() == count);
-        whole ? void(answers[member] = *answer) : members.drop(member, "a malformed answer");
+        if (whole) answers[member] = *answer;
+        if (!whole) members.drop(member, "a malformed answer");
     }
     return answers;
 }
@@ -153,7 +154,6 @@ Round LiveGroup::exchange(const Pairs& pairs, Seconds limit) {
     advance(reports, [](Place, Place, PortRef) {});
 
     for (size_t i = 0; i < pairs.size(); ++i) {
-        if (pairs[i].stream > Seconds(0)) round.results[i].speed = result_at(reports, places[i][0]).speed;
         if (!present(pairs[i].a.member) || !present(pairs[i].b.member)) round.results[i] = {};
     }
     for (size_t member = 0; member < reports.size(); ++member) {

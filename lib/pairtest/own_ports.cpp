@@ -1,7 +1,10 @@
 #include "own_ports.hpp"
 
+#include <atomic>
 #include <list>
+#include <mutex>
 
+#include "ibcheck/model/counters.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"
 
 namespace ibcheck::pairtest {
@@ -10,15 +13,50 @@ namespace {
 // A port never has this many partners in one round.
 constexpr size_t max_tasks = 16384;
 
+uint64_t retransmissions_in(Counts counts) {
+    uint64_t total = 0;
+    for (const char* name : retry_counters) total += counts[name];
+    return total;
+}
+
+bool is_timed_stream(const Task& task) {
+    return task.kind == TestKind::Measure && task.stream > Seconds(0);
+}
+
+// A stream keeps a processor busy, and CoreSpecCount may leave an agent fewer than it has rails. So the streams that
+// are timed take turns, and share out their time.
+class StreamTurns {
+  public:
+    StreamTurns(size_t timed, size_t cpus)
+        : lanes_(std::max<size_t>(cpus == 0 ? timed : std::min(cpus, timed), 1)),
+          turns_((timed + lanes_.size() - 1) / lanes_.size()) {}
+
+    ExchangeResult stream(verbs::Exchange& exchange, const Task& task, Deadline deadline) {
+        if (!is_timed_stream(task)) return exchange.stream(task.stream, deadline);
+        const std::lock_guard turn(lanes_[next_++ % lanes_.size()]);
+        return exchange.stream(task.stream / turns_, deadline);
+    }
+
+  private:
+    std::vector<std::mutex> lanes_;
+    size_t turns_;
+    std::atomic<size_t> next_{0};
+};
+
 }  // namespace
 
-OwnPorts::OwnPorts(node::Machine& machine, const NodeInfo& info, verbs::Endpoints endpoints,
+OwnPorts::OwnPorts(node::Machine& machine, const NodeInfo& info, verbs::ReadyPorts ready,
                    const std::vector<Port>& ports)
     : machine_(machine) {
     for (const PortInfo& offered : info.ports) {
         const auto port =
             std::find_if(ports.begin(), ports.end(), [&](const Port& one) { return one.name() == offered.name; });
-        ports_.push_back({*port, std::move(endpoints.at(offered.name)), &machine.worker(offered.adapter)});
+        verbs::ReadyPort& tested = ready.at(offered.name);
+        resent_[static_cast<unsigned>(ports_.size())] = retransmissions_in(port->counts(End::Host));
+        ports_.push_back({.port = *port,
+                          .endpoint = std::move(tested.endpoint),
+                          .loopback = std::move(tested.loopback),
+                          .worker = &machine.worker(offered.adapter)});
     }
 }
 
@@ -74,24 +112,26 @@ void OwnPorts::in_batches(Wanted wanted, bool singly_on_roce, Start start) {
     }
 }
 
+OwnPorts::Batch OwnPorts::with_queue_pairs(const OpenPort& port, Batch batch) {
+    std::vector<verbs::Exchange::Shape> shapes;
+    for (const PairEnd& end : batch) shapes.push_back({end.task.pkey, end.task.kind, end.task.streams});
+    const auto exchanges =
+        verbs::Exchange::create(port.endpoint, shapes, port.loopback ? port.loopback->reserved() : nullptr);
+    for (size_t i = 0; i < batch.size(); ++i) {
+        if (!exchanges[i]) {
+            batch[i].result = {ExchangeStatus::Aborted, exchanges[i].error().message};
+            continue;
+        }
+        batch[i].result = {ExchangeStatus::Passed};
+        batch[i].exchange = port.worker->own(*exchanges[i]);
+    }
+    return batch;
+}
+
 void OwnPorts::prepare(Deadline deadline) {
     const auto start = [deadline](const OpenPort& port, Batch ends) {
-        return port.worker->start(deadline,
-                                  [endpoint = port.endpoint, worker = port.worker, batch = std::move(ends)]() mutable {
-                                      std::vector<verbs::Exchange::Shape> shapes;
-                                      for (const PairEnd& end : batch)
-                                          shapes.push_back({end.task.pkey, end.task.kind, end.task.streams});
-                                      const auto exchanges = verbs::Exchange::create(endpoint, shapes);
-                                      for (size_t i = 0; i < batch.size(); ++i) {
-                                          if (!exchanges[i]) {
-                                              batch[i].result = {ExchangeStatus::Aborted, exchanges[i].error().message};
-                                              continue;
-                                          }
-                                          batch[i].result = {ExchangeStatus::Passed};
-                                          batch[i].exchange = worker->own(*exchanges[i]);
-                                      }
-                                      return std::move(batch);
-                                  });
+        return port.worker->start(
+            deadline, [port, batch = std::move(ends)]() mutable { return with_queue_pairs(port, std::move(batch)); });
     };
     in_batches([](const PairEnd&) { return true; }, false, start);
 }
@@ -107,22 +147,22 @@ void OwnPorts::connect(Deadline deadline) {
         });
     };
     in_batches([](const PairEnd& end) { return end.exchange && end.task.address && end.task.qp_info; }, true, start);
-    // Before any peer can be told to send.
-    resent_before_ = count_retransmissions(deadline);
 }
 
 std::vector<unsigned> OwnPorts::run(Deadline deadline) {
-    const auto start = [deadline, polled = deadline.a_little_earlier()](const OpenPort& port, Batch ends) {
+    const auto is_timed = [](const PairEnd& end) { return is_timed_stream(end.task); };
+    const auto turns = std::make_shared<StreamTurns>(count_where(ends_, is_timed), machine_.cpus());
+    const auto start = [deadline, turns, polled = deadline.a_little_earlier()](const OpenPort& port, Batch ends) {
         verbs::Exchanges exchanges;
         for (const PairEnd& end : ends) exchanges.push_back(end.exchange);
-        auto step = [running = verbs::Run(exchanges, polled), batch = std::move(ends), polled]() mutable {
+        auto step = [running = verbs::Run(exchanges, polled), batch = std::move(ends), turns, polled]() mutable {
             const std::optional<std::vector<ExchangeResult>> results = running.poll();
             if (!results) return std::optional<Batch>();
             for (size_t i = 0; i < batch.size(); ++i) {
                 PairEnd& end = batch[i];
-                const bool sends = (*results)[i].status == ExchangeStatus::Passed && end.task.stream > Seconds(0);
-                end.result =
-                    sends ? end.exchange->stream(std::min(end.task.stream, polled.left()), polled) : (*results)[i];
+                end.result = (*results)[i];
+                if (end.result.status == ExchangeStatus::Passed && end.task.stream > Seconds(0))
+                    end.result = turns->stream(*end.exchange, end.task, polled);
             }
             return std::optional(std::move(batch));
         };
@@ -131,7 +171,7 @@ std::vector<unsigned> OwnPorts::run(Deadline deadline) {
     in_batches([](const PairEnd& end) { return end.exchange && end.task.go; }, false, start);
     std::vector<unsigned> ports;
     for (const auto& [port, count] : count_retransmissions(deadline)) {
-        if (resent_before_.count(port) > 0 && count > resent_before_[port]) ports.push_back(port);
+        if (count > std::exchange(resent_[port], count)) ports.push_back(port);
     }
     return ports;
 }

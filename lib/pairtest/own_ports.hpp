@@ -12,7 +12,7 @@ namespace ibcheck::pairtest {
 // until the next round, or until this is destroyed.
 class OwnPorts {
   public:
-    OwnPorts(node::Machine& machine, const NodeInfo& info, verbs::Endpoints endpoints, const std::vector<Port>& ports);
+    OwnPorts(node::Machine& machine, const NodeInfo& info, verbs::ReadyPorts ready, const std::vector<Port>& ports);
 
     // Nothing if the work is malformed.
     std::optional<StepAnswer> do_step(const StepWork& work, Deadline deadline);
@@ -29,6 +29,7 @@ class OwnPorts {
     // Gives `start` the wanted ends of each port, or each end by itself, and takes back what its worker makes of them.
     template <class Wanted, class Start>
     void in_batches(Wanted wanted, bool singly_on_roce, Start start);
+    static Batch with_queue_pairs(const OpenPort& port, Batch batch);
     void prepare(Deadline deadline);
     void connect(Deadline deadline);
     std::vector<unsigned> run(Deadline deadline);
@@ -37,7 +38,7 @@ class OwnPorts {
     node::Machine& machine_;
     std::vector<OpenPort> ports_;  // as the driver numbers them
     Batch ends_;
-    std::map<unsigned, uint64_t> resent_before_;
+    std::map<unsigned, uint64_t> resent_;  // by port, at the last reading
     std::set<unsigned> slow_counters_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ibcheck/node/machine.hpp"
+#include "ibcheck/observe/verbs/exchange.hpp"
 #include "tasks.hpp"
 
 namespace ibcheck::pairtest {
@@ -9,6 +10,7 @@ namespace ibcheck::pairtest {
 struct OpenPort {
     Port port;
     std::shared_ptr<const verbs::Endpoint> endpoint;
+    std::shared_ptr<const verbs::LoopbackRun> loopback;
     Worker* worker = nullptr;  // its adapter's
 };
 

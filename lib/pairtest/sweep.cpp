@@ -4,7 +4,6 @@
 
 #include "ibcheck/base/hostlist.hpp"
 #include "ibcheck/judge/blame.hpp"
-#include "ibcheck/judge/slow_pairs.hpp"
 #include "line_rate.hpp"
 #include "witnesses.hpp"
 
@@ -23,6 +22,22 @@ std::vector<std::pair<unsigned, unsigned>> pairs_in(size_t round, size_t ports) 
     return places;
 }
 
+// Of the pairs that passed. A stream waits long for a dead path, so it is not what finds one.
+void add_speeds(Group& group, const Pairs& pairs, Round& round) {
+    Pairs streams;
+    std::vector<ExchangeResult*> passed;
+    for (size_t i = 0; i < pairs.size(); ++i) {
+        if (round.results[i].status != ExchangeStatus::Passed) continue;
+        passed.push_back(&round.results[i]);
+        Pair& stream = streams.emplace_back(pairs[i]);
+        stream.kind = TestKind::Measure;
+        stream.stream = pair_stream;
+    }
+    if (streams.empty()) return;
+    const Round timed = group.exchange(streams, group.left());
+    for (size_t i = 0; i < passed.size(); ++i) passed[i]->speed = timed.results[i].speed;
+}
+
 }  // namespace
 
 Sweep sweep_group(Group& group, const Progress& progress) {
@@ -36,7 +51,6 @@ Sweep sweep_group(Group& group, const Progress& progress) {
         for (const PortRef port : pool.ports) rail.ports.push_back(judge::label_of(infos, port));
     }
     PairResults results;
-    judge::Speeds speeds;
     Seconds last_failure{0};
     size_t failed = 0;
     for (size_t number = 0; number < rounds && group.wait_until(group.now()); ++number) {
@@ -46,14 +60,14 @@ Sweep sweep_group(Group& group, const Progress& progress) {
             const std::vector<PortRef>& ports = pools[index].ports;
             for (const auto& [a, b] : pairs_in(number, ports.size())) {
                 if (ports[a].member == ports[b].member) continue;
-                pairs.push_back({.a = ports[a], .b = ports[b], .pkey = pools[index].pkey, .kind = TestKind::Measure});
+                pairs.push_back({.a = ports[a], .b = ports[b], .pkey = pools[index].pkey});
                 cells.push_back({index, {a, b, {}}});
             }
         }
-        const Round round = group.exchange(pairs, group.left());
+        Round round = group.exchange(pairs, group.left());
         results.add(pairs, round, &PairResult::first);
+        add_speeds(group, pairs, round);
         for (size_t i = 0; i < pairs.size(); ++i) {
-            speeds.add(pairs[i], round.results[i]);
             sweep.rails[cells[i].first].pairs.emplace_back(cells[i].second).result = round.results[i];
             if (round.results[i].status == ExchangeStatus::Passed) continue;
             ++failed;
@@ -65,12 +79,11 @@ Sweep sweep_group(Group& group, const Progress& progress) {
     if (failed > 0) run_round_two(group, results, last_failure, rng);
 
     sweep.findings = judge_results(group, results, judge::convict(infos, results));
-    for (const auto& entry : speeds.outliers(infos)) sweep.findings.push_back(entry.second);
-    sweep.speed = speeds.median();
     Pools working = present_pools(group);
     for (Pool& pool : working) erase_where(pool.ports, [&](PortRef port) { return results.passes(port) == 0; });
     const judge::LineRates rates = measure_line_rates(group, working, long_stream);
-    add_slow_ports(sweep.findings, rates);
+    append(sweep.findings, rates.findings());
+    sweep.speed = rates.median();
     for (const auto& entry : rates.all()) sweep.line_rates.push_back(entry.second);
     std::vector<std::string> nodes;
     for (const NodeInfo& info : infos) nodes.push_back(info.node);

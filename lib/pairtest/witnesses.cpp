@@ -103,7 +103,8 @@ class Planner {
             const PortInfo& sample = port_info(pool.ports.front());
             const bool reachable = (sample.routed && sample.fabric == port_info(suspect).fabric && pool.pkey == pkey) ||
                                    std::count(pool.ports.begin(), pool.ports.end(), suspect) > 0;
-            for (const PortRef port : reachable ? pool.ports : std::vector<PortRef>()) {
+            if (!reachable) continue;
+            for (const PortRef port : pool.ports) {
                 if (port == suspect) continue;
                 const auto called = calls_.find(port);
                 const unsigned calls = called == calls_.end() ? 0 : called->second;
@@ -188,7 +189,9 @@ Addresses read_addresses(Group& group, PairResults& results) {
 Pools present_pools(const Group& group) {
     std::optional<NodeInfos> rest;
     for (size_t member = 0; member < group.infos().size(); ++member) {
-        if (!group.present(member)) (rest ? *rest : rest.emplace(group.infos()))[member].ports.clear();
+        if (group.present(member)) continue;
+        if (!rest) rest = group.infos();
+        (*rest)[member].ports.clear();
     }
     return form_pools(rest ? *rest : group.infos());
 }

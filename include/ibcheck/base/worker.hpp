@@ -27,6 +27,8 @@ class Pending {
             return std::nullopt;
         }
     }
+    // Whether get() would return at once. It waits no longer than `limit`, and the task goes on in any case.
+    bool is_ready_by(Deadline limit) const { return result_.wait_until(limit.at()) == std::future_status::ready; }
     // False if the worker was busy with other tasks all that time, so that this one proves nothing.
     bool began() const { return *began_; }
 

@@ -82,7 +82,7 @@ struct Measurement {
 struct ExchangeResult {
     ExchangeStatus status = ExchangeStatus::Aborted;
     std::string detail;
-    Measurement speed;  // only under TestKind::Measure, or after a stream
+    Measurement speed;  // only after a stream
 };
 
 template <class Visit>

@@ -69,7 +69,6 @@ struct NodeInfo {
     unsigned active_ports = 0;
     std::string stack;
     uint64_t memlock = 0;  // slurmd's hard limit, in bytes
-    unsigned cpus = 0;     // that its agent may use; 0 if unknown
     Findings findings;     // what it found alone
     NodeFacts facts;
     bool is_witness = false;  // it is no node of the job
@@ -83,7 +82,6 @@ void fields(Visit& visit, NodeInfo& info) {
     visit("active_ports", info.active_ports);
     visit("stack", info.stack);
     visit("memlock", info.memlock);
-    visit.sparse("cpus", info.cpus);
     visit("findings", info.findings);
     visit("facts", info.facts);
     visit.sparse("is_witness", info.is_witness);

@@ -5,13 +5,14 @@
 #include "ibcheck/model/node_info.hpp"
 #include "ibcheck/model/snapshot.hpp"
 #include "ibcheck/node/context.hpp"
+#include "ibcheck/observe/verbs/exchange.hpp"
 
 namespace ibcheck::node {
 
 struct CheckResult {
     Observation seen;
     Findings findings;
-    verbs::Endpoints endpoints;  // of the ports that are fit to test against other nodes
+    verbs::ReadyPorts endpoints;
     std::vector<Change> changes;
     State state;
     OpenFaults due;              // the faults to act on, once they have been weighed

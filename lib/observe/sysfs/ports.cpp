@@ -203,12 +203,16 @@ void read_link(const Tree& tree, Port& port) {
     if (!physical.empty()) port.state_text += "/" + physical;
     port.link_up = port.active() || physical == "LinkUp";
     port.rate = parse_rate(tree.text(home + "rate"));
-    if (port.active()) read_pcie(tree, port);
-    if (port.link_layer != LinkLayer::InfiniBand) return;
+    if (port.link_layer != LinkLayer::InfiniBand) return read_beside_link(tree, port, 0);
     port.lid = static_cast<unsigned>(tree.number(home + "lid", 16).value_or(0));
     port.sm_lid = static_cast<unsigned>(tree.number(home + "sm_lid", 16).value_or(0));
-    port.smi =
-        (tree.number(home + "cap_mask", 16).value_or(0) & smi_disabled) == 0 && tree.text(home + "has_smi") != "0";
+    read_beside_link(tree, port, tree.number(home + "cap_mask", 16).value_or(0));
+}
+
+void read_beside_link(const Tree& tree, Port& port, uint64_t cap_mask) {
+    if (port.active()) read_pcie(tree, port);
+    if (port.link_layer != LinkLayer::InfiniBand) return;
+    port.smi = (cap_mask & smi_disabled) == 0 && tree.text(home_of(port) + "has_smi") != "0";
     port.ipoib = read_ipoib(tree, port);
     read_purpose(tree, port);
 }

@@ -24,39 +24,51 @@ int error_of(int result) {
     return result < 0 ? errno : result;
 }
 
+// Whole pages, so that a stream's buffer, which follows the parts, starts at one.
+size_t part_bytes(const Endpoint& endpoint, const Exchange::Shape& shape) {
+    return (Exchange::Parts * packets_of(shape.kind) * endpoint.address.mtu + 4095) / 4096 * 4096;
+}
+
+Room room_for(const Endpoint& endpoint, const Exchange::Shape& shape) {
+    if (shape.streams) return {part_bytes(endpoint, shape) + stream_bytes, stream_depth + 1};
+    return {part_bytes(endpoint, shape), queue_depth + 1};
+}
+
+// A stream polls its queue directly, so it shares nothing.
+Room shared_room(const Endpoint& endpoint, const std::vector<Exchange::Shape>& shapes) {
+    Room all;
+    for (const Exchange::Shape& shape : shapes) {
+        if (shape.streams) continue;
+        const Room room = room_for(endpoint, shape);
+        all = {all.bytes + room.bytes, all.completions + room.completions};
+    }
+    return all;
+}
+
 }  // namespace
 
-// Whole pages, so that a stream's buffer, which follows the parts, starts at one.
-size_t Exchange::part_bytes(const Endpoint& endpoint, const Shape& shape) {
-    return (Parts * packets_of(shape.kind) * endpoint.address.mtu + 4095) / 4096 * 4096;
+std::shared_ptr<Resources> Exchange::reserve(const std::shared_ptr<const Endpoint>& endpoint,
+                                             const std::vector<Shape>& shapes) {
+    return Resources::create(endpoint, shared_room(*endpoint, shapes), false).value_or(nullptr);
 }
 
 std::vector<Result<std::shared_ptr<Exchange>>> Exchange::create(const std::shared_ptr<const Endpoint>& endpoint,
-                                                                const std::vector<Shape>& shapes) {
-    size_t bytes = 0;
-    int completions = 0;
-    for (const Shape& shape : shapes) {
-        if (shape.streams) continue;
-        bytes += part_bytes(*endpoint, shape);
-        completions += queue_depth + 1;
-    }
-    const Result<std::shared_ptr<Resources>> shared =
-        bytes > 0 ? Resources::create(endpoint, bytes, completions, false) : Error{};
+                                                                const std::vector<Shape>& shapes,
+                                                                const std::shared_ptr<Resources>& reserved) {
+    const Room room = shared_room(*endpoint, shapes);
+    const bool fits = reserved && reserved->endpoint == endpoint && reserved->has(room);
+    Result<std::shared_ptr<Resources>> shared = reserved;
+    if (!fits && room.bytes > 0) shared = Resources::create(endpoint, room, false);
     std::vector<Result<std::shared_ptr<Exchange>>> exchanges;
-    size_t offset = 0;
     for (const Shape& shape : shapes) {
-        const size_t size = part_bytes(*endpoint, shape);
-        // A stream polls its queue directly, so it shares nothing.
         const Result<std::shared_ptr<Resources>> resources =
-            shape.streams ? Resources::create(endpoint, size + stream_bytes, stream_depth + 1, true) : shared;
-        exchanges.push_back(resources ? create_in(*resources, shape.streams ? 0 : offset, shape) : resources.error());
-        if (!shape.streams) offset += size;
+            shape.streams ? Resources::create(endpoint, room_for(*endpoint, shape), true) : shared;
+        exchanges.push_back(resources ? create_in(*resources, shape) : resources.error());
     }
     return exchanges;
 }
 
-Result<std::shared_ptr<Exchange>> Exchange::create_in(std::shared_ptr<Resources> resources, size_t offset,
-                                                      const Shape& shape) {
+Result<std::shared_ptr<Exchange>> Exchange::create_in(std::shared_ptr<Resources> resources, const Shape& shape) {
     const Endpoint& endpoint = *resources->endpoint;
     const ibv_mr& mr = *resources->mr;
     const auto pkey_index = endpoint.pkey_indexes.find(shape.pkey);
@@ -65,7 +77,7 @@ Result<std::shared_ptr<Exchange>> Exchange::create_in(std::shared_ptr<Resources>
     self->kind_ = shape.kind;
     self->resources_ = std::move(resources);
     self->qp_info_.psn = random_number() & 0xffffffU;
-    self->parts_ = self->resources_->buffer.get() + offset / sizeof(uint32_t);
+    self->parts_ = self->resources_->take(room_for(endpoint, shape));
     self->part_words_ = packets_of(shape.kind) * endpoint.address.mtu / sizeof(uint32_t);
     for (size_t i = 0; i < self->part_words_; ++i) self->part(Source)[i] = payload_word(self->qp_info_.psn, i);
 

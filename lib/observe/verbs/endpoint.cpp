@@ -19,7 +19,7 @@ namespace {
 
 using DeviceList = Handle<ibv_device*, ibv_free_device_list>;
 
-constexpr unsigned full_member = 0x8000;
+constexpr unsigned full_member = 0x8000, default_pkey = 0x7fff;
 
 // libibverbs drops a device, with no error, when its provider cannot be loaded for want of memory or descriptors.
 Status check_headroom() {
@@ -70,12 +70,15 @@ Status choose_gid(Endpoint& endpoint, const ibv_port_attr& attributes) {
 
 // Each query is a command to firmware, and the table has 128 entries. A subnet manager fills it from the front.
 void read_pkeys(Endpoint& endpoint, const ibv_port_attr& attributes) {
-    constexpr unsigned longest_gap = 4;
     const unsigned wanted = endpoint.address.roce ? 0 : endpoint.traffic.pkey;
     std::vector<unsigned>& found = endpoint.address.pkeys;
     unsigned gap = 0;
-    for (uint16_t index = 0; index < attributes.pkey_tbl_len && (found.empty() || (wanted == 0 && gap < longest_gap));
-         ++index) {
+    const auto is_enough = [&] {
+        if (found.empty()) return false;
+        // Removing a partition leaves a gap. Behind the default partition, which comes first, little is lost in one.
+        return wanted != 0 || gap >= (found.front() == default_pkey ? 1 : 4);
+    };
+    for (uint16_t index = 0; index < attributes.pkey_tbl_len && !is_enough(); ++index) {
         __be16 raw = 0;
         const unsigned entry = ibv_query_pkey(endpoint.context.get(), endpoint.port, index, &raw) == 0 ? ntohs(raw) : 0;
         const unsigned pkey = entry & ~full_member;
@@ -128,6 +131,7 @@ Result<std::shared_ptr<const Endpoint>> Endpoint::open(const Port& port, bool& d
         return system_error("ibv_query_port", error);
     if (attributes.active_mtu < IBV_MTU_256) return Error{"it has no MTU yet"};
     endpoint->active = attributes.state == IBV_PORT_ACTIVE;
+    endpoint->link = active_link(attributes);
     Address& address = endpoint->address;
     address.roce = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
     address.lid = address.roce ? 0 : attributes.lid;

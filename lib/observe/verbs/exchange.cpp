@@ -3,15 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "completion.hpp"
 #include "payload.hpp"
 #include "resources.hpp"
 
 namespace ibcheck::verbs {
-
-using namespace std::chrono_literals;
 
 int Exchange::post(ibv_wr_opcode opcode, uint32_t length) {
     const bool reading = opcode == IBV_WR_RDMA_READ;
@@ -64,40 +61,6 @@ ExchangeResult Exchange::check_payloads() {
     return {ExchangeStatus::Passed};
 }
 
-std::optional<Seconds> Exchange::time(ibv_wr_opcode opcode, uint32_t length, int count, Deadline deadline) {
-    const auto begun = Deadline::Clock::now();
-    for (int i = 0; i < count; ++i) {
-        if (post(opcode, length) != 0) return std::nullopt;
-    }
-    while (!deadline.passed()) {
-        if (const std::optional<ExchangeResult> result = collect()) {
-            return result->status == ExchangeStatus::Passed ? std::optional<Seconds>(Deadline::Clock::now() - begun)
-                                                            : std::nullopt;
-        }
-        std::this_thread::yield();
-    }
-    return std::nullopt;
-}
-
-// The best of several tries: other work on the node can only make a try slower.
-void Exchange::measure(ExchangeResult& result, Deadline deadline) {
-    const auto best_of = [&](ibv_wr_opcode opcode, uint32_t length, int count) -> std::optional<Seconds> {
-        const Deadline enough = Deadline::in(20ms);
-        Seconds best = Seconds::max();
-        for (int tries = 0; tries < 3 || (tries < 200 && !enough.passed()); ++tries) {
-            const std::optional<Seconds> took = time(opcode, length, count, deadline);
-            if (!took) return std::nullopt;
-            best = std::min(best, *took);
-        }
-        return best;
-    };
-    const std::optional<Seconds> round_trip = best_of(IBV_WR_RDMA_READ, 8, 1);
-    const std::optional<Seconds> batch = round_trip ? best_of(IBV_WR_RDMA_WRITE, length_, queue_depth) : std::nullopt;
-    if (!batch) return;
-    result.speed.microseconds = round_trip->count() * 1e6;
-    result.speed.gbps = 8e-9 * length_ * queue_depth / std::max(batch->count(), 1e-9);
-}
-
 // Polling needs no event channel for each queue pair.
 std::optional<std::vector<ExchangeResult>> Run::poll() {
     for (size_t i = ended_.size(); i < exchanges_.size(); ++i) ended_.push_back(exchanges_[i]->start());
@@ -111,20 +74,24 @@ std::optional<std::vector<ExchangeResult>> Run::poll() {
         ExchangeResult& result =
             results.emplace_back(ended_[i].value_or(ExchangeResult{ExchangeStatus::Stalled, "no completion"}));
         if (result.status == ExchangeStatus::Passed) result = exchanges_[i]->check_payloads();
-        if (result.status == ExchangeStatus::Passed && exchanges_[i]->kind_ == TestKind::Measure)
-            exchanges_[i]->measure(result, deadline_);
     }
     return results;
 }
 
 ExchangeResult LoopbackRun::connect() {
-    const Exchange::Shape shape{endpoint_->address.pkeys.at(0), TestKind::Loopback, stream_ > Seconds(0)};
-    for (const auto& end : Exchange::create(endpoint_, {shape, shape})) {
+    const unsigned pkey = endpoint_->address.pkeys.at(0);
+    const std::vector<Exchange::Shape> shapes(plan_.queue_pairs, {pkey, TestKind::Loopback, plan_.stream > Seconds(0)});
+    if (plan_.partners > 0) {
+        std::vector<Exchange::Shape> all = shapes;
+        all.insert(all.end(), plan_.partners, {pkey, TestKind::Check});
+        reserved_ = Exchange::reserve(endpoint_, all);
+    }
+    for (const auto& end : Exchange::create(endpoint_, shapes, reserved_)) {
         if (!end) return {ExchangeStatus::Aborted, end.error().message};
         ends_.push_back(*end);
     }
-    for (size_t i = 0; i < 2; ++i) {
-        const ExchangeResult connected = ends_[i]->connect(endpoint_->address, ends_[1 - i]->qp_info());
+    for (size_t i = 0; i < ends_.size(); ++i) {
+        const ExchangeResult connected = ends_[i]->connect(endpoint_->address, ends_[ends_.size() - 1 - i]->qp_info());
         if (connected.status != ExchangeStatus::Passed) return {ExchangeStatus::Aborted, connected.detail};
     }
     return {ExchangeStatus::Passed};
@@ -138,7 +105,7 @@ std::optional<ExchangeResult> LoopbackRun::poll() {
     const std::optional<std::vector<ExchangeResult>> results = run_->poll();
     if (!results) return std::nullopt;
     const ExchangeResult& worse = results->front().status > results->back().status ? results->front() : results->back();
-    return worse.status == ExchangeStatus::Passed ? ends_[0]->stream(stream_, deadline_) : worse;
+    return worse.status == ExchangeStatus::Passed ? ends_[0]->stream(plan_.stream, deadline_) : worse;
 }
 
 }  // namespace ibcheck::verbs

@@ -18,7 +18,7 @@ inline constexpr int stream_depth = 128;
 
 // Full-MTU packets in each of the three operations. A loopback stays inside an ordinary user's 64 KiB of locked memory.
 constexpr unsigned packets_of(TestKind kind) {
-    return kind == TestKind::Loopback || kind == TestKind::Burst ? 1 : 12;
+    return kind == TestKind::Check || kind == TestKind::Recheck ? 12 : 1;
 }
 
 // Differs at every position and for every queue pair, so that stale or shifted data shows.

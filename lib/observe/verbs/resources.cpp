@@ -18,20 +18,26 @@ int numa_node_of(const Endpoint& endpoint) {
 
 }  // namespace
 
-Result<std::shared_ptr<Resources>> Resources::create(std::shared_ptr<const Endpoint> endpoint, size_t bytes,
-                                                     int completions, bool near_adapter) {
+Result<std::shared_ptr<Resources>> Resources::create(std::shared_ptr<const Endpoint> endpoint, Room room,
+                                                     bool near_adapter) {
     auto self = std::make_shared<Resources>();
     self->endpoint = std::move(endpoint);
-    self->buffer = map_buffer(bytes, near_adapter ? numa_node_of(*self->endpoint) : -1);
+    self->left_ = room;
+    self->buffer = map_buffer(room.bytes, near_adapter ? numa_node_of(*self->endpoint) : -1);
     if (!self->buffer) return system_error("mmap", errno);
     ibv_context* context = self->endpoint->context.get();
     self->pd.reset(ibv_alloc_pd(context));
     if (!self->pd) return system_error("ibv_alloc_pd", errno);
-    self->mr.reset(ibv_reg_mr(self->pd.get(), self->buffer.get(), bytes, access_flags));
+    self->mr.reset(ibv_reg_mr(self->pd.get(), self->buffer.get(), room.bytes, access_flags));
     if (!self->mr) return system_error("ibv_reg_mr", errno);
-    self->cq.reset(ibv_create_cq(context, completions, nullptr, nullptr, 0));
+    self->cq.reset(ibv_create_cq(context, room.completions, nullptr, nullptr, 0));
     if (!self->cq) return system_error("ibv_create_cq", errno);
     return self;
+}
+
+uint32_t* Resources::take(Room room) {
+    left_ = {left_.bytes - room.bytes, left_.completions - room.completions};
+    return buffer.get() + std::exchange(taken_, taken_ + room.bytes) / sizeof(uint32_t);
 }
 
 std::optional<std::vector<ibv_wc>> Resources::poll(uint32_t qpn) {

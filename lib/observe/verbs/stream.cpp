@@ -1,6 +1,7 @@
-// Fills a link in one direction.
+// The one test of speed. It fills a link in one direction.
 #include <algorithm>
 #include <array>
+#include <thread>
 
 #include "completion.hpp"
 #include "ibcheck/observe/verbs/exchange.hpp"
@@ -20,8 +21,29 @@ uint64_t window_after(uint64_t arrived) {
 
 }  // namespace
 
+// The best of several READs, since other work on the node can only make one slower. It has no figure if time ran out.
+ExchangeResult Exchange::time_round_trip(Deadline deadline) {
+    const Deadline enough = Deadline::in(Seconds(0.005));
+    Seconds best = Seconds::max();
+    for (int tries = 0; tries < 3 || (tries < 200 && !enough.passed()); ++tries) {
+        const auto begun = Deadline::Clock::now();
+        if (const int error = post(IBV_WR_RDMA_READ, 8))
+            return {ExchangeStatus::Aborted, system_error("ibv_post_send", error).message};
+        std::optional<ExchangeResult> result = collect();
+        for (; !result && !deadline.passed(); result = collect()) std::this_thread::yield();
+        if (!result) return {ExchangeStatus::Passed};
+        if (result->status != ExchangeStatus::Passed) return *result;
+        best = std::min<Seconds>(best, Deadline::Clock::now() - begun);
+    }
+    return {ExchangeStatus::Passed, "", {best.count() * 1e6, 0}};
+}
+
 ExchangeResult Exchange::stream(Seconds span, Deadline deadline) {
     if (qp_info_.stream_buffer == 0 || peer_.stream_buffer == 0) return {ExchangeStatus::Passed};
+    const bool has_time = deadline.left() > span;
+    ExchangeResult result = time_round_trip(deadline);
+    if (result.status != ExchangeStatus::Passed) return result;
+
     ibv_sge local{qp_info_.stream_buffer, 0, resources_->mr->lkey};
     ibv_send_wr request{};
     request.sg_list = &local;
@@ -36,7 +58,7 @@ ExchangeResult Exchange::stream(Seconds span, Deadline deadline) {
     uint64_t posted = 0, arrived = 0;
     std::array<ibv_wc, 32> wcs{};
     for (int queued = 0; !deadline.passed();) {
-        const bool more = !enough.passed();
+        const bool more = posted == 0 || !enough.passed();
         if (!more && queued == 0) break;
         for (; more && queued < stream_depth && posted - arrived < window_after(arrived); ++queued) {
             request.wr_id =
@@ -55,9 +77,10 @@ ExchangeResult Exchange::stream(Seconds span, Deadline deadline) {
         }
     }
     // With no time left it has measured nothing, and the exchange before it has passed.
-    if (arrived == 0 && deadline.at() - begun.at() > span) return {ExchangeStatus::Stalled, "no completion"};
+    if (arrived == 0) return has_time ? ExchangeResult{ExchangeStatus::Stalled, "no completion"} : result;
     const Seconds took = Deadline::Clock::now() - begun.at();
-    return {ExchangeStatus::Passed, "", {0, arrived == 0 ? 0 : 8e-9 * static_cast<double>(arrived) / took.count()}};
+    result.speed.gbps = 8e-9 * static_cast<double>(arrived) / took.count();
+    return result;
 }
 
 }  // namespace ibcheck::verbs

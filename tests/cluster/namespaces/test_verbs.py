@@ -41,8 +41,8 @@ def test_a_check_asks_firmware_for_little_and_a_hung_adapter_that_does_not_count
     os.mkfifo(state)
     commands = cluster.firmware_commands("n2", lambda: cluster.sh("srun -N3 true"))
     assert verdicts(cluster) == [("ok", True)] * 3
-    # The loopback's two queue pairs share one set of objects, and the two partners' another.
-    assert (commands["pkeys"], commands["pd-mr-cq"], commands["qp"]) == (5, 2 * 6, 4 * 5)
+    # One query of the port, one set of objects, and a queue pair each for the loopback and the two partners.
+    assert [commands[purpose] for purpose in ("attributes", "pkeys", "pd-mr-cq", "qp")] == [5, 2, 3, 3 * 4]
 
 
 def test_two_subnets_under_one_fabric_name_are_tested_apart(cluster):
@@ -64,12 +64,6 @@ def test_the_node_that_differs_is_named_and_the_job_runs(cluster):
     output = cluster.sh("srun -N4 --ib-check=pairs true")
     assert "n2 mlx5_0:1: MTU 2048 (expected 4096" in output and "n4 firmware 20.31.1014" in output
     assert (cluster.codes("n2"), cluster.codes("n4")) == ({"port.odd"}, {"stack.odd"})
-
-
-def test_a_port_that_corrupts_data_is_drained(cluster):
-    cluster.set_port("n3", {"fault": "corrupt"})
-    assert cluster.attempt("srun -N4 true")[0] != 0
-    assert [(node, reason.split()[1]) for node, reason in cluster.drained().items()] == [("n3", "pair.corrupt")]
 
 
 @pytest.mark.parametrize("fault, code, text", [

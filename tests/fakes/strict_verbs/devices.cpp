@@ -1,4 +1,5 @@
 #include <arpa/inet.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstring>
@@ -37,6 +38,26 @@ ibv_gid port_gid(ibv_context* context, unsigned port) {
     return gid;
 }
 
+namespace {
+
+// From "200 Gb/sec (4X HDR)". As in the kernel, a speed that does not fit into the field is reported as NDR.
+void put_rate(const std::string& path, ibv_port_attr& attributes) {
+    const std::string rate = first_line(path);
+    const auto has = [&](const std::string& part) { return rate.find(part) != std::string::npos; };
+    unsigned code = 1;
+    for (const char* width : {"(1X", "(4X", "(8X", "(12X", "(2X"}) {
+        if (has(width)) attributes.active_width = static_cast<uint8_t>(code);
+        code *= 2;
+    }
+    code = 1;
+    for (const char* speed : {"SDR)", "DDR)", "QDR)", "FDR10)", "FDR)", "EDR)", "HDR)", "NDR)", "XDR)"}) {
+        if (has(speed)) attributes.active_speed = static_cast<uint8_t>(std::min(code, 128U));
+        code *= 2;
+    }
+    attributes.port_cap_flags2 = has("XDR") ? 0x1c00 : 0x400;
+}
+
+}  // namespace
 }  // namespace strict
 
 using namespace strict;
@@ -72,6 +93,7 @@ const char* ibv_get_device_name(ibv_device* device) {
 
 ibv_context* ibv_open_device(ibv_device* device) {
     command_firmware(device->name, "open");
+    while (first_word(std::string(device->ibdev_path) + "/ports/1/fault") == "open") usleep(10'000);
     auto* context = new ibv_context{};
     context->device = device;
     context->ops.post_send = post_send;
@@ -81,7 +103,7 @@ ibv_context* ibv_open_device(ibv_device* device) {
 }
 
 int ibv_close_device(ibv_context* context) {
-    command_firmware(context->device->name, "close");
+    command_firmware(context->device->name, "teardown");
     delete context;
     return 0;
 }
@@ -92,6 +114,9 @@ int(ibv_query_port)(ibv_context* context, uint8_t port_num, _compat_ibv_port_att
     command_firmware(context->device->name, "attributes", port_query);
     attributes.state = static_cast<ibv_port_state>(port_number(context, port_num, "state"));
     attributes.lid = static_cast<uint16_t>(port_number(context, port_num, "lid"));
+    attributes.sm_lid = static_cast<uint16_t>(port_number(context, port_num, "sm_lid"));
+    attributes.port_cap_flags = port_number(context, port_num, "cap_mask");
+    put_rate(port_folder(context, port_num) + "rate", attributes);
     attributes.active_mtu = port_file(context, port_num, "mtu") == "2048" ? IBV_MTU_2048 : IBV_MTU_4096;
     attributes.link_layer = IBV_LINK_LAYER_INFINIBAND;
     attributes.gid_tbl_len = 1;

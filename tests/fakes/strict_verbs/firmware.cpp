@@ -40,14 +40,19 @@ void command_firmware(const std::string& device, const char* purpose, int comman
     }
 }
 
-std::string first_word(const std::string& path) {
+std::string first_line(const std::string& path) {
     const int file = really_open(AT_FDCWD, path.c_str(), O_RDONLY | O_CLOEXEC, 0);
     if (file < 0) return "";
     std::array<char, 128> text{};
     const std::string line(text.data(),
                            static_cast<size_t>(std::max<ssize_t>(read(file, text.data(), text.size()), 0)));
     close(file);
-    return line.substr(0, line.find_first_of(" \n"));
+    return line.substr(0, line.find('\n'));
+}
+
+std::string first_word(const std::string& path) {
+    const std::string line = first_line(path);
+    return line.substr(0, line.find(' '));
 }
 
 }  // namespace strict

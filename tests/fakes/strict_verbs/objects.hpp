@@ -10,7 +10,7 @@
 //
 // More files may stand in a port's folder: `grh_required`; `only_sl`, the one service level that its switch passes;
 // `island`, a word that only the ports that it can reach have too; and `fault`, which holds one of dead, mute, corrupt,
-// rnr, local_qp, loopback, enomem and hang.
+// rnr, local_qp, loopback, self (no queue pair can reach itself), enomem, open (opening the device waits) and hang.
 //
 // A process that stands for several nodes gives each a `root`.
 //
@@ -46,7 +46,8 @@ void command_firmware(const std::string& device, const char* purpose, int comman
 
 // Neither costs a command.
 int really_open(int folder, const char* path, int flags, unsigned mode);
-// The first word of a file, or nothing.
+// The first line or word of a file, or nothing.
+std::string first_line(const std::string& path);
 std::string first_word(const std::string& path);
 std::string port_folder(ibv_context* context, unsigned port);
 std::string port_file(ibv_context* context, unsigned port, const std::string& name);

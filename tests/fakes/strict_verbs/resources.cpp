@@ -51,7 +51,7 @@ ibv_pd* ibv_alloc_pd(ibv_context* context) {
 }
 
 int ibv_dealloc_pd(ibv_pd* pd) {
-    command_firmware(pd->context->device->name, "pd-mr-cq");
+    command_firmware(pd->context->device->name, "teardown");
     require(domain_of(pd).users == 0, "a protection domain freed before what is in it");
     delete &domain_of(pd);
     return 0;
@@ -81,7 +81,7 @@ ibv_mr* ibv_reg_dmabuf_mr(ibv_pd*, uint64_t, size_t, uint64_t, int fd, int) {
 }
 
 int ibv_dereg_mr(ibv_mr* mr) {
-    command_firmware(mr->context->device->name, "pd-mr-cq");
+    command_firmware(mr->context->device->name, "teardown");
     --domain_of(mr->pd).users;
     delete mr;
     return 0;
@@ -96,7 +96,7 @@ ibv_cq* ibv_create_cq(ibv_context* context, int cqe, void*, ibv_comp_channel*, i
 }
 
 int ibv_destroy_cq(ibv_cq* cq) {
-    command_firmware(cq->context->device->name, "pd-mr-cq");
+    command_firmware(cq->context->device->name, "teardown");
     require(reinterpret_cast<Queue*>(cq)->pairs.empty(), "a completion queue destroyed before its queue pair");
     delete reinterpret_cast<Queue*>(cq);
     return 0;
@@ -129,7 +129,7 @@ int ibv_query_qp(ibv_qp* qp, ibv_qp_attr* attr, int, ibv_qp_init_attr* init_attr
 }
 
 int ibv_destroy_qp(ibv_qp* qp) {
-    command_firmware(qp->context->device->name, "qp");
+    command_firmware(qp->context->device->name, "teardown");
     auto* pair = reinterpret_cast<QueuePair*>(qp);
     unlink(listing(pair->shared.lid, qp->qp_num).c_str());
     std::vector<QueuePair*>& pairs = reinterpret_cast<Queue*>(qp->send_cq)->pairs;

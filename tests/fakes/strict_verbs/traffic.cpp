@@ -52,6 +52,7 @@ bool arrives(const Shared& from, uint32_t from_qpn, const Shared& to, const std:
                                : !to.grh_required;
     const std::string only_sl = by_cable ? word_in(from, "only_sl") : "";
     if (!only_sl.empty() && only_sl != std::to_string(sent.ah_attr.sl)) return false;
+    if (!by_cable && sent.dest_qp_num == from_qpn && near_fault == "self") return false;
     if (word_in(from, "island") != word_in(to, "island")) return false;
     if (has_moved(from) || (by_cable && (has_moved(to) || !fabric_reaches(to.lid)))) return false;
     return wanted.qp_state >= IBV_QPS_RTR && wanted.ah_attr.dlid == from.lid && wanted.dest_qp_num == from_qpn &&

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "fakes/fake_cluster.hpp"
+#include "ibcheck/node/check.hpp"
 
 namespace ibcheck::agent {
 namespace {
@@ -40,6 +41,31 @@ TEST(Prolog, AHealthyJobIsTestedInPairsAndAsksSlurmNothing) {
                   (std::vector<std::string>{"keep", "settings.json"}));
     }
     EXPECT_EQ(cluster.slurm.calls, std::vector<std::string>());
+}
+
+TEST(Prolog, KnowsTheRateOfAPortThatVerbsTakesForSlower) {
+    FakeCluster cluster(2);
+    for (const std::string& node : cluster.names) cluster.set_port(node, "rate", "800 Gb/sec (4X XDR)");
+    const node::CheckContext context(cluster.machine("n1"), node::load_site(cluster.machine("n1"), {}), "n1");
+    EXPECT_EQ(node::check_node(context, {}).ports().at(0).rate.value_or(Rate()).text(), "800 Gb/s (4X XDR)");
+}
+
+TEST(Prolog, SparesADriverThatCannotConnectAQueuePairToItself) {
+    FakeCluster cluster(2);
+    cluster.configure("Timeout=30");
+    cluster.set_port("n1", "fault", "self");
+    EXPECT_EQ(cluster.hooks("prolog"), "");
+    EXPECT_EQ(cluster.codes("n1"), "");
+    EXPECT_EQ(cluster.records("n1").at(0).exchanges, 1U);
+}
+
+TEST(Prolog, StillReadsThePortOfADeviceThatDoesNotOpen) {
+    FakeCluster cluster(3);
+    slow_down_n3(cluster, "Timeout=6");
+    cluster.set_port("n3", "fault", "open");
+    cluster.hooks("prolog");
+    cluster.set_port("n3", "fault", "");
+    EXPECT_THAT(cluster.codes("n3"), HasSubstr("port.slow"));
 }
 
 TEST(Prolog, AnyOneNodeStartsTheCheckAndLaterOnesGetItsVerdict) {

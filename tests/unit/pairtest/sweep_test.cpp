@@ -27,12 +27,12 @@ TEST(Sweep, EveryPairMeetsOnceAndNoPortTwiceInARound) {
     }
 }
 
-// Links of 200 Gb/s, over which a stream runs at `speed`. Short exchanges are all alike.
+// Links of 200 Gb/s, over which a stream runs at `speed`.
 Scripted streaming(size_t size, const std::function<double(const Pair&)>& speed) {
     Scripted group(std::string(size, 'a'));
     for (NodeInfo& info : group.members) info.ports[0].rate = Rate{200, 4, "HDR"};
     group.behaviour = [speed](const Pair& pair) {
-        return ExchangeResult{ExchangeStatus::Passed, "", {2, pair.stream > Seconds(0) ? speed(pair) : 50}};
+        return ExchangeResult{ExchangeStatus::Passed, "", {2, pair.stream > Seconds(0) ? speed(pair) : 0}};
     };
     return group;
 }
@@ -66,8 +66,19 @@ TEST(LineRate, NobodyIsNamedWithoutAFairComparison) {
         streaming(6, [](const Pair& pair) { return pair.a.member % 2 == 0 || pair.b.member % 2 == 0 ? 95 : 190; });
     for (size_t member = 0; member < 6; member += 2) mixed.members[member].ports[0].rate = Rate{100, 4, "EDR"};
     EXPECT_EQ(summary_of(sweep_group(mixed, quietly).findings), "");
-    Scripted older = streaming(5, [](const Pair& pair) { return Scripted::has(pair, 2) ? 0 : 190; });
-    EXPECT_EQ(summary_of(sweep_group(older, quietly).findings), "") << "a release that has no stream";
+    Scripted hurried = streaming(5, [](const Pair& pair) { return Scripted::has(pair, 2) ? 0 : 190; });
+    EXPECT_EQ(summary_of(sweep_group(hurried, quietly).findings), "") << "a port that had no time for its stream";
+}
+
+TEST(LineRate, APortWithLongRoundTripsIsNamedAndItsPartnersAreNot) {
+    Scripted group("aaaaaa");
+    group.behaviour = [](const Pair& pair) {
+        return ExchangeResult{ExchangeStatus::Passed, "", {Scripted::has(pair, 4) ? 9.0 : 2.0, 190}};
+    };
+    const Sweep sweep = sweep_group(group, quietly);
+    ASSERT_EQ(summary_of(sweep.findings), "warn pair.slow n4");
+    EXPECT_EQ(sweep.findings[0].observed, "a round trip takes at best 9.0 us");
+    EXPECT_EQ(sweep.speed.microseconds, 2);
 }
 
 TEST(Subnets, PortsOnTwoSidesOfARouterAreNeverPaired) {

@@ -16,6 +16,8 @@ Snapshot observe_ports(const Tree& tree);
 Snapshot list_ports(const Tree& tree);
 // The port's state, rate and addresses. Each of these is a command to firmware, which may have hung.
 void read_link(const Tree& tree, Port& port);
+// The part of that which needs no firmware, for a port whose state and rate are known.
+void read_beside_link(const Tree& tree, Port& port, uint64_t cap_mask);
 // Gives the roles that show only beside a card's other devices.
 void relate_ports(std::vector<Port>& ports);
 

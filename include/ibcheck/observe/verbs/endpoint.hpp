@@ -19,6 +19,15 @@ Result<std::vector<std::string>> verbs_devices(const std::vector<Port>& ports);
 // The folder from which libibverbs was loaded. It loads its providers from below there, once in a process.
 std::string library_folder();
 
+// What sysfs shows of an ACTIVE InfiniBand port, where each of its five files costs firmware as much as all of this.
+struct ActiveLink {
+    Rate rate;
+    unsigned lid = 0, sm_lid = 0;
+    uint32_t cap_mask = 0;
+};
+// Nothing for any other port, or if verbs cannot tell its rate.
+std::optional<ActiveLink> active_link(const ibv_port_attr& attributes);
+
 // An open port, with its address as it is now: P_Key indexes and GID slots move.
 struct Endpoint {
     // `denied` is set when the cause is a lack of permission.
@@ -30,10 +39,10 @@ struct Endpoint {
     uint8_t port = 1;
     uint8_t gid_index = 0;
     bool active = false;
+    std::optional<ActiveLink> link;
     std::map<unsigned, uint16_t> pkey_indexes;
     Address address;  // with no GID if it has none in the site's subnet
     TrafficOptions traffic;
 };
-using Endpoints = std::map<std::string, std::shared_ptr<const Endpoint>>;  // by port name
 
 }  // namespace ibcheck::verbs

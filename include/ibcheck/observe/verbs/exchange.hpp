@@ -20,37 +20,37 @@ class Exchange {
         TestKind kind = TestKind::Check;
         bool streams = false;  // it has the buffer and the queue that either end of a stream needs
     };
-    // One for each shape. They may share a completion queue, so one thread must run them all.
+    // The parts of the buffer.
+    enum Part : size_t { Source, Received, Written, Fetched, Parts };
+
+    // One PD, MR and CQ for exchanges that are made at different times. Null if they cannot be had.
+    static std::shared_ptr<Resources> reserve(const std::shared_ptr<const Endpoint>& endpoint,
+                                              const std::vector<Shape>& shapes);
+    // One for each shape, in `reserved` if that has room left. They may share a completion queue, so one thread must
+    // run them all.
     static std::vector<Result<std::shared_ptr<Exchange>>> create(const std::shared_ptr<const Endpoint>& endpoint,
-                                                                 const std::vector<Shape>& shapes);
+                                                                 const std::vector<Shape>& shapes,
+                                                                 const std::shared_ptr<Resources>& reserved);
 
     const QpInfo& qp_info() const { return qp_info_; }
     // Passed means ready. On RoCE this blocks while the peer's address is resolved.
     ExchangeResult connect(const Address& address, const QpInfo& peer);
-    // After a run that passed: WRITEs as fast as it can for `span`. The speed is 0 if either end has no buffer for
-    // that.
+    // After a run that passed: times a round trip, and WRITEs as fast as it can for `span`. The speed is 0 if either
+    // end has no buffer for that.
     ExchangeResult stream(Seconds span, Deadline deadline);
 
   private:
     friend class Run;
 
-    // The parts of the buffer.
-    enum Part : size_t { Source, Received, Written, Fetched, Parts };
-
     Exchange() = default;
-    static size_t part_bytes(const Endpoint& endpoint, const Shape& shape);
-    // Its parts begin `offset` bytes into the buffer of `resources`.
-    static Result<std::shared_ptr<Exchange>> create_in(std::shared_ptr<Resources> resources, size_t offset,
-                                                       const Shape& shape);
+    static Result<std::shared_ptr<Exchange>> create_in(std::shared_ptr<Resources> resources, const Shape& shape);
     uint32_t* part(Part which) { return parts_ + which * part_words_; }
     int post(ibv_wr_opcode opcode, uint32_t length);
     std::optional<ExchangeResult> start();
     // Nothing while completions are still due.
     std::optional<ExchangeResult> collect();
     ExchangeResult check_payloads();
-    // The time that `count` operations take together, or nothing if they do not all complete.
-    std::optional<Seconds> time(ibv_wr_opcode opcode, uint32_t length, int count, Deadline deadline);
-    void measure(ExchangeResult& result, Deadline deadline);
+    ExchangeResult time_round_trip(Deadline deadline);
 
     uint32_t* parts_ = nullptr;
     size_t part_words_ = 0;
@@ -81,24 +81,40 @@ class Run {
     std::vector<std::optional<ExchangeResult>> ended_;
 };
 
-// Two queue pairs of one port against each other, and then a stream between them if one is asked for.
+// A port against itself, and then a stream if one is asked for.
 class LoopbackRun {
   public:
-    LoopbackRun(std::shared_ptr<const Endpoint> endpoint, Deadline deadline, Seconds stream = Seconds(0))
-        : endpoint_(std::move(endpoint)), deadline_(deadline), stream_(stream) {}
+    struct Plan {
+        unsigned queue_pairs = 1;  // one is connected to itself, and two to each other
+        unsigned partners = 0;     // for so many checks against other nodes, room is reserved beside the loopback
+        Seconds stream{0};
+    };
+
+    LoopbackRun(std::shared_ptr<const Endpoint> endpoint, Deadline deadline, Plan plan)
+        : endpoint_(std::move(endpoint)), deadline_(deadline), plan_(plan) {}
 
     // As for `Run`.
     std::optional<ExchangeResult> poll();
+    const std::shared_ptr<Resources>& reserved() const { return reserved_; }
 
   private:
     ExchangeResult connect();
 
     std::shared_ptr<const Endpoint> endpoint_;
     Deadline deadline_;
-    Seconds stream_;
+    Plan plan_;
+    std::shared_ptr<Resources> reserved_;
     Exchanges ends_;
     std::optional<Run> run_;
 };
+
+// A port that is fit to test against other nodes. Nobody waits for the loopback's objects to be destroyed, because they
+// are kept until the check is over.
+struct ReadyPort {
+    std::shared_ptr<const Endpoint> endpoint;
+    std::shared_ptr<const LoopbackRun> loopback;  // null if the port could run none
+};
+using ReadyPorts = std::map<std::string, ReadyPort>;  // by name
 
 // All the test buffers of this process together may take this much. An exchange beyond that is aborted.
 void limit_buffers(uint64_t bytes);

@@ -1,0 +1,52 @@
+#include "port_test.hpp"
+
+#include <unistd.h>
+
+#include "ibcheck/observe/sysfs/observe.hpp"
+
+namespace ibcheck::node {
+
+PortTest::PortTest(Machine& machine, Task task, Deadline deadline)
+    : machine_(machine), worker_(machine.worker(task.port.adapter.name)), task_(std::move(task)), deadline_(deadline) {
+    tried_.port = task_.port;
+}
+
+std::optional<PortTest::Outcome> PortTest::operator()() {
+    if (!run_) begin();
+    if (run_) {
+        const std::optional<ExchangeResult> result = run_->poll();
+        if (!result) return std::nullopt;
+        tried_.result = *result;
+    }
+    if (!tried_.fit_for_pairs()) return Outcome{tried_, {}};
+    return Outcome{tried_, {task_.endpoint, run_}};
+}
+
+void PortTest::begin() {
+    tried_.unprivileged = geteuid() != 0;
+    if (!task_.endpoint) {
+        bool denied = false;
+        const auto opened = machine_.open_port(tried_.port, denied);
+        tried_.unprivileged = tried_.unprivileged || denied;
+        if (!opened) {
+            tried_.result.detail = opened.error().message;
+            return;
+        }
+        task_.endpoint = worker_.own(*opened);
+    }
+    const verbs::Endpoint& endpoint = *task_.endpoint;
+    const Address& address = endpoint.address;
+    if (task_.asks_dmabuf) tried_.port.adapter.dmabuf = endpoint.registers_dmabuf();
+    if (address.gid.empty()) {
+        tried_.obstacle = Loopback::Obstacle::NoAddress;
+    } else if (address.pkeys.empty()) {
+        tried_.obstacle = Loopback::Obstacle::NoPartition;
+    } else if (!address.subnet.empty() && sysfs::is_in_vrf(machine_.tree(), tried_.port, endpoint.gid_index)) {
+        tried_.obstacle = Loopback::Obstacle::InVrf;
+    } else {
+        tried_.no_ip_address = address.roce && address.subnet.empty();
+        run_ = worker_.own(std::make_shared<verbs::LoopbackRun>(task_.endpoint, deadline_, task_.plan));
+    }
+}
+
+}  // namespace ibcheck::node
