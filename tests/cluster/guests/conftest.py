@@ -29,8 +29,8 @@ class Guests(Cluster):
         self.sh(STOP_AGENTS, on=node)
         self.sh(f"{START_AGENT}; sed -i /LD_PRELOAD/d /usr/bin/ibcheck", on=node)
 
-    def lose(self, node, share="100%", rail=0):
-        self.damage(node, f"tc qdisc add dev eth{rail + 1} root netem loss {share}",
+    def lose(self, node, rail=0):
+        self.damage(node, f"tc qdisc add dev eth{rail + 1} root netem loss 100%",
                     f"tc qdisc del dev eth{rail + 1} root; ip neigh flush dev eth{rail + 1}")
 
     def allow_whole_proof(self):

@@ -21,6 +21,7 @@ def test_a_sweep_of_a_drained_node_names_it_and_drains_nothing(cluster):
 def test_job_and_report_read_what_the_nodes_recorded(cluster):
     cluster.sh("srun -N4 true")
     clean = cluster.last_job()
+    cluster.allow_whole_proof()
     cluster.lose("n2")
     cluster.attempt("srun -N4 true")
     cluster.settle()

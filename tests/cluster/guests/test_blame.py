@@ -44,9 +44,10 @@ def test_a_whole_rail_cut_drains_nobody_and_srun_runs_with_a_warning(cluster):
 
 
 def test_five_percent_loss_only_warns(cluster):
-    cluster.lose("n2", "5%")
+    # Every twentieth packet, so that each round loses some, and no packet is lost four times.
+    cluster.drop("n2", "input", "iifname eth1 udp dport 4791 numgen inc mod 20 == 0")
     started, _, codes = prolog(cluster)
-    assert started and codes <= {"pair.flaky"}
+    assert started and codes == {"pair.flaky"}
     assert cluster.drained() == {}
 
 

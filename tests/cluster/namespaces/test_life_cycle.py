@@ -51,8 +51,12 @@ def test_a_drain_for_flaps_waits_for_a_person(cluster):
 
 def test_a_port_gets_time_to_recover(cluster):
     cluster.set_port("n2", DOWN)
+    log = cluster.lab.path("n2", "var/log/firmware")
+    log.write_text("")
+    cluster.before("export FIRMWARE_LOG=/var/log/firmware")
     job = cluster.submit("-w n2", "true")
-    wait_for("the prolog", cluster.follow_ups)
+    # One look at a port takes at most seven such queries.
+    wait_for("a second look at the port", lambda: log.read_text().count("attributes") > 7)
     cluster.set_port("n2", UP)
     cluster.await_state(job, "COMPLETED")
     assert cluster.codes("n2") == set()

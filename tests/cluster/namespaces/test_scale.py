@@ -36,7 +36,9 @@ def test_when_64_epilogs_find_a_fault_at_once_only_the_cap_stays_drained(cluster
         cluster.set_counter(node, "link_downed", 2)
     cluster.end_job(job)
     wait_for("the epilogs", lambda: all(cluster.records(node, "epilog") for node in nodes))
-    assert len(cluster.drained()) == 5
+    outcomes = {node: cluster.records(node, "epilog")[0]["actions"][0]["outcome"] for node in nodes}
+    assert len(cluster.drained()) == 5 and set(cluster.drained()) == {n for n in nodes if outcomes[n] == "done"}
+    assert all("link.flap" in cluster.lab.path(node, "var/lib/ibcheck/state.json").read_text() for node in nodes)
     assert any("ALERT" in cluster.log(node) and "MaxDrained reached" in cluster.log(node) for node in cluster.nodes)
     cluster.configure()
     assert "The cap is reached (MaxDrained is 5)" in cluster.sh("ibcheck report")
