@@ -101,6 +101,7 @@ target_link_libraries(spank_ibcheck PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(spank_ibcheck PRIVATE LINKER:-z,lazy LINKER:--version-script=${PROJECT_SOURCE_DIR}/spank/exports.map)
 set_target_properties(spank_ibcheck PROPERTIES PREFIX "")
 
+add_subdirectory(docs/man)
 include(cmake/install.cmake)
 
 if(BUILD_TESTING)

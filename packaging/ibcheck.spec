@@ -51,6 +51,8 @@ mkdir -p %{buildroot}%{_sysconfdir}/ibcheck
 %{_datadir}/bash-completion/completions/ibcheck
 %{_mandir}/man1/ibcheck.1*
 %{_mandir}/man5/ibcheck.conf.5*
+%{_mandir}/man5/ibcheck-formats.5*
+%{_mandir}/man7/ibcheck-findings.7*
 %doc %{_datadir}/doc/ibcheck/
 %dir %{_sysconfdir}/ibcheck
 %config(noreplace) %{_sysconfdir}/logrotate.d/ibcheck

@@ -9,12 +9,11 @@ void CommandLine::add_admin_commands() {
     add_on_node("learn", "Print configuration lines for this healthy node", learn_command)
         ->add_option("--root", options_.root, "Learn from the capture in DIR")
         ->type_name("DIR");
-    add_on_node("doctor", "Is the plugin installed, and Slurm set up for it? What to change", doctor_command);
-    add_on_node("selftest", "Try what needs real adapters beside the standard tools, for a bug report",
-                selftest_command)
-        ->add_option("--output", options_.output, "Instead of ibcheck-selftest-NODE.tar.gz")
+    add_on_node("doctor", "Check how the plugin and Slurm are set up, and say what to change", doctor_command);
+    add_on_node("selftest", "Compare ibcheck with the standard tools on real adapters; needs root", selftest_command)
+        ->add_option("--output", options_.output, "Write FILE instead of ibcheck-selftest-NODE.tar.gz")
         ->type_name("FILE");
-    CLI::App* report = add("report", "What ibcheck holds drained: cause, cable, job and next step", report_command);
+    CLI::App* report = add("report", "List the drained nodes; from records, also history and trends", report_command);
     CLI::Option* csv = report->add_flag("--csv", options_.csv, "Print CSV")->excludes("--json");
     report->add_option("--html", options_.html, "Write one HTML page")->type_name("FILE")->excludes(csv);
     report->add_option("--ticket", options_.ticket, "Print what a vendor asks about this node")
@@ -25,21 +24,21 @@ void CommandLine::add_admin_commands() {
     report->add_option("--nodes", options_.nodes, "Collect only from these nodes")
         ->type_name("LIST")
         ->needs(add_records(report));
-    CLI::App* job = add("job", "Was it the network? What was seen before and during a job", job_command);
+    CLI::App* job = add("job", "Say whether a job met a network fault", job_command);
     job->add_option("ID", options_.job, "The job's id")->required();
     add_records(job);
     CLI::App* resume = add_on_node("resume", "Test drained nodes again, and return those that pass", resume_command);
     resume->add_option("NODES", options_.nodes, "A host list; without it, this node");
-    resume->add_flag("--force", options_.force, "Without proof of a repair");
+    resume->add_flag("--force", options_.force, "Return it without proof of a repair, even under maintenance");
     resume->add_flag("--forget", options_.forget, "First forget which ports it had, and their rates");
-    CLI::App* sweep = add_on_node("sweep", "Test every pair of a set of nodes", sweep_command);
+    CLI::App* sweep = add_on_node("sweep", "Test every pair of a set of nodes, and drain nothing", sweep_command);
     sweep->add_option("--nodes", options_.nodes, "A host list")->type_name("LIST");
     sweep->add_option("--html", options_.html, "Write a heat map")->type_name("FILE");
     sweep->add_option("--group", options_.group, "Test in groups of at most N nodes (default 400)")
         ->type_name("N")
         ->check(CLI::Range(3, 400))
         ->needs("--nodes");
-    CLI::App* status = add("status", "Is the check running on every node?", status_command);
+    CLI::App* status = add("status", "Say whether the check is running on every node", status_command);
     status->add_option("NODES", options_.nodes, "A host list; without it, all nodes");
     CLI::App* explain = add("explain", "Read the RDMA errors in a job's output, and name the suspect", explain_command);
     explain->add_option("FILE", options_.files, "Logs to read; with none, or -, standard input");

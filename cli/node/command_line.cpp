@@ -32,22 +32,25 @@ CommandLine::CommandLine() {
     app_.footer("Exit status: 0 ok, 1 warning, 2 fault, 3 unknown, bad usage or a bad configuration.");
 
     CLI::App* check = add_on_node("check", "Judge this node, or a captured one. Changes nothing", check_command);
-    CLI::Option* root = check->add_option("--root", options_.root, "Judge the capture in DIR")->type_name("DIR");
+    CLI::Option* root =
+        check->add_option("--root", options_.root, "Judge the capture in DIR, with no traffic or stored state")
+            ->type_name("DIR");
     check->add_option("--since", options_.since, "An earlier capture: judge the counters as if a job ran since")
         ->type_name("DIR")
         ->needs(root);
-    check->add_flag("--link-quality", options_.link_quality, "Also ask mlxlink or mstlink; needs root")->excludes(root);
+    check->add_flag("--link-quality", options_.link_quality, "Also read bit errors and optics; needs root")
+        ->excludes(root);
     add_on_node("health", "The periodic check: drain this node for a fault, or return it", health_command);
 
     // An empty group leaves them out of --help, since no person runs them.
-    add("agent", "What the plugin starts on each node", agent_command)
+    add("agent", "Run this node's checks, until slurmd ends", agent_command)
         ->group("")
-        ->add_flag("--plugin", options_.plugin, "slurmd is starting it");
+        ->add_flag("--plugin", options_.plugin, "The caller is the plugin");
     for (CLI::App* hook : {add("prolog", "Have the agent check a job that is about to start", prolog_command),
                            add("epilog", "Have the agent check this node after a job", epilog_command)}) {
         hook->group("");
         hook->add_flag("--plugin", options_.plugin, "The caller is the plugin, whose agent has not answered");
-        hook->add_option("--waited", options_.waited, "How long the plugin has waited")
+        hook->add_option("--waited", options_.waited, "How much of Timeout the caller has used")
             ->type_name("SECONDS")
             ->check(CLI::Range(0.0, 86400.0));
     }
@@ -100,8 +103,9 @@ int CommandLine::parse_and_run(int argc, char** argv) {
 
 CLI::App* CommandLine::add(const char* name, const char* help, Command command) {
     CLI::App* sub = app_.add_subcommand(name, help)->callback([this, command] { command_ = command; });
-    sub->footer(examples_of(name) + "\n" + app_.get_footer());
-    sub->add_option("--config", options_.config, "Instead of /etc/ibcheck/ibcheck.conf")->type_name("FILE");
+    sub->footer(examples_text(name) + "\n" + app_.get_footer());
+    sub->add_option("--config", options_.config, "Read FILE instead of ibcheck.conf and the plugin's line")
+        ->type_name("FILE");
     sub->add_flag("--json", options_.json, "Print JSON");
     return sub;
 }

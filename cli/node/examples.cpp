@@ -5,10 +5,6 @@
 namespace ibcheck::cli {
 namespace {
 
-struct Example {
-    std::string_view command, arguments, purpose;
-};
-
 constexpr Example examples[] = {
     {"check", "", "judge this node"},
     {"check", "--root after --since before", "judge the counters between two captures"},
@@ -33,13 +29,22 @@ constexpr Example examples[] = {
 
 }  // namespace
 
-std::string examples_of(std::string_view command) {
-    std::string text;
+std::string Example::line() const {
+    return fmt::format("ibcheck {}{}{}", command, arguments.empty() ? "" : " ", arguments);
+}
+
+std::vector<Example> examples_of(std::string_view command) {
+    std::vector<Example> found;
     for (const Example& example : examples) {
-        if (example.command != command) continue;
-        text +=
-            fmt::format("  {:<56}# {}\n", fmt::format("ibcheck {} {}", command, example.arguments), example.purpose);
+        if (example.command == command) found.push_back(example);
     }
+    return found;
+}
+
+std::string examples_text(std::string_view command) {
+    std::string text;
+    for (const Example& example : examples_of(command))
+        text += fmt::format("  {:<56}# {}\n", example.line(), example.purpose);
     return text.empty() ? "The plugin or an entry point starts this command.\n" : "Examples:\n" + text;
 }
 

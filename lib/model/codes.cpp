@@ -175,7 +175,9 @@ const Code link_errors{
     fault,
     fault,
     Blame::Node,
-    "Physical errors rose at either end of the cable. The counter's limits say whether that is a warning or a fault.",
+    "Physical errors rose at either end of the cable. The counter's limits say whether that is a warning or a fault. "
+    "The health check tests a repair only if the link has gone down since the drain, as it does at a reseat, or if the "
+    "errors came so fast that the load test should show five.",
     "clean and reseat the cable at both ends; replace it if the errors return",
     bit_errors};
 const Code link_quality{"link.quality",
@@ -236,13 +238,13 @@ const Code pair_software{"pair.software",
                          Blame::Site,
                          "A completion had an error other than retry exceeded, such as status 13 or 2.",
                          "the cable is not the cause: compare the two nodes' drivers and firmware, and read dmesg"};
-const Code pair_slow{"pair.slow",
-                     warn,
-                     warn,
-                     Blame::Unknown,
-                     "A port's best latency is over 4 times the median, its best bandwidth is under 0.4 times the "
-                     "median, or its line rate is well below the median.",
-                     "run ibcheck sweep when the node is idle, and check its PCIe slot"};
+const Code pair_slow{
+    "pair.slow",
+    warn,
+    warn,
+    Blame::Unknown,
+    "A port's best round trip takes over 4 times the median, or its line rate is well below the median.",
+    "run ibcheck sweep when the node is idle, and check its PCIe slot"};
 
 const Code pair_untested{"pair.untested",
                          warn,

@@ -67,7 +67,7 @@ def test_each_finding_code_has_its_meaning_and_no_other_is_named():
 def test_the_table_of_remedies_has_each_finding_that_drains_and_agrees_on_its_return():
     entries = parts(man("ibcheck-findings.7"), "TP")
     wanted = {code: ("load" if "under load" in text else "traffic" if "with a witness" in text else "check",
-                     "no" if "Only `ibcheck resume`" in text else "yes")
+                     "no" if "only by `ibcheck resume`" in text else "yes")
               for code, text in entries.items() if "It drains the node." in text}
     rows = found(r"^\| (`.*`) \|.*\| (check|traffic|load) \| (yes|no)\b.*\|$", "docs/operating.md")
     table = {code: (proof, returns) for names, proof, returns in rows for code in re.findall(CODE, names.split("|")[0])}
@@ -139,7 +139,8 @@ def test_the_program_accepts_each_setting_that_the_manual_shows(ibcheck, tmp_pat
 @pytest.mark.skipif(not shutil.which("groff"), reason="groff is not installed")
 @pytest.mark.parametrize("page", sorted(MAN_PAGES))
 def test_groff_has_no_complaint(page):
-    done = subprocess.run(["groff", "-t", "-man", "-Tutf8", "-ww", BUILD / "man" / page], capture_output=True, text=True)
+    done = subprocess.run(["groff", "-t", "-man", "-Tutf8", "-ww", page], cwd=BUILD / "man", capture_output=True,
+                          text=True)
     assert (done.returncode, done.stderr) == (0, "") and not re.search(r"@[A-Z_]+@|`", done.stdout)
 
 
