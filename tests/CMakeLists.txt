@@ -51,9 +51,16 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_executable(fuzz_wire EXCLUDE_FROM_ALL fuzz/wire.cpp)
   target_link_libraries(fuzz_wire PRIVATE fakes -fsanitize=fuzzer)
 endif()
-add_test(NAME sanitizers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sanitize ${PROJECT_BINARY_DIR}/sanitized)
-add_test(NAME thread-sanitizer COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sanitize-threads ${PROJECT_BINARY_DIR}/threads)
-set_tests_properties(sanitizers thread-sanitizer PROPERTIES TIMEOUT 3000)
+
+# Builds with other compilers.
+function(add_slow_build name script)
+  add_test(NAME slow.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${PROJECT_BINARY_DIR}/${name})
+  set_tests_properties(slow.${name} PROPERTIES LABELS slow TIMEOUT 3000 COST 500 SKIP_RETURN_CODE 77)
+endfunction()
+add_slow_build(sanitized sanitize)
+add_slow_build(threads sanitize-threads)
+add_slow_build(enterprise-linux enterprise-linux)
+add_slow_build(packages cluster/package/build)
 
 # What the labs put on their nodes.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib)
@@ -85,37 +92,39 @@ if(openmpi_FOUND)
   set_target_properties(mpi_job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
 endif()
 
-# The black-box tests. Further arguments are added to their environment.
+# The black-box tests, on a Debian suite's Slurm. Further arguments go to pytest.
 find_program(PYTEST NAMES pytest-3 pytest)
-function(add_pytest label name path)
-  add_test(NAME ${label}.${name} COMMAND ${PYTEST} ${path} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set(environment IBCHECK_BUILD_DIR=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1 ${ARGN})
+function(add_pytest label name suite)
+  add_test(NAME ${label}.${name} COMMAND ${PYTEST} ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set(environment IBCHECK_BUILD_DIR=${PROJECT_BINARY_DIR} IBCHECK_LAB_SUITE=${suite} PYTHONDONTWRITEBYTECODE=1)
   set_tests_properties(${label}.${name} PROPERTIES LABELS ${label} TIMEOUT 1800 ENVIRONMENT "${environment}")
-  if(label STREQUAL lab)
-    set_tests_properties(${label}.${name} PROPERTIES RESOURCE_LOCK lab SKIP_REGULAR_EXPRESSION "= [0-9]+ skipped in")
+  if(NOT label STREQUAL quick)
+    # The labs take turns, so they start first.
+    set_tests_properties(${label}.${name} PROPERTIES RESOURCE_LOCK lab COST 1000
+                         SKIP_REGULAR_EXPRESSION "= [0-9]+ skipped(, [0-9]+ deselected)? in")
   endif()
 endfunction()
-
-add_pytest(quick command tests/command)
-add_pytest(lab guests tests/cluster/guests)
-# The tests in namespaces, on a Debian suite's Slurm, without the files named.
-function(add_namespaces name suite)
-  list(TRANSFORM ARGN REPLACE ".+" "--ignore-glob=*/test_\\0.py")
-  list(JOIN ARGN " " left_out)
-  add_pytest(lab ${name} tests/cluster/namespaces IBCHECK_LAB_SUITE=${suite} "PYTEST_ADDOPTS=${left_out}")
+function(add_lab name suite)
+  add_pytest(lab ${name} ${suite} -m "not slow" ${ARGN})
+  add_pytest(slow ${name} ${suite} -m slow ${ARGN})
 endfunction()
-# To save time, a slow file runs on one release only. Debian 12's Slurm has neither scrontab nor auth/slurm.
-add_namespaces(namespaces bookworm scrontab auth_slurm accounting configless jobs sites)
-add_namespaces(slurm-24.11 trixie scale metrics job_submit cables far_end verbs guards stalls life_cycle addresses
-               repair adapters acting evidence whole_cluster site_scripts)
-add_pytest(lab systemd tests/cluster/systemd IBCHECK_LAB_SUITE=trixie)
-add_pytest(lab run-in-job tests/cluster/run_in_job IBCHECK_LAB_SUITE=trixie)
 
-add_test(NAME packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cluster/package/build ${PROJECT_BINARY_DIR}/packages)
-set_tests_properties(packages PROPERTIES FIXTURES_SETUP packages TIMEOUT 3000)
-add_pytest(lab package tests/cluster/package)
-set_tests_properties(lab.package PROPERTIES FIXTURES_REQUIRED packages)
-# The longest chain starts first. The guests need the processors most, so they come when the builds are done.
-set_tests_properties(lab.namespaces lab.slurm-24.11 PROPERTIES COST 1000)
-set_tests_properties(lab.guests lab.systemd lab.run-in-job lab.package PROPERTIES COST 900)
-set_tests_properties(packages sanitizers thread-sanitizer PROPERTIES COST 500)
+# Debian 12's Slurm has neither scrontab nor auth/slurm. The files that are not named here run on 22.05.
+set(on_24_11 accounting auth_slurm configless jobs scrontab sites)
+set(on_both advice after_job agent boot doctor entry_points host_lists mistakes option)
+list(TRANSFORM on_24_11 REPLACE ".+" "tests/cluster/namespaces/test_\\0.py")
+list(TRANSFORM on_both REPLACE ".+" "tests/cluster/namespaces/test_\\0.py")
+set(the_rest tests/cluster/namespaces ${on_24_11} ${on_both})
+list(TRANSFORM the_rest PREPEND --ignore= REGEX "py$")
+
+add_pytest(quick command bookworm tests/command)
+add_lab(slurm-22.05 bookworm ${the_rest})
+add_lab(slurm-24.11 trixie ${on_24_11} ${on_both} tests/cluster/run_in_job)
+add_lab(guests bookworm tests/cluster/guests)
+add_pytest(slow slurm-22.05-too bookworm ${on_both})
+add_pytest(slow systemd trixie tests/cluster/systemd)
+add_pytest(slow package bookworm tests/cluster/package)
+set_tests_properties(slow.packages PROPERTIES FIXTURES_SETUP packages)
+set_tests_properties(slow.package PROPERTIES FIXTURES_REQUIRED packages)
+# The guests need the processors most, so they come when the other work is done.
+set_tests_properties(lab.guests slow.guests slow.systemd slow.package PROPERTIES COST 900)
