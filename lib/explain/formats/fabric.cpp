@@ -59,7 +59,8 @@ void place(const End& end, Event& event) {
 size_t read_link(const Fields& fields, std::string_view, Event& event) {
     End near = end_of(fields[Field::near]), far = end_of(fields[Field::far]);
     // Of two that may be hosts, only one with an adapter's name surely is.
-    if (near.device.empty() != far.device.empty()) (near.device.empty() ? near : far).is_host = false;
+    if (near.device.empty() && !far.device.empty()) near.is_host = false;
+    if (far.device.empty() && !near.device.empty()) far.is_host = false;
     if (far.is_host && !near.is_host) std::swap(near, far);
     place(near, event);
     event.peer = far.name;

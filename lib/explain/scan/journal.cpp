@@ -27,17 +27,17 @@ std::string journal_as_syslog(std::string_view lines) {
     while (!lines.empty()) {
         const std::string_view line = lines.substr(0, std::min(lines.find('\n'), lines.size() - 1) + 1);
         lines.remove_prefix(line.size());
-        const Result<Json::Value> entry = line[0] == '{' ? parse_json(line) : Error{};
-        if (!entry || !entry->isMember("MESSAGE")) {
+        const Json::Value entry = line[0] == '{' ? parse_json(line).value_or({}) : Json::Value();
+        if (!entry.isMember("MESSAGE")) {
             text += line;
             continue;
         }
-        const std::string host = text_of((*entry)["_HOSTNAME"]);
+        const std::string host = text_of(entry["_HOSTNAME"]);
         const std::string head =
             "<6>1 - " + (host.size() <= longest_host && names_a_host(host) ? host : "-") + " - - - - ";
         size_t parts = 0;
         // A carriage return ends a line without counting as one.
-        for (const std::string& part : split(text_of((*entry)["MESSAGE"]), "\n"))
+        for (const std::string& part : split(text_of(entry["MESSAGE"]), "\n"))
             text.append(++parts <= most_parts ? "\r" + head : " ").append(part);
         text += '\n';
     }

@@ -57,8 +57,12 @@ void join_checks(const JobFacts& facts, Explanation& explanation) {
     for (const Suspect& suspect : explanation.suspects) {
         const auto node = facts.nodes.find(suspect.host);
         if (node == facts.nodes.end()) continue;
-        (node->second ? out : in).push_back(suspect.host);
-        if (node->second && reasons.size() < most_spelt_out)
+        if (!node->second) {
+            in.push_back(suspect.host);
+            continue;
+        }
+        out.push_back(suspect.host);
+        if (reasons.size() < most_spelt_out)
             reasons.push_back(fmt::format("{} is out of service ({}).", suspect.host, *node->second));
     }
     if (!in.empty())

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "explain/formats/causes.hpp"
 #include "explain/scan/hosts.hpp"
 #include "ibcheck/base/hostlist.hpp"
 #include "ibcheck/base/lists.hpp"
@@ -18,12 +19,16 @@ bool is_own_fault(Points points) {
     return points == Points::at_own_port || points == Points::at_own_link;
 }
 
+std::string peer_in_words(const Event& event) {
+    if (!event.peer_host.empty()) return event.peer_host;
+    if (names_a_host(event.peer)) return event.peer;
+    // Such as "rank 7" or "lid 42".
+    if (contains(event.peer, " ")) return "the host of " + event.peer;
+    return "its peer";
+}
+
 std::string fill(std::string_view words, const Event& event) {
-    const std::string host = event.host.empty() ? "the reporting host" : event.host;
-    const std::string peer = !event.peer_host.empty()    ? event.peer_host
-                             : names_a_host(event.peer)  ? event.peer
-                             : contains(event.peer, " ") ? "the host of " + event.peer
-                                                         : "its peer";
+    const std::string host = event.host.empty() ? "the reporting host" : event.host, peer = peer_in_words(event);
     return fmt::format(words, fmt::arg("host", host), fmt::arg("peer", peer));
 }
 
@@ -43,19 +48,22 @@ std::string step_for(const Suspect& suspect, const std::vector<Event>& events) {
         name);
 }
 
+const char* logging_to_turn_on(const std::vector<RelatedLine>& related) {
+    const auto mentions = [&](std::string_view word) {
+        return any_in(related, [&](const RelatedLine& line) { return contains(lower(line.text), word); });
+    };
+    if (mentions("nccl")) return "NCCL_DEBUG=WARN, or INFO if that is set already";
+    if (mentions("ucx")) return "UCX_LOG_LEVEL=info";
+    if (mentions("ofi") || mentions("fabric")) return "FI_LOG_LEVEL=warn";
+    return "NCCL_DEBUG=WARN or UCX_LOG_LEVEL=info";
+}
+
 // Libraries say little unless they are asked, and a fault is often in another host's log.
 void advise_on_silence(Explanation& explanation) {
-    const auto mentions = [&](std::string_view word) {
-        return any_in(explanation.related, [&](const RelatedLine& line) { return contains(lower(line.text), word); });
-    };
-    const char* setting = mentions("nccl")                        ? "NCCL_DEBUG=WARN, or INFO if that is set already"
-                          : mentions("ucx")                       ? "UCX_LOG_LEVEL=info"
-                          : mentions("ofi") || mentions("fabric") ? "FI_LOG_LEVEL=warn"
-                                                                  : "NCCL_DEBUG=WARN or UCX_LOG_LEVEL=info";
     explanation.next.push_back(fmt::format(
         "If the job failed or hung, read the other ranks' output and `dmesg` on its nodes, or run it again with {}. "
         "`ibcheck job ID` says what the checks saw.",
-        setting));
+        logging_to_turn_on(explanation.related)));
 }
 
 std::string headline_of(const Event* first, const Explanation& explanation) {
@@ -98,8 +106,8 @@ std::optional<std::pair<std::string, std::string>> common_cause(const Blame& bla
 
 std::string describe(const Event& event) {
     std::string text(event.cause->title);
-    const std::string port =
-        event.port ? (event.device.empty() ? "port " : ":") + std::to_string(*event.port) : event.port_name;
+    std::string port = event.port_name;
+    if (event.port) port = (event.device.empty() ? "port " : ":") + std::to_string(*event.port);
     const std::string place(trim(event.host + " " + event.device + port));
     if (!place.empty()) text += " on " + place;
     if (!event.peer.empty()) text += " to " + (event.peer_host.empty() ? event.peer : event.peer_host);
@@ -130,8 +138,8 @@ void summarise(const Blame& blame, Explanation& explanation) {
         sentences.push_back(common->first);
         explanation.next.push_back(common->second);
     } else if (blame.suspects.empty() || (points != Points::at_either_end && !is_own_fault(points))) {
-        if (blame.suspects.empty() || !starts_with(first->cause->blame, "None"))
-            sentences.push_back(fill(first->cause->blame, *first));
+        const bool blames_nobody = first->cause->blame == cause::no_grounds || points == Points::at_server;
+        if (blame.suspects.empty() || !blames_nobody) sentences.push_back(fill(first->cause->blame, *first));
         explanation.next.push_back(fill(first->cause->next, *first));
     }
 

@@ -84,8 +84,11 @@ void HistoryBuilder::add(Record record) {
                           .job = record.job,
                           .attempt = record.attempt,
                           .cause = cause_of(action, record.findings)};
-        action.kind == ActionKind::Drain || action.kind == ActionKind::Resume ? add_node_action(entry, record)
-                                                                              : add_stop(entry, record);
+        if (action.kind == ActionKind::Drain || action.kind == ActionKind::Resume) {
+            add_node_action(entry, record);
+        } else {
+            add_stop(entry, record);
+        }
     }
 }
 
@@ -121,11 +124,11 @@ void HistoryBuilder::add_to_totals(const Entry& entry) {
          {std::pair(Outcome::Done, &history_.done), std::pair(Outcome::Observed, &history_.observed),
           std::pair(Outcome::Capped, &history_.capped), std::pair(Outcome::Failed, &history_.failed)}) {
         if (outcome != action.outcome) continue;
-        Total& total = action.kind == ActionKind::Drain    ? totals->drains
-                       : action.kind == ActionKind::Resume ? totals->resumes
-                                                           : totals->stops;
-        total.times.add(entry.times.last);
-        if (&total != &totals->stops) total.nodes.add(action.target, max_nodes);
+        Total* total = &totals->stops;
+        if (action.kind == ActionKind::Drain) total = &totals->drains;
+        if (action.kind == ActionKind::Resume) total = &totals->resumes;
+        total->times.add(entry.times.last);
+        if (total != &totals->stops) total->nodes.add(action.target, max_nodes);
     }
 }
 

@@ -104,13 +104,10 @@ std::string drains_text(const Drains& drains, const Terminal& terminal, WallTime
         const std::string leaf = switch_of(evidence.finding);
         if (grouped && leaf != current) {
             const std::vector<std::string>& nodes = by_switch[leaf];
-            text +=
-                "\n" + paragraph("== ",
-                                 leaf.empty()
-                                     ? "No switch known: " + compress_names(nodes)
-                                     : fmt::format("Switch {}: {}{}", leaf, compress_names(nodes),
-                                                   nodes.size() > 1 ? ". Look at the switch before the cables." : ""),
-                                 terminal);
+            std::string title = leaf.empty() ? "No switch known" : "Switch " + leaf;
+            title += ": " + compress_names(nodes);
+            if (!leaf.empty() && nodes.size() > 1) title += ". Look at the switch before the cables.";
+            text += "\n" + paragraph("== ", title, terminal);
         }
         current = leaf;
         text += "\n" + drain_text(evidence, terminal, now);

@@ -72,8 +72,8 @@ Finding Suspect::finding() const {
 }
 
 std::string Symptom::text() const {
-    std::string text = is_counter ? fmt::format("{} +{}{}", name, amount, end == End::Far ? " at the far end" : "")
-                                  : fmt::format("{} x{}", name, amount);
+    std::string text = fmt::format("{} {}{}", name, is_counter ? '+' : 'x', amount);
+    if (is_counter && end == End::Far) text += " at the far end";
     text += fmt::format(" in {}d", days);
     if (usual) text += fmt::format(" (peers: {:.0f})", *usual);
     if (course == Course::Unknown) return text;

@@ -15,7 +15,8 @@ constexpr size_t max_steps = 200;
 
 std::string state_of(const slurm::NodeStatus& status) {
     if (slurm::drained_by_us(status)) return "drained by ibcheck";
-    return status.drained ? "drained, not by ibcheck" : status.down ? "down" : "in service";
+    if (status.drained) return "drained, not by ibcheck";
+    return status.down ? "down" : "in service";
 }
 
 // A finding on a pair may name the node second. It then has no facts about this end's cable.
@@ -106,9 +107,9 @@ void TicketBuilder::add_changes(const Record& record) {
 void TicketBuilder::add_step(Ticket::Step step, WallTime time) {
     step.times.add(time);
     // Within one second, a test comes before a drain, and a drain before a resume.
-    const char order = step.step == name_of(ActionKind::Resume)  ? '2'
-                       : step.step == name_of(ActionKind::Drain) ? '1'
-                                                                 : '0';
+    char order = '0';
+    if (step.step == name_of(ActionKind::Drain)) order = '1';
+    if (step.step == name_of(ActionKind::Resume)) order = '2';
     steps_.emplace(std::pair(time, order + step.text), step);
     if (steps_.size() <= max_steps) return;
     steps_.erase(steps_.begin());
@@ -228,9 +229,7 @@ void TicketBuilder::add_links(Ticket& ticket) {
 Result<Ticket> TicketBuilder::finish(const Intake& intake, const Result<std::vector<slurm::NodeStatus>>& nodes,
                                      WallTime now) && {
     Ticket ticket{.node = node_, .made = now};
-    const std::vector<slurm::NodeStatus> own =
-        nodes ? filtered(*nodes, [&](const auto& status) { return status.name == node_; })
-              : std::vector<slurm::NodeStatus>();
+    const auto own = filtered(nodes.value_or({}), [&](const auto& status) { return status.name == node_; });
     if (own.empty()) {
         const std::string why = nodes ? "Slurm has no such node" : nodes.error().message;
         if (!named_)

@@ -61,17 +61,20 @@ void set_course(Symptom& symptom, const std::vector<Rise>& rises, const TrendRul
     symptom.before = total_of(rises, from - 1s, now - symptom.lately_span);
     const auto lately = static_cast<double>(symptom.lately);
     const double expected = static_cast<double>(symptom.before) * (Seconds(symptom.lately_span) / symptom.before_span);
-    symptom.course = lately >= std::max(2 * expected + 1, rule.least) ? Course::Rising
-                     : 2 * lately < expected                          ? Course::Falling
-                                                                      : Course::Steady;
+    symptom.course = Course::Steady;
+    if (2 * lately < expected) symptom.course = Course::Falling;
+    if (lately >= std::max(2 * expected + 1, rule.least)) symptom.course = Course::Rising;
 }
 
 // Each doubling over what is usual adds the rule's weight.
 double points_of(const Symptom& symptom, const TrendRule& rule) {
     const double doublings =
         std::log2((static_cast<double>(symptom.amount) + rule.least) / (symptom.usual.value_or(0) + rule.least));
-    const double course = symptom.course == Course::Rising ? 2 : symptom.course == Course::Falling ? 0.5 : 1;
-    return doublings < 1 ? 0 : std::round(10 * rule.weight * doublings * course) / 10;
+    if (doublings < 1) return 0;
+    double course = 1;
+    if (symptom.course == Course::Rising) course = 2;
+    if (symptom.course == Course::Falling) course = 0.5;
+    return std::round(10 * rule.weight * doublings * course) / 10;
 }
 
 using Symptoms = std::vector<std::pair<size_t, Symptom>>;
@@ -88,7 +91,10 @@ bool score(AtRisk& link, const Symptoms& symptoms) {
     }
     double own = 0;
     double added = 0;
-    for (size_t rule = 0; rule < rule_count; ++rule) (trend_rules[rule].ranks_alone ? own : added) += points.at(rule);
+    for (size_t rule = 0; rule < rule_count; ++rule) {
+        double& sum = trend_rules[rule].ranks_alone ? own : added;
+        sum += points.at(rule);
+    }
     link.clean = own == 0;
     if (link.clean && (drains < 2 || !link.returned)) return false;
     for (const auto& [rule, symptom] : symptoms) {

@@ -111,11 +111,13 @@ bool stopped(const Attempt& attempt) {
 
 // With the time of the first record that has it, and what was done to its node.
 std::string fault_sentence(const Finding& fault, const Records& records) {
+    const auto is_the_fault = [&](const Finding& one) {
+        return one.node == fault.node && one.key() == fault.key() && one.observed == fault.observed;
+    };
     std::optional<WallTime> time;
     bool drained = false;
     for (const Record* record : records) {
-        if (!time && any_in(record->findings, [&](const Finding& one) { return one.line() == fault.line(); }))
-            time = record->time;
+        if (!time && any_in(record->findings, is_the_fault)) time = record->time;
         drained = drained || any_in(record->actions, [&](const Action& action) {
                       return action.kind == ActionKind::Drain && action.target == fault.node && action.in_effect();
                   });
@@ -225,8 +227,9 @@ std::vector<std::string> caveats(const Attempt& attempt, const Gaps& gaps) {
     add(gaps.no_epilog, "The run on", ": no epilog has run yet, or its record was not read");
     add(gaps.no_counters, "The counters of", ": not every port was sampled both before and after the job");
     add(gaps.no_far_end, "The switch ends of the cables of", ": errors in what a node sends show only there");
+    if (!attempt.epilog) return lines;
     std::vector<std::string> blind;
-    for (const Finding& finding : attempt.epilog ? attempt.epilog->findings : Findings()) {
+    for (const Finding& finding : attempt.epilog->findings) {
         if (finding.code == code::counter_saturated.name) blind.push_back(finding.node);
     }
     add(blind, "A counter of", ": it is stuck at its ceiling");

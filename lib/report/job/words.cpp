@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "ibcheck/base/hostlist.hpp"
 #include "ibcheck/model/counters.hpp"
 #include "ibcheck/report/history/history.hpp"
@@ -37,7 +39,8 @@ constexpr std::pair<const Code*, const char*> phrases[]{
 std::string falls_in(const std::string& observed) {
     const std::vector<std::string> words = split(observed, " +");
     const uint64_t count = words.size() > 1 && words[0] == flap_counter ? parse_unsigned(words[1]).value_or(0) : 0;
-    return count == 0 ? "" : count == 1 ? " once" : count == 2 ? " twice" : fmt::format(" {} times", count);
+    constexpr std::array few{"", " once", " twice"};
+    return count < few.size() ? few.at(count) : fmt::format(" {} times", count);
 }
 
 }  // namespace

@@ -65,9 +65,12 @@ Result<Intake> gather_records(const node::CheckContext& context, Sources sources
     if (!sources.collect) return read_with_progress(sources.paths, take, wanted.mention);
     rpc::Dialer dialer(rpc::tcp());
     Result<rpc::Cluster> cluster = rpc::Cluster::open(context, dialer);
-    const auto nodes = cluster ? cluster->select(wanted.nodes) : cluster.error();
-    Result<Pipe> pipe = nodes ? Pipe::open() : nodes.error();
-    if (!pipe) return Error{"--collect: " + pipe.error().message};
+    const auto failed = [](const Error& why) { return Error{"--collect: " + why.message}; };
+    if (!cluster) return failed(cluster.error());
+    const auto nodes = cluster->select(wanted.nodes);
+    if (!nodes) return failed(nodes.error());
+    Result<Pipe> pipe = Pipe::open();
+    if (!pipe) return failed(pipe.error());
     // The records are read as they come, so they are never all in memory. The pipe is first, and so is read to its end.
     sources.paths.insert(sources.paths.begin(), "/proc/self/fd/" + std::to_string(pipe->read_end.get()));
     auto missing = std::async(std::launch::async, [&] {

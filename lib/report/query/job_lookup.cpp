@@ -32,7 +32,8 @@ Result<JobLookup> JobLookup::start(std::string_view typed, Seconds limit) {
 
 Result<JobId> JobLookup::id() const {
     if (name_.kind == slurm::JobName::Kind::Plain) return name_.id;
-    return history() ? Result<JobId>(history()->id) : history().error();
+    if (!history()) return history().error();
+    return history()->id;
 }
 
 Result<JobReport> JobLookup::report(const node::CheckContext& context, Sources sources) const {

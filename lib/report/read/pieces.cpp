@@ -93,9 +93,8 @@ Pieces::Open::iterator Pieces::value_for(std::string_view line, std::string_view
         hand_on(known->second);
         open_.erase(known);
     }
-    const bool json =
-        starts_with(text, "{") ? !whole || !is_one_object(text) : is_part_of_array(text) || starts_with(text, "\"{");
-    if (!json) return open_.end();
+    const bool needs_cutting = starts_with(text, "{") && !(whole && is_one_object(text));
+    if (!needs_cutting && !is_part_of_array(text) && !starts_with(text, "\"{")) return open_.end();
     if (open_.size() == max_open || held_ > max_held) hand_on_all();
     return open_.emplace(label, Value{.indent = indent}).first;
 }

@@ -57,9 +57,11 @@ NodeLine line_of(const NodeAnswer& answer, const Norms& norms) {
     const auto note = [&](NodeState state, const std::string& detail) { line.notes.emplace_back(state, detail); };
     if (slurm::drained_by_us(node)) note(NodeState::Drained, slurm::evidence_of(node).finding.code);
     if (!self) {
-        const bool asleep = node.powered_down || node.powering_up;
-        note(asleep ? NodeState::Asleep : NodeState::Silent,
-             asleep ? "powered down" : "its agent cannot be asked: " + self.error().message);
+        if (node.powered_down || node.powering_up) {
+            note(NodeState::Asleep, "powered down");
+        } else {
+            note(NodeState::Silent, "its agent cannot be asked: " + self.error().message);
+        }
         return line;
     }
     line.self = *self;
@@ -88,10 +90,9 @@ ClusterStatus ClusterStatus::of(const std::vector<NodeAnswer>& answers) {
 Verdict ClusterStatus::verdict() const {
     NodeState worst = NodeState::Checking;
     for (const NodeLine& line : nodes) worst = std::max(worst, line.state());
-    return worst >= NodeState::Faulty   ? Verdict::Fault
-           : worst >= NodeState::Blind  ? Verdict::Unknown
-           : worst == NodeState::Unlike ? Verdict::Warn
-                                        : Verdict::Ok;
+    if (worst >= NodeState::Faulty) return Verdict::Fault;
+    if (worst >= NodeState::Blind) return Verdict::Unknown;
+    return worst == NodeState::Unlike ? Verdict::Warn : Verdict::Ok;
 }
 
 }  // namespace ibcheck::report

@@ -28,7 +28,10 @@ Html folded_table(const std::vector<std::string>& headings, const std::vector<T>
                   size_t in_view = rows_in_view) {
     std::vector<Cells> shown;
     std::vector<Cells> folded;
-    for (const T& item : items) (shown.size() < in_view ? shown : folded).push_back(describe(item));
+    for (const T& item : items) {
+        std::vector<Cells>& rows = shown.size() < in_view ? shown : folded;
+        rows.push_back(describe(item));
+    }
     Html html = html_table(headings, shown);
     if (folded.empty()) return html;
     return html + element("details", {},
@@ -84,7 +87,8 @@ Cells ticket_row(const Problem::Item& item) {
     const auto fact = [](const char* label, const std::string& value) {
         return value.empty() ? Html() : line(styled("span", "dim", label) + " " + element("code", {}, value), "nowrap");
     };
-    const char* tone = item.drained_now ? "pill fault" : item.drained ? "pill" : "pill warn";
+    const char* tone = item.drained ? "pill" : "pill warn";
+    if (item.drained_now) tone = "pill fault";
     return {line(element("b", {}, finding.node) + " " + finding.port, "nowrap") +
                 line(cable.switch_port == 0 ? "" : fmt::format("switch port {}", cable.switch_port), "dim") +
                 line(cable.lid == 0 ? "" : fmt::format("LID {}", cable.lid), "dim"),

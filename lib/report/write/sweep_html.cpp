@@ -5,6 +5,7 @@
 #include <set>
 
 #include "html.hpp"
+#include "ibcheck/base/lists.hpp"
 #include "ibcheck/report/write/sweep.hpp"
 #include "sweep_figures.hpp"
 
@@ -28,8 +29,11 @@ constexpr size_t max_names = 20;
 constexpr size_t small_rail = 64;
 
 size_t shade_of(const ExchangeResult& result, double badness) {
-    if (result.status != ExchangeStatus::Passed) return result.status == ExchangeStatus::Aborted ? 5 : 4;
-    return result.speed.gbps <= 0 ? 5 : badness >= 2.5 ? 3 : badness >= 1.6 ? 2 : badness >= 1.25 ? 1 : 0;
+    constexpr size_t failed = 4, no_result = 5;
+    if (result.status == ExchangeStatus::Aborted) return no_result;
+    if (result.status != ExchangeStatus::Passed) return failed;
+    if (result.speed.gbps <= 0) return no_result;
+    return count_where(std::array{1.25, 1.6, 2.5}, [&](double step) { return badness >= step; });
 }
 
 Html square(size_t column, size_t row, size_t cells, size_t shade, const Html& title) {

@@ -76,7 +76,8 @@ Html node_marks(const Report& report, const Axis& axis, const Problem& problem, 
     Html dots;
     std::optional<WallTime> resumed;
     const std::vector<Entry> none;
-    for (const Entry& entry : report.history ? report.history->events : none) {
+    const std::vector<Entry>& events = report.history ? report.history->events : none;
+    for (const Entry& entry : events) {
         if (entry.action.target != node) continue;
         const WallTime time = entry.times.last;
         if (entry.action.kind == ActionKind::Drain && entry.cause && switch_of(*entry.cause) == problem.name) {
