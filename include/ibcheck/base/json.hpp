@@ -34,9 +34,8 @@ Json::Value to_json(const T& value) {
     return JsonForm<T>::write(value);
 }
 
-// `Node` is Json::Value, or another parser's value with the same methods.
-template <class Node, class T>
-bool read_json(const Node& json, T& value) {
+template <class T>
+bool read_json(const Json::Value& json, T& value) {
     return JsonForm<T>::read(json, value);
 }
 
@@ -67,14 +66,13 @@ struct JsonWriter {
     }
 };
 
-template <class Node>
 struct JsonReader {
-    const Node& object;
+    const Json::Value& object;
     bool sound = true;
 
     template <class T>
     void operator()(const char* key, T& member) {
-        const Node& json = object[key];
+        const Json::Value& json = object[key];
         if (!json.isNull() && !read_json(json, member)) sound = false;
     }
     template <class T>
@@ -93,10 +91,9 @@ struct JsonForm {
         fields(writer, const_cast<T&>(value));  // the writer only reads
         return std::move(writer.object);
     }
-    template <class Node>
-    static bool read(const Node& json, T& value) {
+    static bool read(const Json::Value& json, T& value) {
         if (!json.isObject()) return false;
-        JsonReader<Node> reader{json};
+        JsonReader reader{json};
         fields(reader, value);
         return reader.sound;
     }
@@ -126,27 +123,16 @@ bool read_plain(const Json::Value& json, T& value) {
     }
 }
 
-template <class Node, class T>
-bool read_plain(const Node& json, T& value) {
-    if (!json.template is<T>()) return false;
-    value = json.template as<T>();
-    return true;
-}
-
 template <class T>
 struct JsonForm<T, std::enable_if_t<std::is_arithmetic_v<T> || std::is_same_v<T, std::string>>> {
     static Json::Value write(const T& value) { return value; }
-    template <class Node>
-    static bool read(const Node& json, T& value) {
-        return read_plain(json, value);
-    }
+    static bool read(const Json::Value& json, T& value) { return read_plain(json, value); }
 };
 
 template <class T>
 struct JsonForm<T, std::enable_if_t<std::is_enum_v<T>>> {
     static Json::Value write(T value) { return name_of(value); }
-    template <class Node>
-    static bool read(const Node& json, T& value) {
+    static bool read(const Json::Value& json, T& value) {
         const std::optional<T> found = json.isString() ? from_name<T>(json.asString()) : std::nullopt;
         value = found.value_or(value);
         return found.has_value();
@@ -162,8 +148,7 @@ struct JsonForm<Json::Value> {
 template <>
 struct JsonForm<Seconds> {
     static Json::Value write(Seconds value) { return value.count(); }
-    template <class Node>
-    static bool read(const Node& json, Seconds& value) {
+    static bool read(const Json::Value& json, Seconds& value) {
         if (json.isDouble()) value = Seconds(json.asDouble());
         return json.isDouble();
     }
@@ -172,8 +157,7 @@ struct JsonForm<Seconds> {
 template <>
 struct JsonForm<WallTime> {
     static Json::Value write(WallTime value) { return iso_time(value); }
-    template <class Node>
-    static bool read(const Node& json, WallTime& value) {
+    static bool read(const Json::Value& json, WallTime& value) {
         const std::optional<WallTime> time = json.isString() ? parse_time(json.asString()) : std::nullopt;
         value = time.value_or(value);
         return time.has_value();
@@ -183,10 +167,7 @@ struct JsonForm<WallTime> {
 template <class T>
 struct JsonForm<std::optional<T>> {
     static Json::Value write(const std::optional<T>& value) { return value ? to_json(*value) : Json::Value(); }
-    template <class Node>
-    static bool read(const Node& json, std::optional<T>& value) {
-        return read_json(json, value.emplace());
-    }
+    static bool read(const Json::Value& json, std::optional<T>& value) { return read_json(json, value.emplace()); }
 };
 
 template <class T>
@@ -196,8 +177,7 @@ struct JsonForm<std::vector<T>> {
         for (const T& value : values) array.append(to_json(value));
         return array;
     }
-    template <class Node>
-    static bool read(const Node& json, std::vector<T>& values) {
+    static bool read(const Json::Value& json, std::vector<T>& values) {
         values.clear();
         for (unsigned i = 0; json.isArray() && i < json.size(); ++i) {
             if (!read_json(json[i], values.emplace_back())) return false;
@@ -213,11 +193,9 @@ struct JsonForm<std::map<std::string, T>> {
         for (const auto& [key, value] : values) object[key] = to_json(value);
         return object;
     }
-    template <class Node>
-    static bool read(const Node& json, std::map<std::string, T>& values) {
+    static bool read(const Json::Value& json, std::map<std::string, T>& values) {
         if (!json.isObject()) return false;
-        return all_in(json.getMemberNames(),
-                      [&](const auto& key) { return read_json(json[key.c_str()], values[key]); });
+        return all_in(json.getMemberNames(), [&](const auto& key) { return read_json(json[key], values[key]); });
     }
 };
 

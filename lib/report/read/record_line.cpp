@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ibcheck/base/json.hpp"
-#include "rapid_node.hpp"
+#include "ibcheck/base/text.hpp"
 
 namespace ibcheck::report {
 namespace {
@@ -49,14 +49,17 @@ bool has_both_marks(std::string_view text) {
     return has_member<Verdict>(text, "verdict") && has_member<Event>(text, "event");
 }
 
-// Null unless the text is one value. Nesting costs no stack.
-RapidNode parse_value(rapidjson::Document& document, std::string_view text) {
-    document.Parse<rapidjson::kParseIterativeFlag>(text.data(), text.size());
-    return {document.HasParseError() ? nullptr : &document};
+// Null unless the text is one object or one string. The parser takes a string only inside an array.
+Json::Value parse_value(std::string_view text) {
+    const bool is_string = starts_with(text, "\"");
+    Result<Json::Value> json = is_string ? parse_json("[" + std::string(text) + "]") : parse_json(text);
+    if (!json) return {};
+    if (!is_string) return std::move(*json);
+    return json->size() == 1 ? (*json)[0] : Json::Value();
 }
 
-RecordLine from_object(RapidNode json, Author author) {
-    if (json["format"].is<uint64_t>() && json["format"].as<uint64_t>() > format_version) return {Kind::Later};
+RecordLine from_object(const Json::Value& json, Author author) {
+    if (json["format"].isUInt64() && json["format"].asUInt64() > format_version) return {Kind::Later};
     if (author != Author::Ibcheck && json["event"].isNull() && json["verdict"].isNull()) return {Kind::Unrelated};
     // A default in place of one of these would invent a check that passed.
     for (const char* key : {"format", "time", "node", "event", "verdict"}) {
@@ -64,7 +67,9 @@ RecordLine from_object(RapidNode json, Author author) {
     }
     Record record;
     if (!read_json(json, record) || record.format != format_version || record.node.empty()) return {Kind::Damaged};
-    for (Finding& finding : record.findings) finding.node = finding.node.empty() ? record.node : finding.node;
+    for (Finding& finding : record.findings) {
+        if (finding.node.empty()) finding.node = record.node;
+    }
     return {Kind::Record, std::move(record)};
 }
 
@@ -76,8 +81,7 @@ Kind from_unknown_template(std::string_view line, Record& record) {
     // journalctl -o with-unit names the unit, such as slurmd.service, in place of the program.
     const bool ours = contains(prefix, "ibcheck") || ends_with(prefix, "MESSAGE=") || ends_with(prefix, "]:") ||
                       ends_with(prefix, ".service:") || ends_with(prefix, ".scope:");
-    rapidjson::Document document;
-    const RapidNode json = parse_value(document, line.substr(std::min(line.find('{'), line.size())));
+    const Json::Value json = parse_value(line.substr(std::min(line.find('{'), line.size())));
     if (json.isNull()) return has_both_marks(line) && !ours ? Kind::Unrecognised : Kind::Damaged;
     if (!has_both_marks(line)) return Kind::Unrelated;
     if (!ours) return Kind::Unrecognised;
@@ -89,21 +93,19 @@ Kind from_unknown_template(std::string_view line, Record& record) {
 void from_text(std::string_view line, int depth, Found& found);
 
 // Templates and log shippers put the message in a field of any name, as a string or as an object.
-void from_wrapper(const rapidjson::Value& value, int depth, Found& found) {
+void from_wrapper(const Json::Value& value, int depth, Found& found) {
     if (depth > max_depth) return;
-    if (value.IsString()) {
-        const std::string_view text(value.GetString(), value.GetStringLength());
+    if (value.isString()) {
+        const std::string text = value.asString();
         if (has_mark_of_record(text)) from_text(text, depth + 1, found);
-    } else if (value.IsArray()) {
-        for (const auto& item : value.GetArray()) from_wrapper(item, depth + 1, found);
-    } else if (value.IsObject() && value.HasMember("verdict") && value.HasMember("event")) {
-        found.push_back(from_object({&value}, Author::Unnamed));
-    } else if (value.IsObject()) {
-        for (const auto& member : value.GetObject()) from_wrapper(member.value, depth + 1, found);
+    } else if (value.isObject() && value.isMember("verdict") && value.isMember("event")) {
+        found.push_back(from_object(value, Author::Unnamed));
+    } else {
+        for (const Json::Value& part : value) from_wrapper(part, depth + 1, found);
     }
 }
 
-void from_journal(RapidNode tag, RapidNode message, int depth, Found& found) {
+void from_journal(const Json::Value& tag, const Json::Value& message, int depth, Found& found) {
     const std::string text = message.isString() ? message.asString() : "";
     if (!tag.isNull() && !(tag.isString() && tag.asString() == "ibcheck")) {
         if (has_both_marks(text)) found.push_back({Kind::Unrecognised});
@@ -112,7 +114,7 @@ void from_journal(RapidNode tag, RapidNode message, int depth, Found& found) {
     } else if (!tag.isNull() && starts_with(text, "{")) {
         from_text("ibcheck: " + text, depth + 1, found);
     } else {
-        from_wrapper(*message.value, depth + 1, found);
+        from_wrapper(message, depth + 1, found);
     }
 }
 
@@ -128,18 +130,17 @@ void from_text(std::string_view line, int depth, Found& found) {
         one.kind = from_unknown_template(line, one.record);
         return;
     }
-    rapidjson::Document document;
-    const RapidNode json = parse_value(document, line.substr(start));
+    const Json::Value json = parse_value(line.substr(start));
     if (json.isNull()) {
         const bool foreign = contains(line, "\"__CURSOR\"") && !contains(line, "ibcheck");
         found.push_back({foreign ? Kind::Unrelated : Kind::Damaged});
         return;
     }
-    if (json.isString()) return from_wrapper(document, depth, found);
-    if (const RapidNode message = json["MESSAGE"]; message.value != nullptr && json["verdict"].isNull())
-        return from_journal(json["SYSLOG_IDENTIFIER"], message, depth, found);
+    if (json.isString()) return from_wrapper(json, depth, found);
+    if (json.isMember("MESSAGE") && json["verdict"].isNull())
+        return from_journal(json["SYSLOG_IDENTIFIER"], json["MESSAGE"], depth, found);
     const size_t before = found.size();
-    if (json["verdict"].isNull() && has_mark_of_record(line)) from_wrapper(document, depth, found);
+    if (json["verdict"].isNull() && has_mark_of_record(line)) from_wrapper(json, depth, found);
     if (found.size() == before) found.push_back(from_object(json, author));
 }
 
