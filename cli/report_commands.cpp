@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include "ibcheck/base/install.hpp"
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/explain/job.hpp"
@@ -87,15 +86,14 @@ Exit job_command(const Options& options) {
 }
 
 Exit explain_command(const Options& options) {
-    Result<explain::Explainer> explainer = explain::Explainer::create(module_path("ibcheck_regex.so"));
-    if (!explainer) return explainer.error();
-    if (!options.job.empty()) return explain_job(options, *explainer);
+    explain::Explainer explainer;
+    if (!options.job.empty()) return explain_job(options, explainer);
     if (options.collect || !options.records.empty()) return Error{"--records and --collect need --job"};
     if (options.files.empty() && isatty(STDIN_FILENO) != 0) log_line("paste the job's output, then press Ctrl-D");
     for (const std::string& path : options.files.empty() ? std::vector<std::string>{"-"} : options.files) {
-        if (const Status read = explainer->read(path); !read) return read.error();
+        if (const Status read = explainer.read(path); !read) return read.error();
     }
-    const explain::Explanation explanation = explainer->finish();
+    const explain::Explanation explanation = explainer.finish();
     options.json ? print(explanation_json(explanation))
                  : print(explain::explanation_text(explanation, "", report::Terminal::of_stdout()));
     return 0;

@@ -12,8 +12,8 @@ Summary:        Keeps Slurm jobs off broken InfiniBand
 License:        GPL-2.0-or-later
 Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  cmake >= 3.20, gcc-c++, make, pkgconfig
-BuildRequires:  cli11-devel >= 2.0, fmt-devel, jsoncpp-devel, munge-devel, rapidjson-devel, rdma-core-devel
-BuildRequires:  nettle-devel, re2-devel, slurm-devel
+BuildRequires:  cli11-devel >= 2.0, fmt-devel, jsoncpp-devel, libarchive-devel >= 3.3.3, munge-devel
+BuildRequires:  nettle-devel, rdma-core-devel, re2-devel, slurm-devel, zlib-devel
 Requires:       %{name}-plugin%{?_isa} = %{version}-%{release}
 
 %description
@@ -43,7 +43,6 @@ mkdir -p %{buildroot}%{_sysconfdir}/ibcheck
 
 %files
 %{_bindir}/ibcheck
-%{_libdir}/ibcheck/ibcheck_regex.so
 %{_libdir}/ibcheck/ibcheck_slurm.so
 %{_libexecdir}/ibcheck/
 %{_datadir}/ibcheck/

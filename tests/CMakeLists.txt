@@ -22,8 +22,6 @@ target_include_directories(unit_tests PRIVATE . ${PROJECT_SOURCE_DIR})
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE ${common_headers} <gmock/gmock.h>)
 target_compile_definitions(unit_tests PRIVATE STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
-set_property(SOURCE unit/explain/explained.cpp PROPERTY COMPILE_DEFINITIONS
-             REGEX_MODULE="$<TARGET_FILE:ibcheck_regex>")
 target_link_libraries(unit_tests PRIVATE fakes ibcheck_explain GTest::gmock_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS quick)
 

@@ -1,35 +1,15 @@
 #include "ibcheck/explain/explain.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
-
 #include "explain/formats/causes.hpp"
 #include "explain/scan/fold.hpp"
 #include "explain/scan/reader.hpp"
 #include "explain/suspects/checks.hpp"
 #include "explain/suspects/summary.hpp"
-#include "ibcheck/base/file.hpp"
 #include "ibcheck/base/progress.hpp"
 #include "ibcheck/base/text.hpp"
+#include "ibcheck/report/read/unpack.hpp"
 
 namespace ibcheck::explain {
-namespace {
-
-// Fills `buffer`, unless the input ends first.
-Result<std::string_view> read_piece(int descriptor, std::vector<char>& buffer, const std::string& name) {
-    size_t size = 0;
-    while (size < buffer.size()) {
-        const ssize_t got = ::read(descriptor, buffer.data() + size, buffer.size() - size);
-        if (got == 0) break;
-        if (got < 0 && errno != EINTR) return system_error("cannot read " + name, errno);
-        if (got > 0) size += static_cast<size_t>(got);
-    }
-    return std::string_view(buffer.data(), size);
-}
-
-}  // namespace
 
 struct Explainer::Parts {
     std::vector<std::string> files;
@@ -46,41 +26,33 @@ struct Explainer::Parts {
 };
 
 Explainer::Explainer() : parts_(std::make_unique<Parts>()) {}
-Explainer::Explainer(Explainer&&) noexcept = default;
 Explainer::~Explainer() = default;
 
-Result<Explainer> Explainer::create(const std::string& module) {
-    if (const Status loaded = Regex::load(module); !loaded) return loaded.error();
-    return Explainer();
-}
-
 Status Explainer::read(const std::string& path) {
-    const bool is_input = path == "-";
-    const std::string name = is_input ? "standard input" : printable(path);
-    const Descriptor file(is_input ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file) {
-        const int number = errno;
-        return system_error("cannot read " + name, number);
-    }
-    begin(path);
-    std::vector<char> buffer(64 * 1024);
-    const uint64_t before = parts_->messages;
-    bool binary = false;
+    const uint64_t messages_before = parts_->messages;
     ProgressLine progress;
-    uint64_t bytes = 0;
-    for (bool first = true, more = true; more; first = false) {
-        const Result<std::string_view> piece = read_piece(file.get(), buffer, name);
-        if (!piece) return piece.error();
-        if (first) binary = starts_as_binary(*piece);
-        feed(*piece);
-        bytes += piece->size();
-        if (progress.due() && bytes >> 20U > 0) progress.show(std::to_string(bytes >> 20U) + " MiB read");
-        more = piece->size() == buffer.size();
-    }
-    parts_->close_log();
-    // Otherwise a compressed log would seem to hold no errors.
-    if (!binary || parts_->messages > before) return {};
-    return Error{name + " holds no known message, and is not plain text; if it is compressed, pipe it through zcat"};
+    uint64_t size = 0;
+    std::string binary_file;
+    const auto read_log = [&](const report::InputFile& file) -> Status {
+        begin(file.in_archive ? file.name : path);
+        Result<std::string_view> bytes = file.next();
+        if (bytes && starts_as_binary(*bytes)) binary_file = file.name;
+        for (; bytes && !bytes->empty(); bytes = file.next()) {
+            feed(*bytes);
+            size += bytes->size();
+            if (progress.due() && size >> 20U > 0) progress.show(std::to_string(size >> 20U) + " MiB read");
+        }
+        parts_->close_log();
+        if (!bytes) return bytes.error();
+        return {};
+    };
+    std::optional<Error> failure;
+    const Status read = report::unpack(path, read_log, [&](const Error& why) { failure = why; });
+    if (!read) failure = read.error();
+    if (failure) return Error{"cannot read the log: " + failure->message};
+    // Otherwise a file of an unknown form would seem to hold no errors.
+    if (binary_file.empty() || parts_->messages > messages_before) return {};
+    return Error{binary_file + " holds no known message, and is not plain text"};
 }
 
 void Explainer::begin(const std::string& name) {

@@ -1,5 +1,8 @@
 import gzip
 import json
+import tarfile
+
+import pytest
 
 
 def retry(host, peer):
@@ -84,6 +87,24 @@ def test_what_cannot_be_read_is_an_error_with_its_cause(ibcheck, tmp_path):
     assert "absent: No such file" in ibcheck("explain", tmp_path / "absent", status=3).stderr
     assert "Is a directory" in ibcheck("explain", tmp_path, status=3).stderr
     packed = tmp_path / "job.out"
-    packed.write_bytes(gzip.compress(LOG.encode()))
+    packed.write_bytes(gzip.compress(LOG.encode())[:-20])
     done = ibcheck("explain", packed, status=3)
-    assert "pipe it through zcat" in done.stderr and done.stdout == ""
+    assert "job.out is damaged or cut short" in done.stderr and done.stdout == ""
+    packed.write_bytes(bytes(range(256)))
+    assert "is not plain text" in ibcheck("explain", packed, status=3).stderr
+
+
+@pytest.mark.parametrize("content", [gzip.compress(LOG.encode()), LOG.encode("utf-16")], ids=["gzip", "UTF-16"])
+def test_a_log_reads_the_same_however_it_was_saved(ibcheck, tmp_path, content):
+    (tmp_path / "job.out").write_bytes(content)
+    assert ibcheck("explain", tmp_path / "job.out").stdout == ibcheck("explain", stdin=LOG).stdout
+
+
+def test_each_log_in_an_archive_has_its_own_name_and_lines(ibcheck, tmp_path):
+    with tarfile.open(tmp_path / "logs.tgz", "w:gz") as logs:
+        for host in ("ash1", "ash2"):
+            (tmp_path / host).write_text(retry(host, "ash9"))
+            logs.add(tmp_path / host, host)
+    events = json.loads(ibcheck("explain", "--json", tmp_path / "logs.tgz").stdout)["events"]
+    assert [(event["file"], event["line"]) for event in events] == [
+        (f"{host} in {tmp_path}/logs.tgz", 1) for host in ("ash1", "ash2")]

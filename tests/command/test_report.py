@@ -8,6 +8,7 @@ import os
 import shlex
 import subprocess
 import tarfile
+import zipfile
 from datetime import datetime, timedelta, timezone
 from html.parser import HTMLParser
 
@@ -152,20 +153,97 @@ def test_a_tar_file_is_read_as_a_folder_is(history, tmp_path, style):
                      format=style)
     (tmp_path / "all.tar").write_bytes(packed)
     found = history(tmp_path / "all.tar")
-    assert found["done"]["drains"]["nodes"] == ["n1", "n3"]
-    assert len(found["notes"]) == 1 and "n2/syslog.gz in " in found["notes"][0]
+    assert (found["done"]["drains"]["nodes"], found["notes"]) == (["n1", "n2", "n3"], [])
     (tmp_path / "all.tar").write_bytes(packed[:packed.index(b'{"actions"') + 100])
-    assert "is cut short" in history(tmp_path / "all.tar")["notes"][-1]
+    assert "all.tar is damaged or cut short" in history(tmp_path / "all.tar")["notes"][-1]
 
 
-def test_a_compressed_tar_file_is_refused_with_the_command(ibcheck, tmp_path):
-    (tmp_path / "all.tgz").write_bytes(archive({"records.jsonl": drain().encode()}, mode="w:gz"))
-    assert "compressed with gzip; use: zcat" in ibcheck("report", "--records", tmp_path / "all.tgz", status=3).stderr
+def zipped(content):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as folder:
+        folder.writestr("n2/r\u00e9sum\u00e9", content)
+    return packed.getvalue()
 
 
-def test_compressed_data_after_text_is_noted(history, tmp_path):
-    (tmp_path / "logs").write_bytes(drain().encode() + b"\n" + gzip.compress(drain("n3").encode()))
-    assert "line 2 of" in history(tmp_path / "logs")["notes"][-1]
+def zstd(content):
+    """A frame of one block that is stored as it is, since Python has no zstd."""
+    return b"\x28\xb5\x2f\xfd\x00\x58" + (len(content) << 3 | 1).to_bytes(3, "little") + content
+
+
+PACKERS = {
+    "gzip": gzip.compress,
+    "bzip2": bz2.compress,
+    "xz": lzma.compress,
+    "zstd": zstd,
+    "zip": zipped,
+    "tar.gz": lambda content: archive({"records.jsonl": content}, mode="w:gz"),
+}
+
+
+@pytest.mark.parametrize("form", PACKERS)
+def test_a_compressed_file_is_read(history, tmp_path, form):
+    (tmp_path / "syslog.2").write_bytes(PACKERS[form](drain().encode()))
+    for path in (tmp_path, tmp_path / "syslog.2"):
+        found = history(path)
+        assert (found["done"]["drains"]["nodes"], found["notes"]) == (["n2"], [])
+
+
+@pytest.mark.parametrize("form", PACKERS)
+def test_a_file_that_is_cut_short_is_not_taken_for_an_empty_one(history, tmp_path, form):
+    (tmp_path / "syslog.2").write_bytes(PACKERS[form](drain().encode())[:150])
+    assert "syslog.2 is damaged or cut short" in history(tmp_path)["notes"][-1]
+
+
+def test_a_damaged_file_that_is_named_is_an_error(ibcheck, tmp_path):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(drain().encode())[:-4])
+    assert "a.gz is damaged or cut short" in ibcheck("report", "--records", tmp_path / "a.gz", status=3).stderr
+
+
+def test_a_changed_letter_in_a_gzip_file_is_found(ibcheck, tmp_path):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(drain().encode(), compresslevel=0).replace(b"n2", b"n3"))
+    assert "a.gz is damaged" in ibcheck("report", "--records", tmp_path / "a.gz", status=3).stderr
+
+
+@pytest.mark.parametrize("form", ["gzip", "tar.gz"])
+def test_the_archives_of_several_hosts_may_follow_each_other(history, tmp_path, form):
+    (tmp_path / "all").write_bytes(b"".join(PACKERS[form](f"{drain(node)}\n".encode()) for node in ("n1", "n2")))
+    assert history(tmp_path / "all")["done"]["drains"]["nodes"] == ["n1", "n2"]
+
+
+@pytest.mark.parametrize("content, note", [
+    (f"{drain()}\n".encode() + gzip.compress(drain("n3").encode(), mtime=0), "line 2 of"),
+    (gzip.compress(drain().encode()) + drain("n3").encode(), "other data after its compressed data"),
+    (gzip.compress(b"") + drain("n3").encode(), "other data after its compressed data"),
+], ids=["text first", "text last", "text after an empty file"])
+def test_text_that_is_joined_to_compressed_data_is_noted(history, tmp_path, content, note):
+    (tmp_path / "logs").write_bytes(content)
+    assert note in history(tmp_path)["notes"][-1]
+
+
+def test_a_log_that_starts_with_zeros_is_not_an_empty_archive(history, tmp_path):
+    (tmp_path / "messages").write_bytes(bytes(4096) + drain().encode())
+    assert history(tmp_path / "messages")["checks"]["count"] == 1
+
+
+def test_unpacking_has_limits(ibcheck, history, tmp_path):
+    packed = drain().encode()
+    for _ in range(4):
+        packed = archive({"inner": packed})
+    (tmp_path / "deep").write_bytes(packed)
+    assert "is inside more than 3 archives" in history(tmp_path / "deep")["notes"][-1]
+    (tmp_path / "large").write_bytes(bz2.compress(b"x" * 2**22) * 65)
+    assert "unpacks to over 256 MiB" in ibcheck("report", "--records", tmp_path / "large", status=3).stderr
+
+
+@pytest.mark.parametrize("name, content, cause", [
+    ("records.jsonl", drain().encode("utf-16"), "iconv -f UTF-16"),
+    ("system.journal", b"LPKSHHRH\0\0MESSAGE=" + drain().encode(), "journalctl -t ibcheck --file"),
+    # libarchive would start a program to read lrzip.
+    ("records.lrz", b"LRZI\0\6" + bytes(100), "is not plain text"),
+], ids=["UTF-16", "journal", "lrzip"])
+def test_a_form_that_is_not_read_is_an_error(ibcheck, tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    assert cause in ibcheck("report", "--records", tmp_path / name, status=3).stderr
 
 
 def test_a_pipe_may_be_named(history):
@@ -338,10 +416,3 @@ def test_names_stay_text_everywhere(ibcheck, tmp_path):
 ])
 def test_bad_input_names_its_cause(ibcheck, arguments, cause):
     assert cause in ibcheck("report", *arguments, stdin="", status=3).stderr
-
-
-@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
-def test_a_compressed_file_is_not_taken_for_an_empty_one(ibcheck, history, tmp_path, compress):
-    (tmp_path / "syslog.2.gz").write_bytes(compress(drain().encode()))
-    assert "zcat" in ibcheck("report", "--records", tmp_path / "syslog.2.gz", status=3).stderr
-    assert "zcat" in history(tmp_path)["notes"][0]

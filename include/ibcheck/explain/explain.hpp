@@ -49,12 +49,12 @@ struct Explanation {
 // Takes logs of any size, in pieces of any size, in bounded memory.
 class Explainer {
   public:
-    // `module` is the path of ibcheck_regex.so. All explainers must be used from one thread.
-    static Result<Explainer> create(const std::string& module);
-    Explainer(Explainer&&) noexcept;
+    // All explainers must be used from one thread.
+    Explainer();
     ~Explainer();
 
-    // A whole file, or standard input for "-". One that is not text, and holds no message, is an error.
+    // A whole file, or standard input for "-". It may be compressed, or be an archive of logs. One that is damaged, or
+    // is not text and holds no message, is an error.
     Status read(const std::string& path);
 
     // Or the caller brings the bytes: `begin` once for each log, then `feed`.
@@ -65,7 +65,6 @@ class Explainer {
 
   private:
     struct Parts;
-    Explainer();
 
     std::unique_ptr<Parts> parts_;
 };

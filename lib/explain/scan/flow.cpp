@@ -105,11 +105,6 @@ void Flow::end_line() {
     line_is_listed_ = false;
 }
 
-void Flow::skip(uint64_t lines) {
-    append(".\r");
-    number_ += lines;
-}
-
 void Flow::close() {
     append("\n");
 }

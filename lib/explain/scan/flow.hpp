@@ -18,8 +18,6 @@ class Flow {
     };
 
     void append(std::string_view bytes);
-    // In place of lines that are left out.
-    void skip(uint64_t lines);
     void close();
     // Drops the text before `offset`; later offsets fall by as much.
     void forget(size_t offset);

@@ -78,4 +78,14 @@ Formats transfer_formats();
 Formats launcher_formats();
 Formats verbs_formats();
 
+struct Hit {
+    size_t start;
+    const Format* format;
+
+    size_t end() const { return start + format->anchor.size(); }
+};
+
+// The anchors of all formats: by position, then in the order of the formats.
+std::vector<Hit> find_anchors(std::string_view text);
+
 }  // namespace ibcheck::explain

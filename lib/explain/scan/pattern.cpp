@@ -9,7 +9,7 @@
 namespace ibcheck::explain {
 namespace {
 
-constexpr size_t longest_field = 128;
+constexpr size_t longest_field = 128, most_groups = 8;
 constexpr std::string_view number = R"(\d+)", word = R"(\w+)", name = R"([\w.-]+)", address = R"([\w.:-]+)";
 
 struct FieldForm {
@@ -40,23 +40,35 @@ const FieldForm& form_of(std::string_view field) {
 // Of the text that starts with a brace, up to its partner.
 size_t braced_length(std::string_view text) {
     size_t length = 1;
-    for (int depth = 1; depth > 0; ++length) depth += text.at(length) == '{' ? 1 : text[length] == '}' ? -1 : 0;
-    return length;
-}
-
-// Counts, as in x{3}, do not look at the text's digits.
-bool has_digits(std::string_view notation) {
-    for (size_t i = 0; i < notation.size(); ++i) {
-        if (notation[i] == '{' && is_digit(notation.at(i + 1))) i = notation.find('}', i);
-        if (is_digit(notation[i])) return true;
+    for (int depth = 1; depth > 0; ++length) {
+        if (text.at(length) == '{') ++depth;
+        if (text.at(length) == '}') --depth;
     }
-    return false;
+    return length;
 }
 
 }  // namespace
 
+std::unique_ptr<RE2> compile_regex(const std::string& expression) {
+    RE2::Options options(RE2::Quiet);
+    // Logs hold any bytes.
+    options.set_encoding(RE2::Options::EncodingLatin1);
+    options.set_never_capture(true);
+    // A limit, which only the largest expressions come near. With less, RE2 may give up its DFA.
+    options.set_max_mem(24 << 20);
+    auto regex = std::make_unique<RE2>(expression, options);
+    if (!regex->ok()) throw std::logic_error("a log format is wrong: " + regex->error() + " in " + expression);
+    return regex;
+}
+
+std::optional<std::string_view> find_match(const RE2& regex, std::string_view text) {
+    re2::StringPiece found;
+    if (!regex.Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, &found, 1)) return std::nullopt;
+    return std::string_view(found.data(), found.size());
+}
+
 Pattern::Pattern(std::string_view notation, Direction direction)
-    : starts_with_field_(notation[0] == '{'), direction_(direction), has_digits_(has_digits(notation)) {
+    : starts_with_field_(notation[0] == '{'), direction_(direction) {
     static size_t groups = 0;  // RE2 wants each name once
     if (direction == Direction::backward) fields_.push_back(Field::none);
     for (size_t length = 1; !notation.empty(); notation.remove_prefix(length), length = 1) {
@@ -85,11 +97,13 @@ std::string Pattern::expression() const {
 }
 
 std::optional<size_t> Pattern::match(std::string_view text, Fields& fields) const {
-    if (!regex_) regex_ = Regex::compile(expression());
-    std::array<std::string_view, Regex::most_groups> groups;
-    if (!regex_->search(text, 0, groups.data(), fields_.size() + 1)) return std::nullopt;
+    if (!regex_) regex_ = compile_regex(expression());
+    std::array<re2::StringPiece, most_groups> groups;
+    const auto count = static_cast<int>(fields_.size() + 1);
+    if (!regex_->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, groups.data(), count))
+        return std::nullopt;
     for (size_t i = 0; i < fields_.size(); ++i) {
-        const std::string_view value = groups.at(i + 1);
+        const std::string_view value(groups.at(i + 1).data(), groups.at(i + 1).size());
         if (fields_[i] == Field::none || value.data() == nullptr || !fields[fields_[i]].empty()) continue;
         if (fields_[i] == Field::reason) {
             fields[Field::reason] = text.substr(static_cast<size_t>(value.data() - text.data()));

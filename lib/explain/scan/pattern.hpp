@@ -5,13 +5,21 @@
 //     {reason}        marks where a known phrase may start, and takes no text
 #pragma once
 
+#include <re2/re2.h>
+
 #include <array>
+#include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
-#include "regex.hpp"
-
 namespace ibcheck::explain {
+
+// It works on bytes, and only its named groups capture.
+std::unique_ptr<RE2> compile_regex(const std::string& expression);
+// The first match.
+std::optional<std::string_view> find_match(const RE2& regex, std::string_view text);
 
 enum class Field {
     host,
@@ -57,8 +65,6 @@ class Pattern {
     Direction direction() const { return direction_; }
     // For use within a larger expression.
     const std::string& body() const { return body_; }
-    // False if it would match the same with any digit put in place of any other.
-    bool tells_digits_apart() const { return has_digits_; }
 
   private:
     std::string expression() const;
@@ -67,8 +73,7 @@ class Pattern {
     bool starts_with_field_;
     std::vector<Field> fields_;  // by group, from 1
     Direction direction_;
-    bool has_digits_ = false;
-    mutable std::shared_ptr<Regex> regex_;  // compiled at its first use
+    mutable std::shared_ptr<RE2> regex_;  // compiled at its first use
 };
 
 }  // namespace ibcheck::explain

@@ -39,21 +39,21 @@ std::vector<Pattern> each_prefix() {
     return patterns;
 }
 
-std::unique_ptr<Regex> any_prefix() {
+std::unique_ptr<RE2> any_prefix() {
     std::vector<std::string> expressions;
     for (const Pattern& pattern : each_prefix()) expressions.push_back(pattern.body());
-    return Regex::compile("^(" + join(expressions, "|") + ")");
+    return compile_regex("^(" + join(expressions, "|") + ")");
 }
 
 // The length of the first prefix of several.
 size_t outermost(std::string_view line) {
-    static const std::unique_ptr<Regex> regex = any_prefix();
+    static const std::unique_ptr<RE2> regex = any_prefix();
     const auto first = static_cast<unsigned char>(line[0]);
     if (first == '>' || first == ' ' || first >= 0x80) return 1;  // quoting, or a byte order mark
-    std::string_view found;
     if (first != '[' && first != '<' && line.find(':') == std::string_view::npos) return 0;
     if (starts_with(line, "[[") && line.find('<') == std::string_view::npos) return 0;  // Open MPI's process name
-    if (!regex->search(line, 0, &found, 1)) return 0;
+    const std::string_view found = find_match(*regex, line).value_or("");
+    if (found.empty()) return 0;
     const std::string_view word = found.substr(0, found.find(':'));
     const bool is_bare_name = word.size() + 2 == found.size() && found.back() == ' ' && !parse_unsigned(word);
     return is_bare_name && !may_be_host(word) ? 0 : found.size();

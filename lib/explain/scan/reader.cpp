@@ -18,22 +18,27 @@ constexpr size_t reach_before = 240, reach_after = 400, reach_of_block = 3000;
 constexpr size_t beside = 24;
 // Text is read in batches, and its last part waits for what may follow.
 constexpr size_t batch = 64 * 1024, held_back = 4096;
+// A journal's entry can be read only whole, so a line waits for its end, up to this length.
+constexpr size_t longest_line = 256 * 1024;
 constexpr uint64_t longest_dump = 60;  // in lines
 constexpr size_t longest_text = 400, most_related = 10, most_section_hosts = 64;
 
 }  // namespace
 
 LogReader::LogReader(size_t file, Recent::Sink sink, std::vector<RelatedLine>& related)
-    : file_(file),
-      sieve_([this](uint64_t skipped, std::string_view lines) { take(skipped, lines); }),
-      recent_(std::move(sink)),
-      related_(related) {
+    : file_(file), recent_(std::move(sink)), related_(related) {
     // So that the first word, like any other, has a space before it.
-    flow_.skip(0);
+    flow_.append(".\r");
 }
 
-void LogReader::take(uint64_t skipped, std::string_view lines) {
-    if (skipped > 0) flow_.skip(skipped);
+void LogReader::feed(std::string_view bytes) {
+    const size_t whole_lines = bytes.rfind('\n') + 1;
+    unfinished_line_ += bytes.substr(0, whole_lines);
+    if (whole_lines > 0 || unfinished_line_.size() > longest_line) take(std::exchange(unfinished_line_, {}));
+    unfinished_line_ += bytes.substr(whole_lines);
+}
+
+void LogReader::take(std::string_view lines) {
     flow_.append(has_journal_entries(lines) ? std::string_view(journal_as_syslog(lines)) : lines);
     if (flow_.text().size() < batch) return;
     read_until(flow_.text().size() - held_back);
@@ -43,14 +48,14 @@ void LogReader::take(uint64_t skipped, std::string_view lines) {
 }
 
 void LogReader::close() {
-    sieve_.close();
+    take(unfinished_line_);
     flow_.close();
     read_until(flow_.text().size());
     recent_.flush();
 }
 
 void LogReader::read_until(size_t limit) {
-    find_anchors(flow_.text(), hits_);
+    hits_ = find_anchors(flow_.text());
     for (size_t hit = 0; hit < hits_.size() && hits_[hit].start < limit; ++hit) {
         if (hits_[hit].start >= std::max(searched_, taken_)) read_message(hit);
     }
@@ -77,13 +82,13 @@ Window LogReader::window_of(size_t hit) const {
     return {flow_.text().substr(floor, bound_of(hit) - floor), start - floor};
 }
 
-bool LogReader::belongs_to_another(size_t hit) {
+bool LogReader::belongs_to_another(size_t hit) const {
     const Hit& own = hits_[hit];
     if (own.start < failure_reach_) return true;
     for (size_t next = hit + 1; next < hits_.size() && hits_[next].start < own.end() + 2 * beside; ++next) {
         if (hits_[next].format->is(general)) continue;
-        const Message* message = fitter_.fit(*hits_[next].format, window_of(next));
-        if (message != nullptr && hits_[next].start - message->before < own.end() + 2) return true;
+        const std::optional<Message> message = fit_message(*hits_[next].format, window_of(next));
+        if (message && hits_[next].start - message->before < own.end() + 2) return true;
     }
     return false;
 }
@@ -93,9 +98,9 @@ void LogReader::read_message(size_t hit) {
     const size_t start = hits_[hit].start, end = hits_[hit].end();
     if (format.is(general) && belongs_to_another(hit)) return;
     const Window window = window_of(hit);
-    const Message* message = fitter_.fit(format, window);
-    if (message == nullptr) return;
-    Event& event = recent_.draft();
+    const std::optional<Message> message = fit_message(format, window);
+    if (!message) return;
+    Event event;
     size_t last = end + interpret(format, *message, event);
     if (format.is(section)) return begin_section(event.detail, end);
     if (event.cause == nullptr && !format.is(sequel) && !format.is(heading)) return;
@@ -123,7 +128,7 @@ void LogReader::read_message(size_t hit) {
     }
     if (!format.is(general) && (event.cause == nullptr || event.weight >= Weight::aftermath))
         failure_reach_ = std::max(last + beside, std::min(line_end, last + reach_after));
-    commit(format, message->fields[Field::process]);
+    commit(std::move(event), format, message->fields[Field::process]);
 }
 
 // A rule that closes no heading of hosts ends the last section too.
@@ -159,12 +164,11 @@ void LogReader::apply_prefix(const std::string& prefix, Event& event) {
 }
 
 // clush -b prints once what several hosts have said.
-void LogReader::commit(const Format& format, std::string_view process) {
-    if (section_hosts_.empty() || !recent_.draft().host.empty()) return recent_.commit(format, process);
-    const Event event = recent_.draft();
+void LogReader::commit(Event event, const Format& format, std::string_view process) {
+    if (section_hosts_.empty() || !event.host.empty()) return recent_.add(std::move(event), format, process);
     for (const std::string& host : section_hosts_) {
-        (recent_.draft() = event).host = short_name(host);
-        recent_.commit(format, process);
+        event.host = short_name(host);
+        recent_.add(event, format, process);
     }
 }
 

@@ -3,12 +3,10 @@
 
 #include <map>
 
-#include "anchors.hpp"
 #include "flow.hpp"
 #include "ibcheck/explain/explain.hpp"
 #include "message.hpp"
 #include "recent.hpp"
-#include "sieve.hpp"
 
 namespace ibcheck::explain {
 
@@ -17,26 +15,25 @@ class LogReader {
     // It adds to `related` until that is full, or a message has shown a failure.
     LogReader(size_t file, Recent::Sink sink, std::vector<RelatedLine>& related);
 
-    void feed(std::string_view bytes) { sieve_.feed(bytes); }
+    void feed(std::string_view bytes);
     void close();
 
   private:
-    void take(uint64_t skipped, std::string_view lines);
+    void take(std::string_view lines);
     void read_until(size_t limit);
     size_t bound_of(size_t hit) const;
     Window window_of(size_t hit) const;
-    bool belongs_to_another(size_t hit);
+    bool belongs_to_another(size_t hit) const;
     void read_message(size_t hit);
     void begin_section(const std::string& hosts, size_t end);
     void apply_heading(const Format& format, Event& event) const;
     void apply_prefix(const std::string& prefix, Event& event);
-    void commit(const Format& format, std::string_view process);
+    void commit(Event event, const Format& format, std::string_view process);
     void look_for_related(size_t limit);
 
     size_t file_;
-    Sieve sieve_;
+    std::string unfinished_line_;
     Flow flow_;
-    Fitter fitter_;
     Recent recent_;
     std::vector<RelatedLine>& related_;
     std::vector<Hit> hits_;

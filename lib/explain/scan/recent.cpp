@@ -5,6 +5,8 @@
 namespace ibcheck::explain {
 namespace {
 
+constexpr size_t most_held = 255;
+
 size_t writer_of(const Event& event, std::string_view process) {
     const std::hash<std::string_view> hash;
     return (hash(event.host) * 31 + hash(process)) * 31 + event.rank.value_or(0);
@@ -37,33 +39,35 @@ void merge(const Event& later, Event& earlier) {
 
 }  // namespace
 
-bool Recent::join(const Format& format, size_t writer) {
+bool Recent::join(const Held& later) {
     // A process's lines are in order, so what they complete is among its last few events.
     int tries = 4;
-    for (size_t index = next_ - 1; index >= oldest_ && tries > 0; --index) {
-        Slot& slot = slots_[index % capacity];
-        if (slot.writer != writer) continue;
-        if (slot.format == &format) return false;
+    for (auto earlier = held_.rbegin(); earlier != held_.rend() && tries > 0; ++earlier) {
+        if (earlier->writer != later.writer) continue;
+        if (earlier->format == later.format) return false;
         --tries;
-        if (!completes(draft(), slot.event)) continue;
-        merge(draft(), slot.event);
-        slot.format = &format;
+        if (!completes(later.event, earlier->event)) continue;
+        merge(later.event, earlier->event);
+        earlier->format = later.format;
         return true;
     }
     return false;
 }
 
-void Recent::commit(const Format& format, std::string_view process) {
-    const size_t writer = writer_of(draft(), process);
-    if ((format.is(sequel) && join(format, writer)) || draft().cause == nullptr) return;
-    Slot& slot = slots_[next_ % capacity];
-    slot.format = &format;
-    slot.writer = writer;
-    if (++next_ - oldest_ == capacity) sink_(slots_[oldest_++ % capacity].event);
+void Recent::add(Event event, const Format& format, std::string_view process) {
+    const size_t writer = writer_of(event, process);
+    Held latest{std::move(event), &format, writer};
+    if (format.is(sequel) && join(latest)) return;
+    if (latest.event.cause == nullptr) return;
+    held_.push_back(std::move(latest));
+    if (held_.size() <= most_held) return;
+    sink_(held_.front().event);
+    held_.pop_front();
 }
 
 void Recent::flush() {
-    while (oldest_ < next_) sink_(slots_[oldest_++ % capacity].event);
+    for (const Held& one : held_) sink_(one.event);
+    held_.clear();
 }
 
 }  // namespace ibcheck::explain

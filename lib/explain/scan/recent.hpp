@@ -1,8 +1,8 @@
 // Holds the latest events back, because a message may be completed by a later line, with other ranks' lines between.
 #pragma once
 
+#include <deque>
 #include <functional>
-#include <vector>
 
 #include "format.hpp"
 
@@ -14,24 +14,20 @@ class Recent {
 
     explicit Recent(Sink sink) : sink_(std::move(sink)) {}
 
-    // The event to fill in before `commit`. It holds stale values.
-    Event& draft() { return slots_[next_ % capacity].event; }
-    void commit(const Format& format, std::string_view process);
+    void add(Event event, const Format& format, std::string_view process);
     void flush();
 
   private:
-    static constexpr size_t capacity = 256;
-    struct Slot {
+    struct Held {
         Event event;
-        const Format* format = nullptr;  // of its latest line
-        size_t writer = 0;
+        const Format* format;  // of its latest line
+        size_t writer;
     };
 
-    bool join(const Format& format, size_t writer);
+    bool join(const Held& later);
 
     Sink sink_;
-    std::vector<Slot> slots_{capacity};
-    size_t oldest_ = 1, next_ = 1;  // events count from 1, so that 0 is none
+    std::deque<Held> held_;
 };
 
 }  // namespace ibcheck::explain

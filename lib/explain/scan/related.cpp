@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "ibcheck/base/text.hpp"
-#include "regex.hpp"
+#include "pattern.hpp"
 
 namespace ibcheck::explain {
 namespace {
@@ -25,17 +25,16 @@ constexpr std::string_view signs =
 
 }  // namespace
 
-std::string related_expression() {
-    return fmt::format("(?i:({0}).*({1})|({1}).*({0}))|{2}", subjects, troubles, signs);
-}
-
 bool looks_related(std::string_view line) {
-    static const auto related = Regex::compile(related_expression());
+    static const auto related =
+        compile_regex(fmt::format("(?i:({0}).*({1})|({1}).*({0}))|{2}", subjects, troubles, signs));
     // Healthy jobs print these levels, about plugins that are absent and devices that they pass over. The
     // line on a requeue is about an attempt in which the job's script never ran.
-    static const auto chatter = Regex::compile(R"(NCCL (INFO|TRACE) |UCX (DEBUG|TRACE|INFO|DATA) |unused env|)"
-                                               R"(ibcheck: job \d+ was requeued before it started)");
-    return related->occurs_in(line) && (!chatter->occurs_in(line) || contains(line, "NCCL WARN"));
+    static const auto chatter = compile_regex(R"(NCCL (INFO|TRACE) |UCX (DEBUG|TRACE|INFO|DATA) |unused env|)"
+                                              R"(ibcheck: job \d+ was requeued before it started)");
+    const re2::StringPiece text(line.data(), line.size());
+    if (!RE2::PartialMatch(text, *related)) return false;
+    return !RE2::PartialMatch(text, *chatter) || contains(line, "NCCL WARN");
 }
 
 bool same_but_digits(std::string_view a, std::string_view b) {

@@ -6,8 +6,6 @@
 
 namespace ibcheck::explain {
 
-// Matches at least every such line, as a part of a larger text.
-std::string related_expression();
 bool looks_related(std::string_view line);
 bool same_but_digits(std::string_view a, std::string_view b);
 

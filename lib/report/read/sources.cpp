@@ -1,6 +1,5 @@
 #include "ibcheck/report/read/sources.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,8 +7,8 @@
 #include <cerrno>
 #include <set>
 
-#include "bytes.hpp"
 #include "ibcheck/base/file.hpp"
+#include "ibcheck/report/read/unpack.hpp"
 #include "pieces.hpp"
 #include "record_line.hpp"
 
@@ -22,6 +21,10 @@ bool is_state(const std::string& path) {
     return starts_with(fs::path(path).filename().string(), "state.json");
 }
 
+bool is_journal(const std::string& path) {
+    return ends_with(path, ".journal") || ends_with(path, ".journal~");
+}
+
 // A node's own file holds nothing but records.
 bool is_own_file(const std::string& path) {
     return ends_with(path, "records.jsonl") || ends_with(path, "records.jsonl.1");
@@ -31,9 +34,8 @@ bool is_own_file(const std::string& path) {
 class Walk {
   public:
     using Visit = std::function<Status(const std::string& path, const struct stat& about, bool named)>;
-    using Skip = std::function<void(const Error&)>;
 
-    Walk(Visit visit, Skip skip) : visit_(std::move(visit)), skip_(std::move(skip)) {}
+    Walk(Visit visit, SkipFile skip) : visit_(std::move(visit)), skip_(std::move(skip)) {}
 
     Status from(const std::string& path, bool named = true) {
         struct stat about {};
@@ -51,7 +53,7 @@ class Walk {
 
   private:
     Visit visit_;
-    Skip skip_;
+    SkipFile skip_;
     std::set<std::pair<dev_t, ino_t>> folders_;  // so that a link to a parent ends
 };
 
@@ -62,13 +64,38 @@ class RecordReader {
 
     const Intake& intake() const { return intake_; }
 
-    Status read_file(int descriptor, const std::string& name) {
-        Bytes bytes(descriptor);
-        uint64_t all = UINT64_MAX;
-        const Status done = TarHeader::parse(bytes.peek(TarHeader::block))
-                                ? read_archive(bytes, name)
-                                : read_text(bytes, all, name, is_own_file(name));
-        return bytes.error() != 0 ? system_error(name, bytes.error()) : done;
+    Status read_path(const std::string& path) {
+        const auto visit = [this](const InputFile& file) -> Status {
+            if (file.in_archive && is_state(file.path)) return {};
+            return read_text(file);
+        };
+        return unpack(path, visit, [this](const Error& why) { skip(why); });
+    }
+
+    Status read_text(const InputFile& file) {
+        if (is_journal(file.path))
+            return Error{file.name +
+                         " is a journal's own file; use: journalctl -t ibcheck --file FILE | ibcheck ... --records -"};
+        Result<std::string_view> bytes = file.next();
+        const bool binary = bytes && starts_as_binary(*bytes), own = is_own_file(file.path);
+        const Intake before = intake_;
+        bool marked = false;
+        Pieces pieces([&](const Piece& piece) {
+            marked = marked || (binary && has_mark_of_record(piece.text));
+            take_piece(piece, file.name, own);
+        });
+        for (; bytes && !bytes->empty() && intake_.records < enough_; bytes = file.next()) pieces.add(*bytes);
+        pieces.finish();
+        if (!bytes) return bytes.error();
+        // Otherwise it would look like a cluster where nothing happened.
+        if (binary && !marked) {
+            intake_ = before;
+            return Error{file.name +
+                         " holds no record, and is not plain text; if it is UTF-16, use: iconv -f UTF-16 -t UTF-8 FILE "
+                         "| ibcheck ... --records -"};
+        }
+        ++intake_.files;
+        return {};
     }
 
     void skip(const Error& why) {
@@ -76,58 +103,10 @@ class RecordReader {
     }
 
   private:
-    // Its files are treated as a folder's are. Zeros end an archive, and another may follow, as from several hosts.
-    Status read_archive(Bytes& bytes, const std::string& name) {
-        for (std::string_view block; !(block = bytes.take(TarHeader::block)).empty() && !has_enough();) {
-            if (trim(block).empty()) continue;
-            const std::optional<TarHeader> header = TarHeader::parse(block);
-            if (!header) {
-                skip({name + " is damaged or holds a file of over 8 GiB, and the rest of it was not read; use tar xf"});
-                break;
-            }
-            const std::string member = header->name + " in " + name;
-            uint64_t left = header->size;
-            if (header->is_file && !is_state(header->name)) {
-                if (const Status done = read_text(bytes, left, member, is_own_file(header->name)); !done)
-                    skip(done.error());
-            }
-            for (size_t taken = 1; left > 0 && taken > 0; left -= taken) taken = bytes.take(left).size();
-            if (left > 0) skip({member + " is cut short"});
-            bytes.take((TarHeader::block - header->size % TarHeader::block) % TarHeader::block);
-        }
-        return {};
-    }
-
-    // Reads at most `left` bytes, and counts them off.
-    Status read_text(Bytes& bytes, uint64_t& left, const std::string& name, bool own) {
-        const std::string_view start = bytes.peek(left);
-        if (const std::optional<std::string> why = why_not_text(start)) return Error{name + " " + *why};
-        const bool binary = starts_as_binary(start);
-        const Intake before = intake_;
-        bool marked = false;
-        Pieces pieces([&](const Piece& piece) {
-            marked = marked || (binary && has_mark_of_record(piece.text));
-            take_piece(piece, name, own);
-        });
-        for (std::string_view chunk; !has_enough() && !(chunk = bytes.take(left)).empty(); left -= chunk.size())
-            pieces.add(chunk);
-        pieces.finish();
-        // Otherwise it would look like a cluster where nothing happened.
-        if (binary && !marked) {
-            intake_ = before;
-            return Error{name +
-                         " holds no record, and is not plain text; pipe a compressed file through zcat, or UTF-16 "
-                         "through iconv, to --records -"};
-        }
-        ++intake_.files;
-        return {};
-    }
-
     void take_piece(const Piece& piece, const std::string& name, bool own) {
         const auto place = [&] { return fmt::format("line {} of {}", piece.line, name); };
-        // cat of a log and its rotated copies leaves compressed data after the text.
-        if (const std::optional<std::string> why = why_not_text(piece.text.substr(label_length(piece.text))))
-            skip({place() + " " + *why});
+        if (starts_compressed(piece.text.substr(label_length(piece.text))))
+            skip({place() + " starts compressed data after text; give each file by itself"});
         if (!piece.overlong && !contains(piece.text, mention_)) return;
         for (RecordLine& line : RecordLine::parse(piece.text)) {
             const Kind kind = own && line.kind == Kind::Unrelated ? Kind::Damaged : line.kind;
@@ -141,8 +120,6 @@ class RecordReader {
             take_(std::move(line.record));
         }
     }
-
-    bool has_enough() const { return intake_.records >= enough_; }
 
     std::function<void(Record)> take_;
     std::string mention_;
@@ -175,12 +152,11 @@ Result<Intake> read_records(const std::vector<std::string>& paths, const std::fu
         [&](const std::string& path, const struct stat& about, bool named) -> Status {
             // A pipe that nobody named might never end.
             if (!named && (!S_ISREG(about.st_mode) || is_state(path))) return {};
-            const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-            return file ? reader.read_file(file.get(), path) : system_error(path, errno);
+            return reader.read_path(path);
         },
         [&](const Error& why) { reader.skip(why); });
     for (const std::string& path : paths) {
-        const Status done = path == "-" ? reader.read_file(STDIN_FILENO, "standard input") : walk.from(path);
+        const Status done = path == "-" ? reader.read_path(path) : walk.from(path);
         if (!done) return Error{"cannot read records: " + done.error().message};
     }
     return reader.intake();
@@ -204,13 +180,19 @@ std::optional<std::string> why_not_overwrite(const std::string& output, const st
     for (const std::string& input : inputs) {
         if (input != "-") (void)walk.from(input);  // an input that is missing is reported when it is read
     }
-    const Descriptor file(open(output.c_str(), O_RDONLY | O_CLOEXEC));
-    if (why || !file) return why;
+    if (why || access(output.c_str(), R_OK) != 0) return why;
     RecordReader reader([](const Record&) {}, "", 1);
-    const Status read = reader.read_file(file.get(), output);
+    bool packed = false;
+    const auto read_plain_text = [&](const InputFile& file) -> Status {
+        packed = file.compressed || file.in_archive;
+        if (packed) return {};
+        return reader.read_text(file);
+    };
+    // A page named "-" is a file of that name.
+    const Status read = unpack(fs::absolute(output), read_plain_text, [&](const Error&) { packed = true; });
     const Intake& found = reader.intake();
     if (found.records + found.later_format + found.withheld + found.unrecognised > 0) return "it holds records";
-    if (!read || found.unreadable > 0) return "it is not plain text, and may hold records";
+    if (!read || packed || found.unreadable > 0) return "it is not plain text, and may hold records";
     return std::nullopt;
 }
 

@@ -1,16 +1,13 @@
 #include "explained.hpp"
 
-#include <stdexcept>
-
 namespace ibcheck::explain {
 
 Explanation explained(const std::string& log, const JobFacts& facts, size_t piece) {
-    Result<Explainer> explainer = Explainer::create(REGEX_MODULE);
-    if (!explainer) throw std::runtime_error(explainer.error().message);
-    explainer->begin("job.out");
+    Explainer explainer;
+    explainer.begin("job.out");
     for (size_t start = 0; start < log.size(); start += piece)
-        explainer->feed(std::string_view(log).substr(start, piece));
-    return explainer->finish(facts);
+        explainer.feed(std::string_view(log).substr(start, piece));
+    return explainer.finish(facts);
 }
 
 std::vector<std::string> suspects(const std::string& log, const JobFacts& facts) {

@@ -1,4 +1,4 @@
-// Reads records from files, folders, tar archives and standard input, in bounded memory.
+// Reads records from files, folders, archives and standard input, in bounded memory.
 #pragma once
 
 #include <functional>
@@ -15,7 +15,7 @@ namespace ibcheck::report {
 struct Intake {
     uint64_t files = 0, records = 0;
     uint64_t unrelated = 0, damaged = 0, later_format = 0, withheld = 0;  // lines
-    uint64_t unreadable = 0;                                              // files that a folder held
+    uint64_t unreadable = 0;                                              // files that a folder or an archive held
     std::string first_damaged, first_unreadable;
     uint64_t unrecognised = 0;  // lines with a record among other text
     std::string first_unrecognised;
