@@ -219,7 +219,7 @@ Status unpack(const std::string& path, const VisitFile& visit, const SkipFile& s
         unpacker.file_size += static_cast<size_t>(size);
         return std::string_view(buffer.data(), static_cast<size_t>(size));
     };
-    return unpacker.read({.path = path, .name = name, .next = next}, 0);
+    return unpacker.read(InputFile{.path = path, .name = name, .next = next}, 0);
 }
 
 bool starts_compressed(std::string_view bytes) {
