@@ -12,62 +12,30 @@ constexpr unsigned char escape = 0x1b;
 // The bytes of a no-break space, with which mail programs keep columns.
 constexpr unsigned char no_break_first = 0xc2, no_break_second = 0xa0;
 
-// Whether eight bytes are printable ASCII, and none is a space that another follows. It reads nine.
-bool is_plain(const char* bytes) {
-    constexpr uint64_t ones = 0x0101010101010101, high = 0x80 * ones;
-    uint64_t own = 0, next = 0;
-    std::memcpy(&own, bytes, sizeof own);
-    std::memcpy(&next, bytes + 1, sizeof next);
-    const uint64_t not_two_spaces = (own ^ ' ' * ones) | (next ^ ' ' * ones);
-    return ((own | (own - ' ' * ones) | ((not_two_spaces - ones) & ~not_two_spaces)) & high) == 0;
-}
-
 }  // namespace
 
 void Flow::append(std::string_view bytes) {
     if (buffer_.size() <= size_ + bytes.size()) buffer_.resize(size_ + bytes.size() + 1);
-    const char* const end = bytes.data() + bytes.size();
-    for (const char* next = bytes.data(); next != end; ++next) {
-        if (escape_ != Escape::none && swallowed_by_escape(static_cast<unsigned char>(*next))) continue;
-        if (next = copy_words(next, end); next == end) break;
-        take_special(static_cast<unsigned char>(*next));
+    for (const char letter : bytes) {
+        const auto byte = static_cast<unsigned char>(letter);
+        if (escape_ == Escape::none || !swallowed_by_escape(byte)) take(byte);
     }
     if (!line_is_listed_ && size_ - line_start_ > enough_for_prefix) list_line();
 }
 
-// Nearly every byte passes through here, so it takes eight at once where it can, and folds spaces without a branch.
-const char* Flow::copy_words(const char* next, const char* end) {
-    char* const buffer = buffer_.data();
-    size_t size = size_;
-    if (size > 0 && (buffer[size - 1] != ' ' || *next != ' ')) {
-        for (; end - next > 8 && is_plain(next); next += 8, size += 8) std::memcpy(buffer + size, next, 8);
-    }
-    unsigned after_space = size == 0 || buffer[size - 1] == ' ' ? 1 : 0;
-    for (; next != end; ++next) {
-        const auto byte = static_cast<unsigned char>(*next);
-        if (byte < ' ' || byte == no_break_second) break;
-        const unsigned space = byte == ' ' ? 1 : 0;
-        buffer[size] = static_cast<char>(byte);
-        size += 1 - (space & after_space);
-        after_space = space;
-    }
-    size_ = size;
-    return next;
-}
-
-void Flow::take_special(unsigned char byte) {
-    if (byte == '\n' || byte == '\r') {
+void Flow::take(unsigned char byte) {
+    const bool ends_no_break_space = byte == no_break_second && size_ > line_start_ &&
+                                     static_cast<unsigned char>(buffer_[size_ - 1]) == no_break_first;
+    if (ends_no_break_space) {
+        --size_;
+        add_space();
+    } else if (byte > ' ') {
+        buffer_[size_++] = static_cast<char>(byte);
+    } else if (byte == '\n' || byte == '\r') {
         end_line();
         if (byte == '\n') ++number_;  // as grep -n counts
     } else if (byte == escape) {
         escape_ = Escape::begun;
-    } else if (byte == no_break_second) {
-        if (size_ > line_start_ && static_cast<unsigned char>(buffer_[size_ - 1]) == no_break_first) {
-            --size_;
-            add_space();
-        } else {
-            buffer_[size_++] = static_cast<char>(byte);
-        }
     } else if (byte != 0) {  // without its zeros, UTF-16 reads as ASCII
         add_space();
     }

@@ -31,8 +31,7 @@ class Flow {
   private:
     enum class Escape { none, begun, parameters };
 
-    const char* copy_words(const char* next, const char* end);
-    void take_special(unsigned char byte);
+    void take(unsigned char byte);
     bool swallowed_by_escape(unsigned char byte);
     void add_space();
     void list_line();

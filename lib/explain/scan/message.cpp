@@ -10,7 +10,7 @@ namespace ibcheck::explain {
 namespace {
 
 // Vendor error 81 and vendor error 0x81 both occur, and are not the same.
-inline std::optional<unsigned> number_in(std::string_view text, int base = 10) {
+std::optional<unsigned> number_in(std::string_view text, int base = 10) {
     if (text.empty()) return std::nullopt;
     const bool is_hex = text.size() > 2 && text[0] == '0' && text[1] == 'x';
     unsigned value = 0;
