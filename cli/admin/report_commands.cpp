@@ -90,7 +90,8 @@ Exit explain_command(const Options& options) {
     if (!options.job.empty()) return explain_job(options, explainer);
     if (options.collect || !options.records.empty()) return Error{"--records and --collect need --job"};
     if (options.files.empty() && isatty(STDIN_FILENO) != 0) log_line("paste the job's output, then press Ctrl-D");
-    for (const std::string& path : options.files.empty() ? std::vector<std::string>{"-"} : options.files) {
+    const std::vector<std::string> paths = options.files.empty() ? std::vector<std::string>{"-"} : options.files;
+    for (const std::string& path : paths) {
         if (const Status read = explainer.read(path); !read) return read.error();
     }
     const explain::Explanation explanation = explainer.finish();

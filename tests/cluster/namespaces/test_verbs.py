@@ -42,7 +42,8 @@ def test_a_check_asks_firmware_for_little_and_a_hung_adapter_that_does_not_count
     commands = cluster.firmware_commands("n2", lambda: cluster.sh("srun -N3 true"))
     assert verdicts(cluster) == [("ok", True)] * 3
     # One query of the port, one set of objects, and a queue pair each for the loopback and the two partners.
-    assert [commands[purpose] for purpose in ("attributes", "pkeys", "pd-mr-cq", "qp")] == [5, 2, 3, 3 * 4]
+    # The epilog opens no device, and reads four of the port's files.
+    assert [commands[purpose] for purpose in ("attributes", "pkeys", "pd-mr-cq", "qp")] == [5 + 4 * 5, 2, 3, 3 * 4]
 
 
 def test_two_subnets_under_one_fabric_name_are_tested_apart(cluster):
