@@ -46,7 +46,7 @@ def srun_on_eight_rails(site_scripts: bool) -> None:
         checked, idle, without = times.values()
         site = "with" if site_scripts else "without"
         ratio(f"`srun -N8 true` on 8 rails, {site} a site's prolog: with the plugin against without",
-              list(zip(checked, without)), None, middle=statistics.mean)
+              list(zip(checked, without)), None if site_scripts else 1.5, middle=statistics.mean)
         ratio("the same, with a plugin whose hooks do nothing", list(zip(idle, without)), None, middle=statistics.mean)
         slow = [sum(seconds > 1 for seconds in side) for side in times.values()]
         row("jobs of 40 that took over a second, with ibcheck, with that plugin and with none",
@@ -92,10 +92,30 @@ def firmware_commands() -> None:
         ours = cluster.firmware_commands("n2", lambda: prolog(cluster))
         theirs = cluster.firmware_commands("n2", lambda: pingpong(cluster))
         assert cluster.records("n2")[-1]["exchanges"] == 2
-        ratio("firmware commands for a healthy port, against one end of `ibv_rc_pingpong`",
-              [(sum(ours.values()), sum(theirs.values()))], 2, "")
+        # The verdict does not wait for the objects to be destroyed.
+        before = sum(ours.values()) - ours["teardown"]
+        row("firmware commands for a healthy port before the verdict", str(before), "at most 30", before <= 30)
+        row("the same without the error counters, which sysfs gives one at a time", str(before - ours["counters"]))
+        row("firmware commands of one end of `ibv_rc_pingpong`", str(sum(theirs.values())))
         row("those of the prolog", parts(ours))
         row("those of `ibv_rc_pingpong`", parts(theirs))
+
+
+def threads() -> None:
+    """Slow firmware draws the check out, so that no thread is missed."""
+    with running(Layout(nodes=3, rails=8)) as cluster:
+        complete_adapters(cluster)
+        cluster.before("export FIRMWARE_US=20000")
+        tasks = cluster.lab.path("n1", "var/log/tasks")
+        with ThreadPoolExecutor() as pool:
+            watch = f"until [[ -e /tmp/done ]]; do echo /proc/{cluster.agents('n1')[0]}/task/*; done >/var/log/tasks"
+            pool.submit(cluster.sh, watch, on="n1")
+            wait_for("the first count", tasks.exists)
+            prolog(cluster)
+            (cluster.lab.tmp / "done").touch()
+        assert cluster.records("n1")[-1]["exchanges"] == 16
+        count = len(set(tasks.read_text().split()))
+        row("threads that the driver's agent uses for a prolog on 8 adapters", str(count), "at most 14", count <= 14)
 
 
 def adapters_side_by_side(runs: int) -> None:

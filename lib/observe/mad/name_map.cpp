@@ -7,11 +7,12 @@ Result<std::string> read_name_map(const std::string& path) {
     // Where Enterprise Linux, Debian and MLNX_OFED keep it.
     const std::vector<std::string> usual{"/etc/rdma/ib-node-name-map", "/etc/opensm/ib-node-name-map",
                                          "/etc/infiniband-diags/ib-node-name-map"};
-    Result<std::string> map = Error{};
-    for (const std::string& one : path.empty() ? usual : std::vector{path}) {
-        if ((map = read_file(one, 16U << 20U))) break;
+    constexpr size_t limit = 16U << 20U;
+    if (!path.empty()) return read_file(path, limit);
+    for (const std::string& one : usual) {
+        if (Result<std::string> map = read_file(one, limit)) return map;
     }
-    return map;
+    return Error{"there is no node name map"};
 }
 
 std::string mapped_name(const std::string& map, const std::string& guid, const std::string& otherwise) {
