@@ -18,8 +18,6 @@ class Flow {
     };
 
     void append(std::string_view bytes);
-    // In place of lines that are left out.
-    void skip(uint64_t lines);
     void close();
     // Drops the text before `offset`; later offsets fall by as much.
     void forget(size_t offset);
@@ -33,8 +31,7 @@ class Flow {
   private:
     enum class Escape { none, begun, parameters };
 
-    const char* copy_words(const char* next, const char* end);
-    void take_special(unsigned char byte);
+    void take(unsigned char byte);
     bool swallowed_by_escape(unsigned char byte);
     void add_space();
     void list_line();
