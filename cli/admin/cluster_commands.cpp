@@ -63,8 +63,7 @@ Exit sweep_command(const Options& options) {
         const size_t group = options.group > 0 ? options.group : pairtest::max_sweep_nodes;
         const Result<Sweep> sweep = pairtest::sweep_nodes(context, cluster, options.nodes, group);
         if (!sweep) return sweep.error();
-        options.json ? print(report::sweep_json(*sweep))
-                     : print(report::sweep_text(*sweep, report::Terminal::of_stdout()));
+        options.json ? print(report::sweep_json(*sweep)) : print(report::sweep_text(*sweep, Terminal::of_stdout()));
         if (options.html.empty()) return exit_status(verdict_of(sweep->findings));
         if (const Status written = write_page(options.html, report::sweep_html(*sweep)); !written)
             return written.error();
@@ -77,8 +76,7 @@ Exit status_command(const Options& options) {
     return with_cluster(options, [&](const node::CheckContext& context, rpc::Cluster& cluster) -> Exit {
         const Result<report::ClusterStatus> status = report::ask_status(context, cluster, options.nodes);
         if (!status) return status.error();
-        options.json ? print(report::status_json(*status))
-                     : print(report::status_text(*status, report::Terminal::of_stdout()));
+        options.json ? print(report::status_json(*status)) : print(report::status_text(*status, Terminal::of_stdout()));
         return exit_status(status->verdict());
     });
 }

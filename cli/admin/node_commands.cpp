@@ -42,8 +42,7 @@ Exit learn_command(const Options& options) {
 
 Exit doctor_command(const Options& options) {
     const doctor::Advices advices = doctor::examine(context_of(options, site_of(options)));
-    options.json ? print(doctor::advices_json(advices))
-                 : print(doctor::advices_text(advices, report::Terminal::of_stdout()));
+    options.json ? print(doctor::advices_json(advices)) : print(doctor::advices_text(advices, Terminal::of_stdout()));
     return exit_status(doctor::verdict_on(advices));
 }
 
@@ -52,8 +51,8 @@ Exit selftest_command(const Options& options) {
     Result<Checked> checked = check_read_only(options);
     if (!checked) return checked.error();
     if (checked->result.ports().empty()) return Error{"this node has no RDMA port"};
-    const doctor::Selftest selftest = doctor::run_selftest(checked->context, std::move(checked->result), options.output,
-                                                           report::Terminal::of_stdout());
+    const doctor::Selftest selftest =
+        doctor::run_selftest(checked->context, std::move(checked->result), options.output, Terminal::of_stdout());
     options.json ? print(selftest.json) : print(selftest.text);
     if (!selftest.packed && !options.output.empty()) return selftest.packed.error();
     if (!selftest.packed) log_line("no file was written; name one with --output: " + selftest.packed.error().message);

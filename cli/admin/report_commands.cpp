@@ -43,7 +43,7 @@ Exit explain_job(const Options& options, explain::Explainer& explainer) {
         json["job"] = report::job_json(*report);
         print(json);
     } else {
-        print(explain::explanation_text(*explanation, report::job_answer(*report), report::Terminal::of_stdout()));
+        print(explain::explanation_text(*explanation, report::job_answer(*report), Terminal::of_stdout()));
     }
     return explanation->files.empty() && explanation->suspects.empty() ? exit_status(Verdict::Unknown) : 0;
 }
@@ -71,7 +71,7 @@ Exit report_command(const Options& options) {
     if (options.json) {
         print(report::report_json(*report));
     } else if (options.html.empty()) {
-        print(options.csv ? report::report_csv(*report) : report::report_text(*report, report::Terminal::of_stdout()));
+        print(options.csv ? report::report_csv(*report) : report::report_text(*report, Terminal::of_stdout()));
     }
     return 0;
 }
@@ -81,7 +81,7 @@ Exit job_command(const Options& options) {
     const auto lookup = report::JobLookup::start(options.job, Seconds(options.records.empty() ? 10 : 2));
     const Result<report::JobReport> report = lookup ? report_on_job(options, *lookup) : lookup.error();
     if (!report) return report.error();
-    options.json ? print(report::job_json(*report)) : print(report::job_text(*report, report::Terminal::of_stdout()));
+    options.json ? print(report::job_json(*report)) : print(report::job_text(*report, Terminal::of_stdout()));
     return report->has_evidence() ? 0 : exit_status(Verdict::Unknown);
 }
 
@@ -96,7 +96,7 @@ Exit explain_command(const Options& options) {
     }
     const explain::Explanation explanation = explainer.finish();
     options.json ? print(explanation_json(explanation))
-                 : print(explain::explanation_text(explanation, "", report::Terminal::of_stdout()));
+                 : print(explain::explanation_text(explanation, "", Terminal::of_stdout()));
     return 0;
 }
 

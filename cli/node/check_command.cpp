@@ -2,7 +2,7 @@
 
 #include "../setup.hpp"
 #include "ibcheck/node/link_quality.hpp"
-#include "ibcheck/report/write/node.hpp"
+#include "ibcheck/view/node.hpp"
 
 namespace ibcheck::cli {
 
@@ -26,8 +26,8 @@ Exit check_command(const Options& options) {
             return Error{"--link-quality needs mlxlink, or mstlink from the package mstflint; LinkTool= can name it"};
         node::add_link_quality(checked->context, checked->result, false);
     }
-    const report::NodeView view = report::view_of(checked->context.node, checked->result);
-    options.json ? print(report::node_json(view)) : print(report::node_text(view, report::Terminal::of_stdout()));
+    const NodeView view = view_of(checked->context.node, checked->result);
+    options.json ? print(node_json(view)) : print(node_text(view, Terminal::of_stdout()));
     return exit_status(verdict_of(view.findings));
 }
 

@@ -11,7 +11,7 @@
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/node/check.hpp"
-#include "ibcheck/report/write/node.hpp"
+#include "ibcheck/view/node.hpp"
 
 namespace ibcheck::cli {
 namespace {
@@ -76,7 +76,7 @@ void print(const Json::Value& json) {
 
 void print(const Record& record, bool json) {
     if (json) return print(to_json(record));
-    print(report::findings_text(record.findings, report::Terminal::of_stdout()));
+    print(findings_text(record.findings, Terminal::of_stdout()));
     for (const Action& action : record.actions) print(action.sentence() + "\n");
 }
 

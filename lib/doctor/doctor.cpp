@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "ibcheck/base/json.hpp"
-#include "ibcheck/report/write/terminal.hpp"
+#include "ibcheck/view/terminal.hpp"
 
 namespace ibcheck::doctor {
 namespace {
@@ -51,15 +51,14 @@ Verdict verdict_on(const Advices& advices) {
     return static_cast<Verdict>(worst);
 }
 
-std::string advices_text(const Advices& advices, const report::Terminal& terminal) {
+std::string advices_text(const Advices& advices, const Terminal& terminal) {
     std::string text;
     for (const Advice& advice : advices) {
         // What has a change to go with it costs the site something, however little.
         const bool is_note = advice.severity == Severity::Info && !advice.change.empty();
         const std::string word = is_note ? "note" : name_of(static_cast<Verdict>(advice.severity));
         text += terminal.paint(word, advice.severity) +
-                report::paragraph(fmt::format("{:<7}{:<15}", "", advice.topic), advice.observed, terminal)
-                    .substr(word.size());
+                paragraph(fmt::format("{:<7}{:<15}", "", advice.topic), advice.observed, terminal).substr(word.size());
         // Not folded, since it is there to be copied.
         for (const std::string& line : split(advice.change, "\n"))
             text += fmt::format("{:<22}-> {}\n", "", printable(line));

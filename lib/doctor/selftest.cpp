@@ -52,16 +52,16 @@ Json::Value step_json(const SelftestStep& step) {
     return write.object;
 }
 
-std::string steps_text(const std::vector<SelftestStep>& steps, const report::Terminal& terminal, bool with_answers) {
+std::string steps_text(const std::vector<SelftestStep>& steps, const Terminal& terminal, bool with_answers) {
     std::string text;
     for (const SelftestStep& step : steps) {
         const std::string label =
             printable(fmt::format("{} {:<16}", step.port.empty() ? "node" : step.port, step.name));
-        text += report::paragraph(label, step.result, terminal);
+        text += paragraph(label, step.result, terminal);
         if (step.command.empty()) continue;
         const char* outcome = !step.agrees ? "compare" : *step.agrees ? "agrees with" : "DIFFERS from";
-        text += report::paragraph(std::string(label.size(), ' '), fmt::format("({}: {})", outcome, command_text(step)),
-                                  terminal);
+        text +=
+            paragraph(std::string(label.size(), ' '), fmt::format("({}: {})", outcome, command_text(step)), terminal);
         for (std::string line : split(with_answers ? step.answer : "", "\n")) {
             std::replace(line.begin(), line.end(), '\t', ' ');
             text += "    | " + printable(line) + "\n";
@@ -93,7 +93,7 @@ Status pack(const std::string& path, const std::map<std::string, std::string>& f
 }  // namespace
 
 Selftest run_selftest(const node::CheckContext& context, node::CheckResult checked, const std::string& output,
-                      const report::Terminal& terminal) {
+                      const Terminal& terminal) {
     node::add_link_quality(context, checked, false);
     std::vector<SelftestStep> steps = selftest_steps(context, checked);
     ProgressLine progress;
@@ -104,7 +104,7 @@ Selftest run_selftest(const node::CheckContext& context, node::CheckResult check
     progress.clear();
 
     const std::string path = output.empty() ? "ibcheck-selftest-" + context.node + ".tar.gz" : output;
-    const report::NodeView view = report::view_of(context.node, checked);
+    const NodeView view = view_of(context.node, checked);
     JsonWriter write;
     write("format", format_version);
     write("release", release_text());
@@ -112,14 +112,14 @@ Selftest run_selftest(const node::CheckContext& context, node::CheckResult check
     write("findings", checked.findings);
     for (const SelftestStep& step : steps) write.object["steps"].append(step_json(step));
     const std::string whole =
-        fmt::format("ibcheck {}\n\n{}\n{}", release_text(), report::node_text(view, {}), steps_text(steps, {}, true));
+        fmt::format("ibcheck {}\n\n{}\n{}", release_text(), node_text(view, {}), steps_text(steps, {}, true));
     const Status packed = pack(path,
                                {{"selftest.txt", whole},
                                 {"selftest.json", json_indented(write.object)},
-                                {"check.json", json_indented(report::node_json(view))}},
+                                {"check.json", json_indented(node_json(view))}},
                                context.settings);
 
-    std::string text = steps_text(steps, terminal, false) + report::findings_text(checked.findings, terminal);
+    std::string text = steps_text(steps, terminal, false) + findings_text(checked.findings, terminal);
     if (packed) text += printable("The tools' answers and a capture are in " + path + ", for a bug report.") + "\n";
     if (!packed) write.object.removeMember("file");
     const bool all = all_in(steps, [](const SelftestStep& step) { return step.worked && step.agrees.value_or(true); });

@@ -11,7 +11,7 @@
 #include "ibcheck/observe/mlxlink/mlxlink.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"
 #include "ibcheck/observe/verbs/exchange.hpp"
-#include "ibcheck/report/write/node.hpp"
+#include "ibcheck/view/node.hpp"
 #include "selftest_steps.hpp"
 
 namespace ibcheck::doctor {
@@ -121,8 +121,8 @@ class PortSteps {
         }
         const std::string tool = node::link_tool(context_.settings);
         if (tool.empty() || !mlxlink::can_read(port_)) return;
-        add("link quality", port_.quality ? report::quality_text(*port_.quality) : "",
-            {tool, "-d", adapter.pci, "-m", "-c"}, port_.quality ? port_.quality->serial : "");
+        add("link quality", port_.quality ? quality_text(*port_.quality) : "", {tool, "-d", adapter.pci, "-m", "-c"},
+            port_.quality ? port_.quality->serial : "");
     }
 
   private:

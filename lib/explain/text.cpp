@@ -14,14 +14,14 @@ std::string place_of(const Placed& event, const Explanation& explanation) {
 }
 
 // A path or an address can be longer than the screen, and `paragraph` breaks only between words.
-std::string fitted(const std::string& label, const std::string& text, const report::Terminal& terminal) {
+std::string fitted(const std::string& label, const std::string& text, const Terminal& terminal) {
     std::vector<std::string> words = split(printable(text), " ");
     for (std::string& word : words) word = shorten(std::move(word), terminal.width - label.size());
-    return report::paragraph(label, join(words, " "), terminal);
+    return paragraph(label, join(words, " "), terminal);
 }
 
 // One line for each cause, since a failed job repeats a few causes on every rank.
-std::string overview(const Explanation& explanation, const report::Terminal& terminal) {
+std::string overview(const Explanation& explanation, const Terminal& terminal) {
     struct Group {
         const Event* first;
         uint64_t count;
@@ -45,7 +45,7 @@ std::string overview(const Explanation& explanation, const report::Terminal& ter
     return text.empty() ? "" : "\nAll messages:\n" + text;
 }
 
-std::string related_text(const Explanation& explanation, const report::Terminal& terminal) {
+std::string related_text(const Explanation& explanation, const Terminal& terminal) {
     std::string text;
     for (const RelatedLine& line : explanation.related) {
         const std::string host = line.host.empty() ? "" : ", " + line.host;
@@ -56,8 +56,7 @@ std::string related_text(const Explanation& explanation, const report::Terminal&
 
 }  // namespace
 
-std::string explanation_text(const Explanation& explanation, const std::string& checks,
-                             const report::Terminal& terminal) {
+std::string explanation_text(const Explanation& explanation, const std::string& checks, const Terminal& terminal) {
     std::string rows;
     const auto row = [&](const char* label, const std::string& text) {
         if (!text.empty()) rows += fitted(label, text, terminal);

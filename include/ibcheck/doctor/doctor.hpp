@@ -4,7 +4,7 @@
 #include <json/value.h>
 
 #include "ibcheck/node/context.hpp"
-#include "ibcheck/report/write/terminal.hpp"
+#include "ibcheck/view/terminal.hpp"
 
 namespace ibcheck::doctor {
 
@@ -28,7 +28,7 @@ void fields(Visit& visit, Advice& advice) {
 Advices examine(const node::CheckContext& context);
 
 Verdict verdict_on(const Advices& advices);
-std::string advices_text(const Advices& advices, const report::Terminal& terminal);
+std::string advices_text(const Advices& advices, const Terminal& terminal);
 Json::Value advices_json(const Advices& advices);
 
 }  // namespace ibcheck::doctor

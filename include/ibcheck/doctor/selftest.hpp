@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ibcheck/node/check.hpp"
-#include "ibcheck/report/write/node.hpp"
+#include "ibcheck/view/node.hpp"
 
 namespace ibcheck::doctor {
 
@@ -15,6 +15,6 @@ struct Selftest {
 
 // `output` names the archive. If it is empty, the archive is named after the node.
 Selftest run_selftest(const node::CheckContext& context, node::CheckResult checked, const std::string& output,
-                      const report::Terminal& terminal);
+                      const Terminal& terminal);
 
 }  // namespace ibcheck::doctor

@@ -4,7 +4,7 @@
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/report/history/history.hpp"
 #include "ibcheck/report/job/job_report.hpp"
-#include "ibcheck/report/write/node.hpp"
+#include "ibcheck/view/node.hpp"
 #include "report/job/words.hpp"
 
 namespace ibcheck::report {

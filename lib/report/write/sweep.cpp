@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "ibcheck/base/json.hpp"
-#include "ibcheck/report/write/node.hpp"
+#include "ibcheck/view/node.hpp"
 #include "sweep_figures.hpp"
 
 namespace ibcheck::report {

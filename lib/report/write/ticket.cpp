@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "ibcheck/report/write/node.hpp"
+#include "ibcheck/view/node.hpp"
 
 namespace ibcheck::report {
 namespace {

@@ -105,8 +105,7 @@ TEST(Sweep, NamesADeadPortASlowPortAndASlowPair) {
     };
     const Sweep sweep = sweep_group(group, quietly);
     EXPECT_EQ(summary_of(sweep.findings), "fault pair.unreachable n1, warn pair.slow n5");
-    EXPECT_TRUE(
-        contains(report::sweep_text(sweep, report::Terminal()), "slow pair: n0 n0 with n7 n7: 30 us (median 2)"));
+    EXPECT_TRUE(contains(report::sweep_text(sweep, Terminal()), "slow pair: n0 n0 with n7 n7: 30 us (median 2)"));
 }
 
 TEST(Sweep, NamesStayTextInThePage) {

@@ -3,8 +3,8 @@
 
 #include <json/value.h>
 
-#include "ibcheck/report/write/terminal.hpp"
 #include "ibcheck/slurm/notes.hpp"
+#include "ibcheck/view/terminal.hpp"
 
 namespace ibcheck::report {
 

@@ -6,9 +6,9 @@
 #include <map>
 
 #include "ibcheck/report/read/sources.hpp"
-#include "ibcheck/report/write/terminal.hpp"
 #include "ibcheck/slurm/job_history.hpp"
 #include "ibcheck/slurm/notes.hpp"
+#include "ibcheck/view/terminal.hpp"
 
 namespace ibcheck::report {
 

@@ -5,8 +5,8 @@
 
 #include "ibcheck/base/names.hpp"
 #include "ibcheck/model/self_report.hpp"
-#include "ibcheck/report/write/terminal.hpp"
 #include "ibcheck/slurm/scheduler.hpp"
+#include "ibcheck/view/terminal.hpp"
 
 namespace ibcheck::report {
 

@@ -3,7 +3,7 @@
 #include <json/value.h>
 
 #include "ibcheck/model/sweep.hpp"
-#include "ibcheck/report/write/terminal.hpp"
+#include "ibcheck/view/terminal.hpp"
 
 namespace ibcheck::report {
 

@@ -1,4 +1,4 @@
-#include "ibcheck/report/write/terminal.hpp"
+#include "ibcheck/view/terminal.hpp"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -7,7 +7,8 @@
 
 #include "ibcheck/base/environment.hpp"
 
-namespace ibcheck::report {
+namespace ibcheck {
+inline namespace view {
 
 Terminal Terminal::of_stdout() {
     Terminal terminal;
@@ -59,4 +60,5 @@ std::string paragraph(const std::string& label, const std::string& text, const T
     return folded + "\n";
 }
 
-}  // namespace ibcheck::report
+}  // namespace view
+}  // namespace ibcheck

@@ -1,11 +1,12 @@
-#include "ibcheck/report/write/node.hpp"
+#include "ibcheck/view/node.hpp"
 
 #include <fmt/core.h>
 
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/judge/stack.hpp"
 
-namespace ibcheck::report {
+namespace ibcheck {
+inline namespace view {
 namespace {
 
 std::string port_table(const std::vector<Port>& ports) {
@@ -134,4 +135,5 @@ Json::Value node_json(const NodeView& view) {
     return write.object;
 }
 
-}  // namespace ibcheck::report
+}  // namespace view
+}  // namespace ibcheck

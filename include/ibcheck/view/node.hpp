@@ -5,9 +5,10 @@
 
 #include "ibcheck/model/record.hpp"
 #include "ibcheck/node/check.hpp"
-#include "ibcheck/report/write/terminal.hpp"
+#include "ibcheck/view/terminal.hpp"
 
-namespace ibcheck::report {
+namespace ibcheck {
+inline namespace view {
 
 struct NodeView {
     std::string node, stack;
@@ -30,4 +31,5 @@ std::string quality_text(const LinkQuality& quality);
 // "symbol_error +12, link_downed +1"
 std::string counts_text(const Counts& counts);
 
-}  // namespace ibcheck::report
+}  // namespace view
+}  // namespace ibcheck

@@ -5,7 +5,8 @@
 
 #include "ibcheck/model/finding.hpp"
 
-namespace ibcheck::report {
+namespace ibcheck {
+inline namespace view {
 
 // Where text is going.
 struct Terminal {
@@ -24,4 +25,5 @@ std::string table(const std::vector<std::vector<std::string>>& rows);
 // `label`, then the text folded to the screen, its later lines indented as far. The text is made safe for a terminal.
 std::string paragraph(const std::string& label, const std::string& text, const Terminal& terminal);
 
-}  // namespace ibcheck::report
+}  // namespace view
+}  // namespace ibcheck
