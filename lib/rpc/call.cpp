@@ -54,7 +54,7 @@ void Call::send_proof(Target& target) {
     }
     proof.credential = made->credential;
     target.channel.send(proof);
-    target.channel.sign_with(made->secret, Channel::Side::Caller);
+    sign_lines(target.channel, made->secret, Side::Caller);
     target.sent_proof = true;
 }
 

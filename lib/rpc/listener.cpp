@@ -104,7 +104,7 @@ Status Listener::check_proof(Caller& caller, const Proof& proof) {
     const Result<std::string> secret = (*authenticator_)->verify(proof.credential, proof.claim(caller.hello));
     if (!secret) return secret.error();
     caller.incoming.node = proof.node;
-    caller.incoming.channel.sign_with(*secret, Channel::Side::Callee);
+    sign_lines(caller.incoming.channel, *secret, Side::Callee);
     caller.incoming.channel.send(Reply());
     return {};
 }

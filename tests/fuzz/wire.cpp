@@ -57,7 +57,7 @@ void read_lines(std::string_view bytes, bool is_signed, NodeInfos& infos) {
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) std::abort();
     const Descriptor far(ends[0]);
     rpc::Channel channel((Descriptor(ends[1])));
-    if (is_signed) channel.sign_with("secret", rpc::Channel::Side::Callee);
+    if (is_signed) rpc::sign_lines(channel, "secret", rpc::Side::Callee);
     for (size_t at = 0; at < bytes.size() && channel.open(); at += 61) {
         if (!write_all(far.get(), bytes.substr(at, 61))) std::abort();
         while (const std::optional<std::string> line = channel.receive_line()) {

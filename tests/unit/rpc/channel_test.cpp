@@ -8,7 +8,7 @@ namespace {
 // The lines as a caller with this secret puts them on the wire.
 std::vector<std::string> on_the_wire(const std::vector<std::string>& lines, const std::string& secret = "secret") {
     auto [sender, tap] = std::move(*channel_pair());
-    sender.sign_with(secret, Channel::Side::Caller);
+    sign_lines(sender, secret, Side::Caller);
     std::vector<std::string> raw;
     for (const std::string& line : lines) {
         sender.send_line(line);
@@ -17,9 +17,9 @@ std::vector<std::string> on_the_wire(const std::vector<std::string>& lines, cons
     return raw;
 }
 
-std::string accepted(const std::vector<std::string>& raw, Channel::Side side = Channel::Side::Callee) {
+std::string accepted(const std::vector<std::string>& raw, Side side = Side::Callee) {
     auto [tap, receiver] = std::move(*channel_pair());
-    receiver.sign_with("secret", side);
+    sign_lines(receiver, "secret", side);
     for (const std::string& line : raw) tap.send_line(line);
     std::string lines;
     while (const std::optional<std::string> line = receiver.receive_line()) lines += *line;
@@ -33,7 +33,7 @@ TEST(Channel, TakesASignedLineOnlyOnceInItsPlaceAndFromTheOtherSide) {
     EXPECT_EQ(accepted({raw[1]}), "");
     EXPECT_EQ(accepted({raw[0] + "x"}), "");
     EXPECT_EQ(accepted({"a"}), "");
-    EXPECT_EQ(accepted(raw, Channel::Side::Caller), "");
+    EXPECT_EQ(accepted(raw, Side::Caller), "");
     EXPECT_EQ(accepted(on_the_wire({"a"}, "another")), "");
 }
 

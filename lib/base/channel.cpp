@@ -1,21 +1,12 @@
-#include "ibcheck/rpc/channel.hpp"
+#include "ibcheck/base/channel.hpp"
 
-#include <fmt/core.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <cerrno>
 
-#include "hmac.hpp"
-
-namespace ibcheck::rpc {
-namespace {
-
-std::string signed_text(bool from_caller, uint64_t number, std::string_view text) {
-    return fmt::format("{} {} {}", from_caller ? "caller" : "callee", number, text);
-}
-
-}  // namespace
+namespace ibcheck {
+inline namespace base {
 
 bool Channel::connected() const {
     sockaddr_storage address{};
@@ -28,15 +19,15 @@ void Channel::close(const std::string& why) {
     socket_ = Descriptor();
 }
 
-void Channel::sign_with(std::string secret, Side own) {
+void Channel::sign_with(Sign sign, Verify verify) {
     trust();
-    secret_ = std::move(secret);
-    side_ = own;
+    sign_ = std::move(sign);
+    verify_ = std::move(verify);
 }
 
 void Channel::send_line(const std::string& text) {
     if (!open()) return;
-    if (!secret_.empty()) unsent_ += hmac(secret_, signed_text(side_ == Side::Caller, lines_sent_++, text));
+    if (sign_) unsent_ += sign_(text);
     unsent_ += text;
     unsent_ += '\n';
     send_some();
@@ -75,10 +66,7 @@ std::optional<std::string> Channel::take_line() {
     if (!open() || scanned_ == unread_.size()) return std::nullopt;
     std::string line = unread_.substr(0, scanned_);
     unread_.erase(0, std::exchange(scanned_, 0) + 1);
-    if (secret_.empty()) return line;
-    const std::string given = line.substr(0, hmac_size);
-    line.erase(0, hmac_size);
-    if (is_hmac(given, secret_, signed_text(side_ != Side::Caller, lines_read_++, line))) return line;
+    if (!verify_ || verify_(line)) return line;
     close("a message with a wrong signature");
     return std::nullopt;
 }
@@ -108,4 +96,5 @@ Result<std::pair<Channel, Channel>> channel_pair() {
     return pair;
 }
 
-}  // namespace ibcheck::rpc
+}  // namespace base
+}  // namespace ibcheck
