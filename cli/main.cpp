@@ -159,8 +159,6 @@ int main(int argc, char** argv) {
     ibcheck::cli::use_small_stacks();
     int status = ibcheck::cli::cannot_tell;
     try {
-        if (argc == 2 && std::string_view(argv[1]) == ibcheck::slurm::libslurm_argument)
-            ibcheck::slurm::serve_scheduler(ibcheck::module_path("ibcheck_slurm.so"));
         ibcheck::node::Machine machine;
         status = ibcheck::cli::CommandLine(machine).run(argc, argv);
     } catch (const std::exception& error) {

@@ -44,7 +44,7 @@ mkdir -p %{buildroot}%{_sysconfdir}/ibcheck
 %files
 %{_bindir}/ibcheck
 %{_libdir}/ibcheck/ibcheck_regex.so
-%{_libdir}/ibcheck/ibcheck_slurm.so
+%{_libdir}/ibcheck/ibcheck_slurm
 %{_libexecdir}/ibcheck/
 %{_datadir}/ibcheck/
 %{_datadir}/bash-completion/completions/ibcheck

@@ -14,42 +14,12 @@ constexpr Seconds long_enough{120};
 
 // One check's way to the cluster's one scheduler.
 class SharedScheduler : public slurm::Scheduler {
-    using Text = const std::string&;
-
-    template <class Method, class... Arguments>
-    auto in_turn(Method method, const Arguments&... arguments) {
-        const std::lock_guard lock(mutex_);
-        return (real_.*method)(arguments...);
-    }
-
   public:
     SharedScheduler(Scheduler& real, std::mutex& mutex) : real_(real), mutex_(mutex) {}
 
-    Result<slurm::NodeStatus> node(Text name) override { return in_turn(&Scheduler::node, name); }
-    Result<std::vector<slurm::NodeStatus>> nodes() override { return in_turn(&Scheduler::nodes); }
-    Status drain(Text name, Text reason) override { return in_turn(&Scheduler::drain, name, reason); }
-    Status undrain(Text name) override { return in_turn(&Scheduler::undrain, name); }
-    Status resume(Text name) override { return in_turn(&Scheduler::resume, name); }
-    Status set_node_comment(Text name, Text text) override { return in_turn(&Scheduler::set_node_comment, name, text); }
-    Result<slurm::JobStatus> job(JobId id) override { return in_turn(&Scheduler::job, id); }
-    Result<std::vector<slurm::Component>> components(JobId id) override { return in_turn(&Scheduler::components, id); }
-    Result<std::string> partition_nodes(Text name) override { return in_turn(&Scheduler::partition_nodes, name); }
-    Result<std::vector<slurm::Reservation>> reservations() override { return in_turn(&Scheduler::reservations); }
-    Result<std::string> running_conf() override { return in_turn(&Scheduler::running_conf); }
-    Status set_admin_comment(JobId id, Text text) override { return in_turn(&Scheduler::set_admin_comment, id, text); }
-    Result<bool> requeue(JobId id) override { return in_turn(&Scheduler::requeue, id); }
-    Status set_excluded(JobId id, Text list) override { return in_turn(&Scheduler::set_excluded, id, list); }
-    Status fail(JobId id) override { return in_turn(&Scheduler::fail, id); }
-    Status notify(JobId id, Text text) override { return in_turn(&Scheduler::notify, id, text); }
-    Result<std::vector<slurm::JobRun>> current_runs(JobId id) override { return in_turn(&Scheduler::current_runs, id); }
-    Result<std::vector<slurm::JobRun>> accounted_runs(const slurm::JobName& name) override {
-        return in_turn(&Scheduler::accounted_runs, name);
-    }
-    Result<std::vector<slurm::NodeEvent>> node_events(Text reason, WallTime since) override {
-        return in_turn(&Scheduler::node_events, reason, since);
-    }
-    Status set_accounted_comment(const slurm::JobRun& run, Text text) override {
-        return in_turn(&Scheduler::set_accounted_comment, run, text);
+    Result<Json::Value> ask(const slurm::SlurmRequest& request) override {
+        const std::lock_guard lock(mutex_);
+        return real_.ask(request);
     }
 
   private:

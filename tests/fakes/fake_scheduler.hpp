@@ -10,69 +10,53 @@
 namespace ibcheck {
 
 // Nodes n1 to n6 in one partition, and one running batch job.
-struct FakeScheduler : slurm::Scheduler {
-    using Text = const std::string&;
-
+struct FakeScheduler : slurm::LocalScheduler {
     FakeScheduler() {
+        using State = slurm::JobStatus::State;
         add_nodes(6);
         the_job.id = the_job.whole = 42;
-        the_job.state = slurm::JobStatus::State::Running;
+        the_job.state = State::Running;
         the_job.batch = the_job.requeueable = true;
-    }
 
-    Result<slurm::NodeStatus> node(Text name) override { return ask("node", all.at(name)); }
-    Result<std::vector<slurm::NodeStatus>> nodes() override {
-        std::vector<slurm::NodeStatus> list;
-        for (const auto& entry : all) list.push_back(entry.second);
-        return ask("nodes", list);
-    }
-    Status drain(Text name, Text reason) override {
-        return change("drain", [&] { hold(name, reason); });
-    }
-    Status undrain(Text name) override {
-        return change("undrain", [&] { all[name].drained = false; });
-    }
-    Status resume(Text name) override {
-        return change("resume", [&] { all[name].drained = all[name].down = false; });
-    }
-    Status set_node_comment(Text name, Text comment) override {
-        return change("comment", [&] { all[name].comment = comment; });
-    }
-    Result<slurm::JobStatus> job(JobId) override { return ask("job", the_job); }
-    Result<std::vector<slurm::Component>> components(JobId) override { return ask("components", parts); }
-    Result<std::string> partition_nodes(Text) override { return ask("partition", partition); }
-    Result<std::vector<slurm::Reservation>> reservations() override { return ask("reservations", reserved); }
-    Result<std::string> running_conf() override { return ask("conf", std::string("PrologFlags = Alloc\n")); }
-    Status set_admin_comment(JobId, Text comment) override {
-        return change("note", [&] { the_job.admin_comment = comment; });
-    }
-    Result<bool> requeue(JobId) override {
-        const Status done = change("requeue", [&] {
-            if (the_job.requeueable && the_job.state == slurm::JobStatus::State::Running)
-                the_job.state = slurm::JobStatus::State::Pending;
+        on(node, [this](Text name) { return all.at(name); });
+        on(nodes, [this] {
+            std::vector<slurm::NodeStatus> list;
+            for (const auto& entry : all) list.push_back(entry.second);
+            return list;
         });
-        return done ? Result<bool>(the_job.requeueable) : done.error();
-    }
-    Status set_excluded(JobId, Text list) override {
-        return change("exclude", [&] { the_job.excluded = list; });
-    }
-    Status fail(JobId) override {
-        return change("fail", [&] { the_job.state = slurm::JobStatus::State::Over; });
-    }
-    Status notify(JobId, Text message) override {
-        return change("notify", [&] { told = message; });
-    }
-    Result<std::vector<slurm::JobRun>> current_runs(JobId) override { return ask("current_runs", current); }
-    Result<std::vector<slurm::JobRun>> accounted_runs(const slurm::JobName&) override {
-        return ask("accounted_runs", accounted);
-    }
-    Result<std::vector<slurm::NodeEvent>> node_events(Text, WallTime) override { return ask("events", events); }
-    Status set_accounted_comment(const slurm::JobRun& run, Text comment) override {
-        return change("accounted_comment", [&] {
+        on(job, [this](JobId) { return the_job; });
+        on(components, [this](JobId) { return parts; });
+        on(partition_nodes, [this](Text) { return partition; });
+        on(reservations, [this] { return reserved; });
+        on(running_conf, [] { return std::string("PrologFlags = Alloc\n"); });
+        on(current_runs, [this](JobId) { return current; });
+        on(accounted_runs, [this](const slurm::JobName&) { return accounted; });
+        on(node_events, [this](Text, WallTime) { return events; });
+        on(requeue, [this](JobId) {
+            if (the_job.requeueable && the_job.state == State::Running) the_job.state = State::Pending;
+            return the_job.requeueable;
+        });
+        grant(drain, [this](Text name, Text reason) { hold(name, reason); });
+        grant(undrain, [this](Text name) { all[name].drained = false; });
+        grant(resume, [this](Text name) { all[name].drained = all[name].down = false; });
+        grant(set_node_comment, [this](Text name, Text comment) { all[name].comment = comment; });
+        grant(set_admin_comment, [this](JobId, Text comment) { the_job.admin_comment = comment; });
+        grant(set_excluded, [this](JobId, Text list) { the_job.excluded = list; });
+        grant(fail, [this](JobId) { the_job.state = State::Over; });
+        grant(notify, [this](JobId, Text message) { told = message; });
+        grant(set_accounted_comment, [this](const slurm::JobRun& run, Text comment) {
             for (slurm::JobRun& row : accounted) {
                 if (row.id == run.id && row.end == run.end) row.admin_comment = comment;
             }
         });
+    }
+
+    Result<Json::Value> ask(const slurm::SlurmRequest& request) override {
+        calls.push_back(request.call);
+        if (refused.count(request.call) > 0) return Error{request.call + " refused"};
+        Result<Json::Value> answer = LocalScheduler::ask(request);
+        if (after.count(request.call) > 0) after[request.call]();
+        return answer;
     }
 
     void add_nodes(size_t count) {
@@ -99,17 +83,12 @@ struct FakeScheduler : slurm::Scheduler {
     std::map<std::string, std::function<void()>> after;
 
   private:
-    Status change(Text call, const std::function<void()>& effect) {
-        calls.push_back(call);
-        if (refused.count(call) > 0) return Error{call + " refused"};
-        effect();
-        if (after.count(call) > 0) after[call]();
-        return {};
-    }
-    template <class T>
-    Result<T> ask(Text call, T answer) {
-        const Status done = change(call, [] {});
-        return done ? Result<T>(answer) : done.error();
+    template <class Signature, class Effect>
+    void grant(const Call<Signature>& call, Effect effect) {
+        on(call, [effect](const auto&... arguments) {
+            effect(arguments...);
+            return Status{};
+        });
     }
 };
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from debian import cached, call
 from images import BUILD, HERE, node_root
 
-PARTS = ("spank_ibcheck", "ibcheck_slurm")
+PARTS = {"spank_ibcheck": "spank_ibcheck.so", "ibcheck_slurm": "ibcheck_slurm"}  # by target, its file
 
 
 def slurm_prefix(suite: str) -> Path:
@@ -24,10 +24,12 @@ def slurm_prefix(suite: str) -> Path:
 
 def install_for_release(layer: Path, suite: str) -> None:
     build = BUILD / f"slurm-{suite}"
-    call("cmake", "-S", HERE.parents[1], "-B", build, f"-DSLURM_ROOT={slurm_prefix(suite)}", "-DBUILD_TESTING=OFF")
+    # That libslurm needs a newer glibc than the host's linker has.
+    call("cmake", "-S", HERE.parents[1], "-B", build, f"-DSLURM_ROOT={slurm_prefix(suite)}", "-DBUILD_TESTING=OFF",
+         "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined")
     call("cmake", "--build", build, "--target", *PARTS)
-    for part in PARTS:
-        shutil.copy(build / f"lib/{part}.so", next(layer.rglob(f"{part}.so")))
+    for name in PARTS.values():
+        shutil.copy(build / "lib" / name, next(layer.rglob(name)))
     # A plugin of the tests' own must be of that release too.
     call("cc", "-shared", "-fPIC", f"-I{slurm_prefix(suite)}/include", HERE.parent / "bench/idle_plugin.c", "-o",
          layer / "usr/local/lib/idle_plugin.so")

@@ -58,6 +58,7 @@ class Channel {
     // For a side that should have nothing more to say: whether it is still there.
     bool is_waiting() { return !receive_line() && open(); }
 
+    int descriptor() const { return socket_.get(); }
     pollfd poll_entry() const;
 
   private:

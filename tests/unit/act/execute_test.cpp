@@ -160,23 +160,23 @@ TEST_F(Executing, OurExclusionsAreTakenBackWhenADrainLeavesTheJobNowhereToRun) {
     EXPECT_EQ(slurm.the_job.excluded, "n[5-6]") << "the owner's own exclusions stay";
 }
 
-TEST_F(Executing, AFullGroupOfFaultyNodesCostsFewCalls) {
+// By how many kinds of fault there are, and whether Slurm refuses drains.
+struct AFullGroupOfFaultyNodes : Executing, testing::WithParamInterface<std::tuple<unsigned, bool>> {};
+INSTANTIATE_TEST_SUITE_P(Executing, AFullGroupOfFaultyNodes,
+                         testing::Combine(testing::Values(1U, 3U), testing::Bool()));
+
+TEST_P(AFullGroupOfFaultyNodes, CostsFewCalls) {
+    const auto [variety, refusing] = GetParam();
     const std::array kinds{&code::port_down, &code::port_slow, &code::loopback_failed};
-    for (const size_t variety : {1U, 3U}) {
-        for (const bool refusing : {false, true}) {
-            slurm = FakeScheduler();
-            slurm.add_nodes(200);
-            if (refusing) slurm.refused = {"drain"};
-            resize(128);
-            for (size_t number = 1; number <= 128; ++number)
-                found(number, *kinds.at(number % variety), variety == 1 ? Standing::Shared : Standing::Own);
-            acted();
-            const auto is_drained = [](const auto& entry) { return entry.second.drained; };
-            const auto drained = count_where(slurm.all, is_drained);
-            EXPECT_EQ(drained, variety == 1 || refusing ? 0U : 20U);
-            EXPECT_LE(slurm.calls.size(), 12 + 2 * drained) << variety << refusing;
-        }
-    }
+    slurm.add_nodes(200);
+    if (refusing) slurm.refused = {"drain"};
+    resize(128);
+    for (size_t number = 1; number <= 128; ++number)
+        found(number, *kinds.at(number % variety), variety == 1 ? Standing::Shared : Standing::Own);
+    acted();
+    const auto drained = count_where(slurm.all, [](const auto& entry) { return entry.second.drained; });
+    EXPECT_EQ(drained, variety == 1 || refusing ? 0U : 20U);
+    EXPECT_LE(slurm.calls.size(), 12 + 2 * drained);
 }
 
 }  // namespace

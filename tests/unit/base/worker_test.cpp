@@ -58,5 +58,33 @@ TEST(SlurmInAChild, SilenceIsAnError) {
     EXPECT_EQ(scheduler->job(1).error().message, "slurmctld did not answer in time");
 }
 
+TEST(SlurmInAChild, AMissingHelperIsAnError) {
+    const auto scheduler = slurm::open_scheduler({"/dev/null/helper"}, Deadline::in(1min));
+    EXPECT_TRUE(contains(scheduler->nodes().error().message, "cannot run /dev/null/helper"));
+}
+
+TEST(SlurmInAChild, AnAnswerMayBeLongerThanALineBetweenNodes) {
+    const std::string script = R"(read call; printf '{"value":"%5000000s"}\n' x >&0)";
+    const auto scheduler = slurm::open_scheduler({"/bin/sh", "-c", script}, Deadline::in(1min));
+    EXPECT_EQ(scheduler->running_conf().value_or("").size(), 5'000'000U);
+}
+
+TEST(SlurmInAChild, ACallOfAnotherReleaseOrShapeIsNotCarriedOut) {
+    slurm::LocalScheduler helper;
+    std::vector<std::string> resumed;
+    helper.on(helper.resume, [&](const std::string& node) {
+        resumed.push_back(node);
+        return Status{};
+    });
+    const auto ask = [&](int version, const char* call, const auto& argument) {
+        return helper.ask({.version = version, .call = call, .arguments = to_json(std::vector{argument})});
+    };
+    EXPECT_FALSE(ask(slurm::calls_version + 1, "resume", std::string("n1")));
+    EXPECT_FALSE(ask(slurm::calls_version, "reboot", std::string("n2")));
+    EXPECT_FALSE(ask(slurm::calls_version, "resume", 3));
+    EXPECT_TRUE(ask(slurm::calls_version, "resume", std::string("n4")));
+    EXPECT_EQ(resumed, std::vector<std::string>{"n4"});
+}
+
 }  // namespace
 }  // namespace ibcheck

@@ -1,9 +1,10 @@
-#include "accounting.hpp"
-
+// The Scheduler's calls to slurmdbd.
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "answers.hpp"
 #include "conversions.hpp"
+#include "ibcheck/slurm/conf.hpp"
 
 namespace ibcheck::slurm {
 namespace {
@@ -96,11 +97,35 @@ Result<std::string> cluster_of_controller() {
     return text_of(conf->cluster_name);
 }
 
-}  // namespace
+Result<std::string> cluster_in_slurm_conf() {
+    const Result<SlurmConf> conf = SlurmConf::load();
+    if (!conf) return conf.error();
+    if (!contains(lower(conf->value("AccountingStorageType")), "slurmdbd"))
+        return Error{"this cluster has no slurmdbd"};
+    return lower(conf->value("ClusterName"));
+}
+
+// It connects at the first call, and the connection ends with the process.
+class Accounting {
+  public:
+    explicit Accounting(bool has_slurm_conf) : has_slurm_conf_(has_slurm_conf) {}
+
+    Result<std::vector<JobRun>> runs(const JobName& name);
+    Result<std::vector<NodeEvent>> events(Text reason, WallTime since);
+    Status set_comment(const JobRun& run, Text comment);
+
+  private:
+    // Also makes the next read a fresh one.
+    Status connect();
+
+    bool has_slurm_conf_;
+    std::string cluster_;
+    void* connection_ = nullptr;
+};
 
 Status Accounting::connect() {
     if (connection_ == nullptr) {
-        const Result<std::string> cluster = source_ != nullptr ? source_() : cluster_of_controller();
+        const Result<std::string> cluster = has_slurm_conf_ ? cluster_in_slurm_conf() : cluster_of_controller();
         if (!cluster) return cluster.error();
         cluster_ = *cluster;
         // A failure may show only at the first call on the connection.
@@ -166,6 +191,16 @@ Status Accounting::set_comment(const JobRun& run, Text comment) {
     change.admin_comment = borrowed(comment);
     if (!own(slurmdb_job_modify(connection_, &query.condition, &change))) return refusal();
     return outcome("slurmdb_connection_commit", slurmdb_connection_commit(connection_, true));
+}
+
+}  // namespace
+
+void answer_for_slurmdbd(LocalScheduler& scheduler, bool has_slurm_conf) {
+    static Accounting accounting(has_slurm_conf);
+    scheduler.on(scheduler.accounted_runs, [](const JobName& name) { return accounting.runs(name); });
+    scheduler.on(scheduler.node_events, [](Text reason, WallTime since) { return accounting.events(reason, since); });
+    scheduler.on(scheduler.set_accounted_comment,
+                 [](const JobRun& run, Text comment) { return accounting.set_comment(run, comment); });
 }
 
 }  // namespace ibcheck::slurm

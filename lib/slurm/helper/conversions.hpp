@@ -6,7 +6,12 @@
 
 namespace ibcheck::slurm {
 
-using Text = const std::string&;
+using Text = Scheduler::Text;
+
+template <class T>
+std::unique_ptr<T, void (*)(T*)> owned(T* pointer, void (*release)(T*)) {
+    return {pointer, release};
+}
 
 inline std::string text_of(const char* text) {
     return text == nullptr ? "" : text;
