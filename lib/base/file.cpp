@@ -49,8 +49,8 @@ Result<std::string> read_file(const std::string& path, size_t limit) {
         if (length > 0) text.append(chunk.data(), static_cast<size_t>(length));
     }
     const bool whole_mebibytes = limit % (1U << 20U) == 0;
-    return Error{path + ": larger than " +
-                 (whole_mebibytes ? std::to_string(limit >> 20U) + " MiB" : count_of(limit, "byte"))};
+    const std::string size = whole_mebibytes ? std::to_string(limit >> 20U) + " MiB" : count_of(limit, "byte");
+    return Error{path + ": larger than " + size, std::errc::file_too_large};
 }
 
 Status write_all(int descriptor, std::string_view text) {

@@ -8,14 +8,15 @@
 namespace ibcheck {
 inline namespace base {
 
-// Why something failed, in words fit for a log line.
+// Why something failed, in words fit for a log line. A decision reads the kind, and never the words.
 struct Error {
     std::string message;
+    std::errc kind{};  // zero where no caller needs to tell causes apart
 };
 
 // "what: " and the text of `number`, an errno value.
 inline Error system_error(const std::string& what, int number) {
-    return {what + ": " + std::generic_category().message(number)};
+    return {what + ": " + std::generic_category().message(number), static_cast<std::errc>(number)};
 }
 
 template <class T>
