@@ -63,7 +63,7 @@ void start_agent(int argc, char** argv) {
     find_program(argc, argv, program, sizeof program);
     const char* given = getenv("SLURM_CONF");
     char* real = given != NULL && given[0] != '/' ? realpath(given, NULL) : NULL;
-    (void)snprintf(conf, sizeof conf, "SLURM_CONF=%s", real != NULL ? real : given != NULL ? given : "");
+    if (given != NULL) (void)snprintf(conf, sizeof conf, "SLURM_CONF=%s", real != NULL ? real : given);
     free(real);
     char* const arguments[] = {program, "agent", "--plugin", NULL};
     char* const environment[] = {"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",

@@ -27,10 +27,11 @@ double now(void) {
 /* False at the deadline. */
 static bool await(const struct call* call, short event) {
     struct pollfd entry = {call->socket, event, 0};
-    for (double left = 0; (left = call->deadline - now()) > 0;) {
+    while (true) {
+        const double left = call->deadline - now();
+        if (!(left > 0)) return false;
         if (poll(&entry, 1, (int)(left * 1000) + 1) > 0) return true;
     }
-    return false;
 }
 
 static bool send_all(const struct call* call, const char* text) {

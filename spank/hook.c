@@ -95,8 +95,11 @@ static void copy_output(struct child* child) {
 /* Never blocks: a child that is stuck in a driver does not die even of SIGKILL. */
 static void reap(const struct child* child) {
     int status = 0;
-    pid_t ended = 0;
-    while ((ended = waitpid(child->pid, &status, WNOHANG)) == 0 && left_ms(child) > 0) poll(NULL, 0, 1);
+    pid_t ended = waitpid(child->pid, &status, WNOHANG);
+    while (ended == 0 && left_ms(child) > 0) {
+        poll(NULL, 0, 1);
+        ended = waitpid(child->pid, &status, WNOHANG);
+    }
     char text[32];
     if (ended == 0) {
         kill(child->pid, SIGKILL);

@@ -38,10 +38,8 @@ int register_option(spank_t spank) {
 /* Nothing in a prolog's environment tells srun, salloc and sbatch apart. It is always set, since a job that another job
  * submits would otherwise inherit the hint. */
 void note_client(spank_t spank) {
-    const bool is_salloc = strcmp(program_invocation_short_name, "salloc") == 0;
-    spank_job_control_setenv(spank, "IBCHECK_CLIENT",
-                             spank_context() == S_CTX_LOCAL ? "srun"
-                             : is_salloc                    ? "salloc"
-                                                            : "other",
-                             1);
+    const char* client = "other";
+    if (strcmp(program_invocation_short_name, "salloc") == 0) client = "salloc";
+    if (spank_context() == S_CTX_LOCAL) client = "srun";
+    spank_job_control_setenv(spank, "IBCHECK_CLIENT", client, 1);
 }

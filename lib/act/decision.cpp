@@ -232,14 +232,15 @@ class Decision {
         // A requeue does not wait for the node table, which a busy controller is slow to give, unless that may yet show
         // that the faults have been dealt with.
         const bool is_certain = any_in(faults, [](const Fault& fault) { return !fault.once; });
-        if (plan_.question && !(*view_.job && (*view_.job)->requeueable && is_certain) && !view_.stop_tried) return;
+        const Result<slurm::JobStatus>& status = *view_.job;
+        const bool requeues_at_once = status && status->requeueable && is_certain;
+        if (plan_.question && !requeues_at_once && !view_.stop_tried) return;
         if (view_.stop_tried) {
             plan_.stop = view_.stop_tried;
-        } else if (*view_.job) {
-            plan_.stop = stop_for(job, **view_.job, faults);
+        } else if (status) {
+            plan_.stop = stop_for(job, *status, faults);
         } else {
-            plan_.stop =
-                action_of(ActionKind::Fail, std::to_string(job.id), Outcome::Failed, view_.job->error().message);
+            plan_.stop = action_of(ActionKind::Fail, std::to_string(job.id), Outcome::Failed, status.error().message);
         }
     }
 

@@ -42,7 +42,8 @@ bool add_findings(std::string& comment, const Findings& findings) {
     for (size_t i = 0; i < std::min(findings.size(), findings_shown); ++i) note->lines.push_back(findings[i].line());
     const auto is_quote = [](char letter) { return slurm::sql_quotes.find(letter) != std::string_view::npos; };
     for (std::string& line : note->lines) std::replace_if(line.begin(), line.end(), is_quote, '?');
-    return std::exchange(comment, note->text()) != note->text();
+    const std::string before = std::exchange(comment, note->text());
+    return comment != before;
 }
 
 }  // namespace

@@ -17,11 +17,15 @@ namespace {
 // The epilogs of one job end together. Spread out, most of them see the others' drains when they count.
 constexpr unsigned max_jitter_ms = 300;
 
-Action unless_refused(Action action, const Status& done) {
-    if (done) return action;
+Action failed(Action action, const std::string& why) {
     action.outcome = Outcome::Failed;
-    action.detail = done.error().message;
+    action.detail = why;
     return action;
+}
+
+template <class T>
+Action unless_refused(const Action& action, const Result<T>& done) {
+    return done ? action : failed(action, done.error().message);
 }
 
 // False if the comment is not ours to write, or Slurm refuses it.
@@ -67,7 +71,9 @@ class Executor {
   private:
     // Answers the decision's questions, as far as `last`.
     void replan(Question last) {
-        while ((plan_ = decide(situation_, view_)).question && *plan_.question <= last) {
+        while (true) {
+            plan_ = decide(situation_, view_);
+            if (!plan_.question || *plan_.question > last) return;
             switch (*plan_.question) {
                 case Question::Job:
                     view_.job = scheduler_.job(situation_.job->id);
@@ -136,7 +142,7 @@ class Executor {
             replan(Question::Nodes);
             return stop_job();
         }
-        view_.stop_tried = unless_refused(*plan_.stop, allowed ? Status{} : allowed.error());
+        view_.stop_tried = unless_refused(*plan_.stop, allowed);
         if (!allowed) return;
         // Slurm also reports success for a job that was cancelled meanwhile, which it leaves alone.
         view_.job = scheduler_.job(job.id);
@@ -164,8 +170,10 @@ class Executor {
         const std::string& node = due->action.target;
         const Status done = scheduler_.drain(node, slurm::drain_reason(due->evidence));
         view_.drains_tried[node] = unless_refused(due->action, done);
-        if (done) made_.push_back(*due);
-        if (done) return true;
+        if (done) {
+            made_.push_back(*due);
+            return true;
+        }
         // A refusal may change what is done with the job. It would also free a place under the cap for the next node,
         // and so cost an RPC for every faulty one, so the drains that are still due share its outcome.
         for (const Drain& drain : plan_.drains) {
@@ -269,12 +277,12 @@ Action resume_node(slurm::Scheduler& scheduler, const std::string& node, bool fo
     Action action = decide_resume(*status, force, written);
     if (action.outcome != Outcome::Done) return action;
     // A node that was off for its repair has also gone DOWN, and Slurm brings back only one with no Reason but its own.
-    if (status->down && status->silent) return unless_refused(action, Error{"it is DOWN, and does not answer Slurm"});
+    if (status->down && status->silent) return failed(action, "it is DOWN, and does not answer Slurm");
     const Status lifted = status->down ? scheduler.resume(node) : scheduler.undrain(node);
-    const Result<slurm::NodeStatus> after = lifted ? scheduler.node(node) : lifted.error();
-    if (!after) return unless_refused(action, after.error());
-    if (after->drained || after->down)
-        return unless_refused(action, Error{"Slurm still has it out of service: " + after->reason});
+    if (!lifted) return failed(action, lifted.error().message);
+    const Result<slurm::NodeStatus> after = scheduler.node(node);
+    if (!after) return failed(action, after.error().message);
+    if (after->drained || after->down) return failed(action, "Slurm still has it out of service: " + after->reason);
     if (slurm::is_ours(status->comment)) (void)scheduler.set_node_comment(node, "");
     return action;
 }

@@ -144,8 +144,11 @@ void weigh_faults(const node::CheckContext& context, rpc::Dialer& dialer, node::
         const auto is_same = [&](const Finding& other) {
             return other.drains() && other.key() == fault.finding().key();
         };
-        any_in(checked.findings, is_same) ? shown.push_back(fault.finding().key())
-                                          : checked.findings.push_back(fault.finding());
+        if (any_in(checked.findings, is_same)) {
+            shown.push_back(fault.finding().key());
+        } else {
+            checked.findings.push_back(fault.finding());
+        }
     }
     name_and_sort(checked.findings, context.node);
     const auto note = [&](State& state) {
@@ -172,16 +175,18 @@ void pass_on_or_notify(const node::CheckContext& context, rpc::Dialer& dialer, c
     if (context.settings.notify_program.empty() || !node::claim_topic(context, topic)) return;
     std::vector<std::string> sharers = tell.sharers;
     const Inquiry inquiry{.tests = !of_settings && !finding.life().may_come_up};
-    if (const auto neighbours =
-            sharers.empty() ? ask_neighbours(context, dialer, inquiry, context.deadline) : std::nullopt)
-        sharers = judge::poll_neighbours(finding, node::look_for_signs(context, false), *neighbours, context.settings)
-                      .sharers;
+    std::optional<judge::Neighbours> neighbours;
+    if (sharers.empty()) neighbours = ask_neighbours(context, dialer, inquiry, context.deadline);
+    if (neighbours) {
+        const Signs own = node::look_for_signs(context, false);
+        sharers = judge::poll_neighbours(finding, own, *neighbours, context.settings).sharers;
+    }
     rpc::add_names(sharers, {context.node}, 1);
     const std::string first = *std::min_element(sharers.begin(), sharers.end(), natural_less);
     const Deadline deadline = Deadline::in(context.budget.join_window);
     if (first != context.node && rpc::Peers(dialer, context).ask(first, rpc::Request::of(Tell{finding}), deadline))
         return;
-    rpc::add_names(sharers, {finding.node}, finding.node.empty() ? 0 : 1);
+    if (!finding.node.empty()) rpc::add_names(sharers, {finding.node}, 1);
     node::send_notice(context, node::shared_notice(context, of_settings ? "settings" : "shared", finding, sharers));
 }
 

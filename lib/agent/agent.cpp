@@ -70,12 +70,14 @@ void Agent::follow(const node::CheckContext& context) {
     const Findings mistakes = context.site->findings();
     std::unique_lock lock(mutex_);
     const std::string mistake = mistakes.empty() ? "" : mistakes.front().observed;
-    const bool is_new_mistake = std::exchange(mistake_, mistake) != mistake && !mistake.empty();
+    const bool is_new_mistake = !mistake.empty() && mistake != mistake_;
+    mistake_ = mistake;
     node_ = context.node;
     names_.insert(context.node);
     health_interval_ = checks ? settings.health_interval : Seconds(0);
-    const std::string before = std::exchange(deaf_, listening ? "" : listening.error().message);
-    if (!listening && deaf_ != before) log_error(deaf_ + "; no other node can test with this one");
+    const std::string deaf = listening ? "" : listening.error().message;
+    if (!listening && deaf != deaf_) log_error(deaf + "; no other node can test with this one");
+    deaf_ = deaf;
     lock.unlock();
     if (!is_new_mistake) return;
     log_error(mistake);

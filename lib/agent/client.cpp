@@ -67,10 +67,11 @@ Result<Reached> reach_agent(const node::Machine& machine, const std::function<rp
     return Error{"the agent on this node: " + trouble.message};
 }
 
-std::optional<Deadline> deadline_in(const std::string& line) {
-    const auto seconds =
-        starts_with(line, deadline_word) ? parse_decimal(line.substr(deadline_word.size())) : std::nullopt;
-    return seconds ? std::optional(Deadline::in(Seconds(*seconds))) : std::nullopt;
+// One that has passed, if the line gives none.
+Deadline deadline_in(const std::string& line) {
+    if (!starts_with(line, deadline_word)) return {};
+    const std::optional<double> seconds = parse_decimal(line.substr(deadline_word.size()));
+    return seconds ? Deadline::in(Seconds(*seconds)) : Deadline();
 }
 
 template <class Value>
@@ -79,7 +80,7 @@ Result<Value> await_answer(Result<Reached> reached) {
     rpc::Call call("", std::move(reached->channel));
     call.on_line = log_line;
     call.advance();
-    rpc::wait_for({&call}, deadline_in(reached->first_line).value_or(Deadline()));
+    rpc::wait_for({&call}, deadline_in(reached->first_line));
     return call.answer<Value>();
 }
 

@@ -25,10 +25,18 @@ std::optional<WallTime> last_prolog(const node::Store& store) {
 }
 
 void describe_store(const node::CheckContext& context, SelfReport& self) {
+    const std::string unfollowed = "its error counters are not followed: ";
     const Status usable = context.store().try_writing();
-    const Result<State> state = usable ? context.store().read() : usable.error();
-    if (!state) return self.blind.push_back("its error counters are not followed: " + state.error().message);
+    if (!usable) return self.blind.push_back(unfollowed + usable.error().message);
+    const Result<State> state = context.store().read();
+    if (!state) return self.blind.push_back(unfollowed + state.error().message);
     self.last_prolog = last_prolog(context.store());
+}
+
+const char* remark_on(const OpenFault& fault) {
+    if (fault.is_shared()) return ", which its neighbours share";
+    const bool is_doubted = fault.stage == OpenFault::Stage::Doubted && (fault.once || fault.finding().convicts());
+    return is_doubted ? ", perhaps mended; ibcheck resume tests it" : "";
 }
 
 // A fault that has not been opened yet counts too, and one that this reading would close does not.
@@ -39,13 +47,8 @@ void describe_faults(const node::CheckContext& context, const node::CheckResult&
         if (finding.drains())
             judge::note_seen(table, Evidence{.time = context.now(), .finding = finding}, false, context.settings);
     }
-    for (const OpenFault& fault : table) {
-        const bool is_doubted = fault.stage == OpenFault::Stage::Doubted && (fault.once || fault.finding().convicts());
-        const char* remark = fault.is_shared() ? ", which its neighbours share"
-                             : is_doubted      ? ", perhaps mended; ibcheck resume tests it"
-                                               : "";
-        self.faults.push_back(printable(trim(fault.finding().key())) + remark);
-    }
+    for (const OpenFault& fault : table)
+        self.faults.push_back(printable(trim(fault.finding().key())) + remark_on(fault));
 }
 
 void describe_ports(const node::CheckContext& context, SelfReport& self) {
@@ -115,7 +118,10 @@ void send_records(const node::CheckContext& context, const RecordsRequest& reque
         }
     }
     size_t first = lines.size();
-    for (uint64_t size = 0; first > 0 && (size += lines[first - 1].size() + 1) <= request.limit;) --first;
+    for (uint64_t size = 0; first > 0; --first) {
+        size += lines[first - 1].size() + 1;
+        if (size > request.limit) break;
+    }
     std::string chunk;
     for (size_t i = first; i < lines.size(); ++i) {
         chunk += lines[i] + "\n";

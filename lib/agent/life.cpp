@@ -78,8 +78,12 @@ Result<Ending> serve_until_end(node::Machine& machine, Tenure& tenure, const Des
             untidy = true;
         }
         Deadline wake = next_refresh;
-        if (const std::optional<Seconds> due = leaving ? std::nullopt : agent.run_timer()) wake = wake.within(*due);
-        if (leaving || untidy) wake = wake.within(leaving ? leaving_pause : tidying_pause);
+        if (leaving) {
+            wake = wake.within(leaving_pause);
+        } else if (const std::optional<Seconds> due = agent.run_timer()) {
+            wake = wake.within(*due);
+        }
+        if (untidy) wake = wake.within(tidying_pause);
         std::array<pollfd, 3> entries{{{socket->get(), POLLIN, 0}, {signals.get(), POLLIN, 0}, tenure.lifeline()}};
         const bool is_quiet = poll(entries.data(), entries.size(), wake.poll_timeout()) == 0;
 

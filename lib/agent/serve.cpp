@@ -23,7 +23,11 @@ template <class Message, class Serve>
 bool serve_as(rpc::Incoming& incoming, Serve serve) {
     if (incoming.request.call != Message::call) return false;
     const Result<Message> message = from_json<Message>(incoming.request.body);
-    message ? serve(*message) : rpc::refuse(incoming.channel, "a malformed request");
+    if (message) {
+        serve(*message);
+    } else {
+        rpc::refuse(incoming.channel, "a malformed request");
+    }
     return true;
 }
 
@@ -86,7 +90,8 @@ void Agent::serve(rpc::Incoming& incoming, node::SharedSite site) {
 void Agent::serve_hook(rpc::Incoming& incoming, const node::SharedSite& site) {
     rpc::Channel& caller = incoming.channel;
     const Result<HookRequest> hook = from_json<HookRequest>(incoming.request.body);
-    const Result<slurm::Job> job = hook ? slurm::Job::of(hook->environment) : hook.error();
+    if (!hook) return rpc::refuse(caller, hook.error().message);
+    const Result<slurm::Job> job = slurm::Job::of(hook->environment);
     if (!job) return rpc::refuse(caller, job.error().message);
     // Slurm runs the prolog for `srun --no-allocate` too, and no epilog.
     if (job->is_made_up()) return caller.send_line("done");
@@ -174,7 +179,8 @@ void Agent::join(rpc::Incoming& incoming, const node::CheckContext& context, con
     const slurm::Job& job = invitation.jobs.front();
     const bool is_start = invitation.purpose == Purpose::JobStart;
     const LogScope scope(fmt::format("{} job {}", is_start ? "prolog of" : "test after", job.id));
-    (is_start ? prolog::join_check : epilog::join_retest)(services_, in_partition_of(job, context), invitation, driver);
+    if (is_start) return prolog::join_check(services_, in_partition_of(job, context), invitation, driver);
+    epilog::join_retest(services_, in_partition_of(job, context), invitation, driver);
 }
 
 void Agent::repair(rpc::Channel& caller, const node::CheckContext& context, const std::function<Record()>& check) {

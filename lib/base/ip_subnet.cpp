@@ -12,10 +12,10 @@ std::optional<IpSubnet> IpSubnet::parse(const std::string& text) {
     if (slash == std::string::npos) return std::nullopt;
     const bool v4 = !base::contains(text, ":");
     const std::optional<uint64_t> bits = parse_unsigned(text.substr(slash + 1));
+    if (!bits || *bits > (v4 ? 32 : 128)) return std::nullopt;
+    const std::string address = (v4 ? "::ffff:" : "") + text.substr(0, slash);
     IpSubnet subnet;
-    if (!bits || *bits > (v4 ? 32 : 128) ||
-        inet_pton(AF_INET6, ((v4 ? "::ffff:" : "") + text.substr(0, slash)).c_str(), &subnet.network) != 1)
-        return std::nullopt;
+    if (inet_pton(AF_INET6, address.c_str(), &subnet.network) != 1) return std::nullopt;
     subnet.bits = *bits + (v4 ? 96 : 0);
     return subnet;
 }

@@ -58,8 +58,11 @@ Result<pid_t> start_child(std::vector<std::string> command, std::vector<std::str
     for (const auto& [given, number] :
          {std::pair(streams.input, STDIN_FILENO), std::pair(streams.output, STDOUT_FILENO),
           std::pair(streams.errors, STDERR_FILENO)}) {
-        given < 0 ? posix_spawn_file_actions_addopen(&actions, number, "/dev/null", O_RDWR, 0)
-                  : posix_spawn_file_actions_adddup2(&actions, given, number);
+        if (given < 0) {
+            posix_spawn_file_actions_addopen(&actions, number, "/dev/null", O_RDWR, 0);
+        } else {
+            posix_spawn_file_actions_adddup2(&actions, given, number);
+        }
     }
     sigset_t none;
     sigset_t all;

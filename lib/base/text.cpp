@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -22,17 +23,19 @@ bool continues_character(char byte) {
 size_t safe_character(std::string_view text) {
     const unsigned lead = static_cast<unsigned char>(text[0]);
     if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-    const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+    size_t length = 2;
+    if (lead >= 0xe0) length = 3;
+    if (lead >= 0xf0) length = 4;
     if (lead < 0xc2 || lead > 0xf4 || length > text.size()) return 0;
     unsigned point = lead & (0x7fU >> length);
     for (size_t i = 1; i < length; ++i) {
         if (!continues_character(text[i])) return 0;
         point = point << 6U | (static_cast<unsigned char>(text[i]) & 0x3fU);
     }
-    const unsigned least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
+    constexpr std::array least{0xa0U, 0x800U, 0x10000U};  // of two, three and four bytes
     const auto among = [point](unsigned first, unsigned last) { return point >= first && point <= last; };
     const bool barred = among(0x2028, 0x202e) || among(0x2066, 0x2069) || among(0xd800, 0xdfff);
-    return among(least, 0x10ffff) && !barred ? length : 0;
+    return among(least[length - 2], 0x10ffff) && !barred ? length : 0;
 }
 
 size_t edit_distance(const std::string& a, const std::string& b) {

@@ -100,10 +100,13 @@ std::optional<Finding> judge_counter(const Port& port, const CounterRule& rule, 
     };
     if (!trips(limits.warn) && !trips(limits.fault)) return std::nullopt;
     const bool fault = trips(limits.fault) && !window.by_carrier;
+    const uint64_t limit = fault || !limits.warn ? limits.fault.value_or(0) : *limits.warn;
+    const char* unit = rule.name == flap_counter || rule.each ? "" : "/h";
+    // In a job's AdminComment, these words are all that tells a warning from a fault.
+    const char* purpose = fault ? "" : " for a warning";
     Finding finding = (*rule.code)(
         port, fmt::format("{} +{} in {}{}", rule.name, window.count, brief(window.span), place(window.end)),
-        fmt::format("limit {}{}{}", fault ? *limits.fault : limits.warn.value_or(limits.fault.value_or(0)),
-                    rule.name == flap_counter || rule.each ? "" : "/h", fault ? "" : " for a warning"));
+        fmt::format("limit {}{}{}", limit, unit, purpose));
     finding.severity = fault ? Severity::Fault : Severity::Warn;
     finding.doubtful = window.by_carrier;
     if (window.by_carrier)

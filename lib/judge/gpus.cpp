@@ -8,7 +8,7 @@ namespace {
 
 // A GPU that is far from every adapter may only drive a screen, so it matters only if its memory was reached before.
 std::optional<Finding> judge_registration(const Snapshot& snapshot, const Port& port, const KnownPort* known) {
-    if (registers_gpu_memory(snapshot, port.adapter).value_or(true)) return std::nullopt;
+    if (gpu_memory_of(snapshot, port.adapter) != GpuMemory::OutOfReach) return std::nullopt;
     const GpuDriver& driver = *snapshot.gpu_driver;
     const bool before = known != nullptr && known->gpu_memory;
     // Some kernels give AMD's peer memory no file to be known by.
@@ -26,12 +26,12 @@ std::optional<Finding> judge_registration(const Snapshot& snapshot, const Port& 
 
 }  // namespace
 
-std::optional<bool> registers_gpu_memory(const Snapshot& snapshot, const Adapter& adapter) {
-    if (!snapshot.gpu_driver) return std::nullopt;
+GpuMemory gpu_memory_of(const Snapshot& snapshot, const Adapter& adapter) {
+    if (!snapshot.gpu_driver) return GpuMemory::Unknown;
     const GpuDriver& driver = *snapshot.gpu_driver;
-    if (driver.peer_memory) return true;
-    if (!driver.dmabuf.value_or(true) || !adapter.dmabuf.value_or(true)) return false;
-    return driver.dmabuf && adapter.dmabuf ? std::optional(true) : std::nullopt;
+    if (driver.peer_memory) return GpuMemory::Registrable;
+    if (!driver.dmabuf.value_or(true) || !adapter.dmabuf.value_or(true)) return GpuMemory::OutOfReach;
+    return driver.dmabuf.has_value() && adapter.dmabuf.has_value() ? GpuMemory::Registrable : GpuMemory::Unknown;
 }
 
 Findings judge_gpus(const Snapshot& snapshot, const KnownPorts& known_ports) {

@@ -78,7 +78,7 @@ void remember(KnownPorts& known_ports, const Snapshot& snapshot) {
         if (port.has_lid()) known.lid = port.lid;
         const auto up = std::find_if(port.ipoib.begin(), port.ipoib.end(), [](const auto& one) { return one.second; });
         if (up != port.ipoib.end()) known.ipoib = up->first;
-        known.gpu_memory = known.gpu_memory || registers_gpu_memory(snapshot, port.adapter).value_or(false);
+        if (gpu_memory_of(snapshot, port.adapter) == GpuMemory::Registrable) known.gpu_memory = true;
         next[port.key()] = known;
     }
     known_ports = std::move(next);

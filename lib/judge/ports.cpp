@@ -90,14 +90,16 @@ Findings judge_missing(const Snapshot& snapshot, const config::Settings& setting
         for (const std::string& name : set.ports) {
             const bool present = ports_where([&](const Port& port) { return port.name() == name; }) > 0;
             if (present || settings.set_of(name) != &set) continue;
-            const std::optional<Finding> slip = judge_interface_name(name, snapshot.ports);
-            slip ? findings.push_back(*slip) : missing(name, "present, as configured");
+            if (const std::optional<Finding> slip = judge_interface_name(name, snapshot.ports)) {
+                findings.push_back(*slip);
+            } else {
+                missing(name, "present, as configured");
+            }
         }
     }
-    for (const std::string& key :
-         settings.only_named_ports ? std::vector<std::string>() : lost_ports(known_ports, snapshot)) {
+    for (const std::string& key : lost_ports(known_ports, snapshot)) {
         const KnownPort& known = known_ports.at(key);
-        if (settings.counts(known.link_layer) && settings.set_of(known.name) == nullptr)
+        if (!settings.only_named_ports && settings.counts(known.link_layer) && settings.set_of(known.name) == nullptr)
             missing(known.name, "present at " + key.substr(0, key.rfind('/')) + ", as before");
     }
     const unsigned up = ports_where([](const Port& port) { return port.may_work() && !port.is_mute(); });

@@ -64,8 +64,8 @@ std::string slowest_text(const WitnessTest& test) {
     const auto slowest = std::min_element(test.line_rates.begin(), test.line_rates.end(),
                                           [](const LineRate& a, const LineRate& b) { return a.share() < b.share(); });
     if (slowest == test.line_rates.end()) return "";
-    return fmt::format("; {}{} carried {}", test.line_rates.size() > 1 ? "the slowest, " : "",
-                       slowest->port + (test.line_rates.size() > 1 ? "," : ""), slowest->text());
+    if (test.line_rates.size() == 1) return fmt::format("; {} carried {}", slowest->port, slowest->text());
+    return fmt::format("; the slowest, {}, carried {}", slowest->port, slowest->text());
 }
 
 }  // namespace

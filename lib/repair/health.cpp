@@ -18,7 +18,8 @@ namespace ibcheck::repair {
 namespace {
 
 bool may_be_drained(const node::CheckContext& context, const Result<State>& state) {
-    if (!state || !state->hostname.empty()) return state && judge::must_ask_slurm(*state);
+    if (!state) return false;
+    if (!state->hostname.empty()) return judge::must_ask_slurm(*state);
     // The state may have been lost while the node was drained, as it is at each boot of a diskless node. Only a node
     // that has been up for long and has no StateDir has surely never been checked.
     return sysfs::read_uptime(context.machine->tree()).value_or(Seconds(0)) < judge::forgetful_time ||
@@ -106,8 +107,9 @@ Record run_health(node::CheckContext context, rpc::Dialer& dialer, const HealthR
     node::Recorder recorder(context);
     const std::unique_ptr<slurm::Scheduler> scheduler = context.open_slurm();
     act::act_alone(*scheduler, info, std::nullopt, record, recorder, view);
-    for (const JobId job : context.settings.mode == Mode::Observe ? std::vector<JobId>() : running)
-        act::annotate_job(*scheduler, job, of_counters(checked.findings));
+    if (context.settings.mode != Mode::Observe) {
+        for (const JobId job : running) act::annotate_job(*scheduler, job, of_counters(checked.findings));
+    }
 
     const bool is_ours = service && !service->reason.empty();
     if (is_ours && !hand_over_if_script_failed(context, checked.state, **view.node) && passes(checked))

@@ -26,11 +26,15 @@ std::vector<slurm::JobStatus> running_jobs(const node::CheckContext& context, co
     std::map<std::string, Seconds> over;
     size_t asked = 0;
     for (const auto& [start, name] : by_start) {
-        if (!is_idle && asked++ == max_jobs_asked) break;
+        if (is_idle) {
+            over[name] = start;
+            continue;
+        }
+        if (asked++ == max_jobs_asked) break;
         const auto id = static_cast<JobId>(parse_unsigned(name).value_or(0));
-        const Result<slurm::JobStatus> status = is_idle ? Error{} : scheduler.job(id);
+        const Result<slurm::JobStatus> status = scheduler.job(id);
         if (status && status->state == slurm::JobStatus::State::Running) running.push_back(*status);
-        if (is_idle || (!status && is_forgotten(id, scheduler))) over[name] = start;
+        if (!status && is_forgotten(id, scheduler)) over[name] = start;
     }
     const auto forget = [&](State& state) {
         for (const auto& [name, start] : over) {

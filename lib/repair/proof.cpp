@@ -48,13 +48,15 @@ Result<std::string> prove_repair(const node::CheckContext& context, const node::
     Result<std::string> proof = judge::judge_repair(causes, checked.ports(), test);
     const std::string cable = causes.empty() ? "" : judge::cable_change(causes.front(), checked.ports());
     if (cable.empty()) return proof;
-    return proof ? Result<std::string>(cable + "; " + *proof) : Error{proof.error().message + "; " + cable};
+    if (!proof) return Error{proof.error().message + "; " + cable};
+    return cable + "; " + *proof;
 }
 
 bool hand_over_if_script_failed(const node::CheckContext& context, const State& state,
                                 const slurm::NodeStatus& status) {
     const std::optional<uint64_t> from = state.log_read ? state.log_read : node::slurmd_log_size(context);
-    const std::optional<node::LogReading> reading = from ? node::find_failed_script(context, *from) : std::nullopt;
+    if (!from) return false;
+    const std::optional<node::LogReading> reading = node::find_failed_script(context, *from);
     if (!reading) return false;
     if (reading->reason.empty()) {
         (void)context.store().change(context.node, [&](State& stored) { stored.log_read = reading->end; });

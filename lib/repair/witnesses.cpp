@@ -99,7 +99,8 @@ judge::WitnessTest test_against_witnesses(const node::CheckContext& context, rpc
                                           const Suspect& suspect) {
     rpc::Peers peers(dialer, context);
     const Status able = peers.can_sign();
-    const Result<std::vector<slurm::NodeStatus>> all = able ? nodes_for(suspect, context, peers) : able.error();
+    if (!able) return judge::WitnessTest{.gap = able.error().message};
+    const Result<std::vector<slurm::NodeStatus>> all = nodes_for(suspect, context, peers);
     if (!all) return judge::WitnessTest{.gap = all.error().message};
     const std::vector<std::string> candidates =
         rank_witnesses(context.node, suspect, *all, context.site->config, context.partition);

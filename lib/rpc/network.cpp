@@ -52,8 +52,8 @@ sockaddr_un local_address(const std::string& path) {
 Result<Descriptor> Network::listen(const std::string& host, unsigned port) const {
     const std::string failure = "cannot listen on TCP port " + std::to_string(port);
     const bool has_ipv6 = static_cast<bool>(Descriptor(socket(AF_INET6, stream_socket, 0)));
-    const AddressList own =
-        host.empty() ? look_up(has_ipv6 ? "::" : "0.0.0.0", port, AI_NUMERICHOST) : look_up(host, port, 0);
+    const char* every_address = has_ipv6 ? "::" : "0.0.0.0";
+    const AddressList own = host.empty() ? look_up(every_address, port, AI_NUMERICHOST) : look_up(host, port, 0);
     if (!own) return Error{failure + ": " + host + " has no address"};
     Descriptor listener(socket(own->ai_family, stream_socket, 0));
     set_option(listener, IPPROTO_IPV6, IPV6_V6ONLY, 0);

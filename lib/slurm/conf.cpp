@@ -184,10 +184,9 @@ std::string SlurmConf::value(std::string_view key) const {
 
 std::vector<std::string> SlurmConf::scripts(std::string_view key) const {
     const auto found = values_.find(lower(key));
+    if (found == values_.end()) return {};
     std::vector<std::string> paths;
-    for (const std::string& pattern : found == values_.end() ? std::vector<std::string>() : found->second) {
-        append(paths, match_paths(beside(path_, pattern)));
-    }
+    for (const std::string& pattern : found->second) append(paths, match_paths(beside(path_, pattern)));
     return paths;
 }
 

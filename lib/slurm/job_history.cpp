@@ -133,12 +133,10 @@ Error unresolved(const JobName& name, const ControllerAnswers& controller, const
     if (name.kind == JobName::Kind::Task && controller.runs &&
         any_in(*controller.runs, [](const JobRun& run) { return contains(run.waiting_tasks, "..."); }))
         return {fmt::format("cannot find job {}: it may be among the tasks that have not started", text)};
-    return {fmt::format("cannot find job {}: {}{}", text,
-                        controller.runs ? "slurmctld does not have it" : controller.runs.error().message,
-                        accounting.runs ? ", and accounting does not have it"
-                        : !controller.runs && controller.runs.error().message == accounting.runs.error().message
-                            ? ""
-                            : ", and " + accounting.runs.error().message)};
+    const std::string first = controller.runs ? "slurmctld does not have it" : controller.runs.error().message;
+    const std::string second = accounting.runs ? "accounting does not have it" : accounting.runs.error().message;
+    if (first == second) return {fmt::format("cannot find job {}: {}", text, first)};
+    return {fmt::format("cannot find job {}: {}, and {}", text, first, second)};
 }
 
 }  // namespace
@@ -176,9 +174,9 @@ Runs runs_of(const JobName& name, const Runs& current, const Runs& accounted) {
 }
 
 ControllerAnswers ControllerAnswers::ask(Scheduler& scheduler, const JobName& name) {
-    ControllerAnswers answers{.runs = scheduler.current_runs(name.id)};
-    answers.nodes = answers.runs ? scheduler.nodes() : answers.runs.error();
-    return answers;
+    const Result<Runs> runs = scheduler.current_runs(name.id);
+    if (!runs) return ControllerAnswers{.runs = runs, .nodes = runs.error()};
+    return ControllerAnswers{.runs = runs, .nodes = scheduler.nodes()};
 }
 
 AccountingAnswers AccountingAnswers::ask(Scheduler& scheduler, const JobName& name) {

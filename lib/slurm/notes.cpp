@@ -33,7 +33,8 @@ std::string_view as_written(std::string_view reason) {
 Evidence parse_reason(std::string_view text) {
     Evidence evidence;
     const size_t job = text.rfind(", job ");
-    if (const auto id = job == std::string_view::npos ? std::nullopt : parse_unsigned(text.substr(job + 6))) {
+    const std::string_view digits = job == std::string_view::npos ? "" : text.substr(job + 6);
+    if (const std::optional<uint64_t> id = parse_unsigned(digits)) {
         evidence.job = static_cast<JobId>(*id);
         text = text.substr(0, job);
     }
@@ -156,9 +157,9 @@ void JobNote::merge(const JobNote& other) {
 }
 
 std::string JobNote::text() const {
-    const std::string head =
-        std::string(prefix) + (stops == 0 ? "" : fmt::format("stops={} attempt={} | ", stops, attempt)) +
-        (excluded.empty() || excluded.size() > max_comment / 3 ? "" : "excluded=" + excluded + " | ");
+    std::string head(prefix);
+    if (stops > 0) head += fmt::format("stops={} attempt={} | ", stops, attempt);
+    if (!excluded.empty() && excluded.size() <= max_comment / 3) head += "excluded=" + excluded + " | ";
     std::vector<std::string> kept;
     for (std::string line : lines) {
         std::replace(line.begin(), line.end(), '|', '/');

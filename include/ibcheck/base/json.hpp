@@ -50,7 +50,8 @@ Result<T> from_json(const Json::Value& json) {
 template <class T>
 Result<T> from_json_text(std::string_view text) {
     const Result<Json::Value> json = parse_json(text);
-    return json ? from_json<T>(*json) : json.error();
+    if (!json) return json.error();
+    return from_json<T>(*json);
 }
 
 struct JsonWriter {
@@ -156,7 +157,10 @@ struct JsonForm<T, std::enable_if_t<std::is_enum_v<T>>> {
 template <>
 struct JsonForm<Json::Value> {
     static Json::Value write(const Json::Value& value) { return value; }
-    static bool read(const Json::Value& json, Json::Value& value) { return (value = json), true; }
+    static bool read(const Json::Value& json, Json::Value& value) {
+        value = json;
+        return true;
+    }
 };
 
 template <>

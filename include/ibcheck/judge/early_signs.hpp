@@ -11,8 +11,9 @@ Findings judge_pcie(const Port& port, const std::vector<Port>& ports);
 
 // gpu.direct
 Findings judge_gpus(const Snapshot& snapshot, const KnownPorts& known_ports);
-// Nothing where that cannot be told.
-std::optional<bool> registers_gpu_memory(const Snapshot& snapshot, const Adapter& adapter);
+// Whether the adapter can register a GPU's memory.
+enum class GpuMemory { Unknown, Registrable, OutOfReach };
+GpuMemory gpu_memory_of(const Snapshot& snapshot, const Adapter& adapter);
 
 // adapter.failed and link.quality, from the messages that `history` has not seen. It comes before the snapshot's
 // samples are added. `job_start` is that of the oldest job that may have met the trouble.

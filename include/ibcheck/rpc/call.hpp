@@ -43,8 +43,9 @@ class Call {
     Result<Value> answer() {
         if (!answer_) return Error{failed() ? channel.why_closed() : "it did not answer in time"};
         Result<Value> value = from_json<Value>(*answer_);
-        if (!value) channel.close("a malformed answer");
-        return value ? std::move(value) : Error{channel.why_closed()};
+        if (value) return value;
+        channel.close("a malformed answer");
+        return Error{channel.why_closed()};
     }
     // Sends a further message, and from now on awaits the answer to that.
     template <class Message>
