@@ -8,8 +8,6 @@
 #include "ibcheck/base/log.hpp"
 
 int main(int argc, char** argv) {
-    if (argc == 2 && std::string_view(argv[1]) == ibcheck::slurm::libslurm_argument)
-        ibcheck::slurm::serve_scheduler(ibcheck::module_path("ibcheck_slurm.so"));
     ibcheck::cli::CommandLine line;
     if (argc > 1 && line.has_command(argv[1])) return line.run(argc, argv);
     const std::string admin = ibcheck::command_path() + "-admin";
