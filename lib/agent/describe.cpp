@@ -100,6 +100,7 @@ SelfReport describe_self(const node::CheckContext& context, const rpc::Network& 
     if (site.config.incomplete() && !site.mistake) self.blind.push_back(*site.config.incomplete());
     if (self.level < Level::Pairs) return self;
     const Result<rpc::SharedAuthenticator> authenticator = rpc::open_authenticator(context, network);
+    if (authenticator) self.deaf = deaf;
     const std::string obstacle = authenticator ? deaf : authenticator.error().message;
     if (!obstacle.empty()) self.blind.push_back("it is not tested in pairs: " + obstacle);
     return self;

@@ -84,8 +84,8 @@ Result<std::vector<std::string>> list_folder(const std::string& path) {
     for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
         if (const std::string name = entry->path().filename(); name[0] != '.') entries.push_back(name);
     }
-    errno = error.value();
-    if (error && errno != ENOENT && errno != ENOTDIR) return system_error(path, errno);
+    const bool is_absent = error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory;
+    if (error && !is_absent) return system_error(path, error.value());
     std::sort(entries.begin(), entries.end(), natural_less);
     return entries;
 }

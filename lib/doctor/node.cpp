@@ -54,9 +54,8 @@ Advice advise_on_agent(const node::CheckContext& context) {
     const Result<SelfReport> self = agent::ask_own_status(context);
     if (!self && !tied) return info("agent", "none runs on this host");
     if (!self) return warning("agent", self.error().message, "end any process named ibcheck, and run ibcheck health");
-    for (const std::string& why : self->blind) {
-        if (contains(why, "TCP port")) return warning("agent", why, "set PortRange= to free ports below 1024");
-    }
+    if (!self->deaf.empty())
+        return warning("agent", "it is not tested in pairs: " + self->deaf, "set PortRange= to free ports below 1024");
     return info("agent", "answers, with release " + self->release);
 }
 

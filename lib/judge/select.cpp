@@ -20,7 +20,7 @@ std::string why_skipped(const Port& port, const config::Settings& settings, cons
         return other_purpose.at(static_cast<size_t>(port.adapter.role));
     if (settings.only_named_ports) return "not in Ports";
     if (given.some && !port.adapter.device_node.value_or(true)) return "not in /dev/infiniband";
-    return settings.counts(port.link_layer) ? "" : "not in LinkLayers";
+    return settings.counts(port.link_layer) ? "" : not_in_link_layers;
 }
 
 }  // namespace

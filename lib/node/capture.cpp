@@ -40,8 +40,7 @@ void keep_answers(const sysfs::Tree& tree, const Snapshot& snapshot, const confi
             tree.keep(mlxlink::captured_path(port), *output->second);
         if (!snapshot.gpu_driver || !port.checked || !port.active()) continue;
         const auto ask = [port] {
-            bool denied = false;
-            const auto endpoint = verbs::Endpoint::open(port, denied);
+            const auto endpoint = verbs::Endpoint::open(port);
             return endpoint ? (*endpoint)->registers_dmabuf() : std::nullopt;
         };
         Worker worker;

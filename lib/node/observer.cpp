@@ -127,8 +127,7 @@ void Observer::open_ports() {
     for (const Port& port : seen.snapshot.ports) {
         if (!port.checked || port.link_layer != LinkLayer::InfiniBand || !port.has_rc()) continue;
         const auto open = [machine = context_.machine, worker = &worker_of(port), port] {
-            bool denied = false;
-            const Result<Opened> endpoint = machine->open_port(port, denied);
+            const Result<Opened> endpoint = machine->open_port(port);
             return endpoint && (*endpoint)->link ? worker->own(*endpoint) : nullptr;
         };
         opening.emplace_back(&port, worker_of(port).start(deadline, open));

@@ -25,10 +25,11 @@ std::optional<PortTest::Outcome> PortTest::operator()() {
 void PortTest::begin() {
     tried_.unprivileged = geteuid() != 0;
     if (!task_.endpoint) {
-        bool denied = false;
-        const auto opened = machine_.open_port(tried_.port, denied);
-        tried_.unprivileged = tried_.unprivileged || denied;
+        const auto opened = machine_.open_port(tried_.port);
         if (!opened) {
+            const std::errc kind = opened.error().kind;
+            if (kind == std::errc::permission_denied || kind == std::errc::operation_not_permitted)
+                tried_.unprivileged = true;
             tried_.result.detail = opened.error().message;
             return;
         }

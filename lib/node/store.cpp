@@ -57,9 +57,8 @@ Result<std::shared_ptr<const StateFile>> read_state(const std::string& path, std
     if (const Status owned = check_owner(fs::path(path).parent_path()); !owned) return owned.error();
     if (last && last->is_current(path)) return last;
     auto read = std::make_shared<StateFile>(path);
-    errno = 0;
     const Result<std::string> text = read_file(path, max_state_size);
-    if (!text && errno != 0) return text.error();
+    if (!text && text.error().kind != std::errc::file_too_large) return text.error();
     const Result<Json::Value> json = text ? parse_json(*text) : text.error();
     if (json && json->isObject() && (*json)["format"].isInt() && (*json)["format"].asInt() > format_version)
         return Error{path + ": written by a later release of ibcheck"};

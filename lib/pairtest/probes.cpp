@@ -20,9 +20,8 @@ std::unique_ptr<mad::Agent> agent_of(const Port& port) {
 }
 
 void read_address(const node::Machine& machine, PortProbes& share) {
-    bool denied = false;
     const Port& port = share.open.port;
-    const auto fresh = machine.open_port(port, denied);
+    const auto fresh = machine.open_port(port);
     if (!fresh) return;
     const verbs::Endpoint& now = **fresh;
     const verbs::Endpoint& before = *share.open.endpoint;

@@ -114,7 +114,7 @@ std::string node_text(const NodeView& view, const Terminal& terminal) {
     text += fmt::format("\n{}: {}\n", printable(view.node),
                         terminal.paint(name_of(verdict), static_cast<Severity>(verdict)));
     const auto unchecked_roce = [](const Port& port) {
-        return port.active() && port.link_layer == LinkLayer::Ethernet && port.skipped == "not in LinkLayers";
+        return port.active() && port.link_layer == LinkLayer::Ethernet && port.skipped == not_in_link_layers;
     };
     if (any_in(view.ports, unchecked_roce) && !any_in(view.ports, [](const Port& port) { return port.checked; }))
         text += "No port was checked. To check RoCE ports, set LinkLayers=InfiniBand,Ethernet.\n";

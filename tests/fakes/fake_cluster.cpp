@@ -83,9 +83,9 @@ struct FakeCluster::Node : node::Machine {
         strict::root = cluster.scratch_ / name;
         return Machine::verbs_devices(ports);
     }
-    Result<std::shared_ptr<const verbs::Endpoint>> open_port(const Port& port, bool& denied) const override {
+    Result<std::shared_ptr<const verbs::Endpoint>> open_port(const Port& port) const override {
         strict::root = cluster.scratch_ / name;
-        return Machine::open_port(port, denied);
+        return Machine::open_port(port);
     }
 
     FakeCluster& cluster;

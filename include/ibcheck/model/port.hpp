@@ -142,6 +142,9 @@ struct SmiPort {
     int number = 1;
 };
 
+// One of the values of Port::skipped.
+inline constexpr const char* not_in_link_layers = "not in LinkLayers";
+
 struct Port {
     Adapter adapter;
     int number = 1;

@@ -21,6 +21,7 @@ struct SelfReport {
     // Whether the running slurmd has called the plugin. Nothing at a site that uses only the scripts.
     std::optional<bool> hook_ran;
     std::string plugin_trouble;       // why Slurm may not call the plugin
+    std::string deaf;                 // why it cannot listen on its TCP ports
     std::vector<std::string> blind;   // what it cannot see, and why
     std::vector<std::string> faults;  // that are open, each with what it waits for
 };
@@ -36,6 +37,7 @@ void fields(Visit& visit, SelfReport& self) {
     visit.sparse("prolog_since_boot", self.prolog_since_boot);
     visit.sparse("hook_ran", self.hook_ran);
     visit.sparse("plugin_trouble", self.plugin_trouble);
+    visit.sparse("deaf", self.deaf);
     visit.sparse("blind", self.blind);
     visit.sparse("faults", self.faults);
 }

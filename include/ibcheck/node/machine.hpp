@@ -33,8 +33,8 @@ class Machine {
     virtual Result<std::vector<std::string>> verbs_devices(const std::vector<Port>& ports) const {
         return verbs::verbs_devices(ports);
     }
-    virtual Result<std::shared_ptr<const verbs::Endpoint>> open_port(const Port& port, bool& denied) const {
-        return verbs::Endpoint::open(port, denied);
+    virtual Result<std::shared_ptr<const verbs::Endpoint>> open_port(const Port& port) const {
+        return verbs::Endpoint::open(port);
     }
 
     sysfs::Tree tree() const { return sysfs::Tree(root_); }

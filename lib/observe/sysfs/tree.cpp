@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "ibcheck/base/file.hpp"
@@ -23,8 +25,10 @@ Tree::Tree(std::string root) : root_(std::move(root)), live_(root_ == "/") {
     if (!ends_with(root_, "/")) root_ += '/';
 }
 
-void Tree::note_error() const {
-    starved_ = starved_ || errno == ENOMEM || errno == EMFILE || errno == ENFILE;
+void Tree::note(const Error& error) const {
+    constexpr std::array shortages{std::errc::not_enough_memory, std::errc::too_many_files_open,
+                                   std::errc::too_many_files_open_in_system};
+    if (std::count(shortages.begin(), shortages.end(), error.kind) > 0) starved_ = true;
 }
 
 void Tree::keep(const std::string& path, const std::optional<std::string>& content) const {
@@ -35,10 +39,9 @@ void Tree::keep(const std::string& path, const std::optional<std::string>& conte
 }
 
 std::optional<std::string> Tree::read(const std::string& path, size_t limit) const {
-    errno = 0;
     const Result<std::string> content = read_file(full(path), limit);
     if (!content) {
-        note_error();
+        note(content.error());
         return std::nullopt;
     }
     keep(path, *content);
@@ -47,12 +50,13 @@ std::optional<std::string> Tree::read(const std::string& path, size_t limit) con
 
 // A capture has a folder in its place, which cannot be read either.
 int Tree::read_error(const std::string& path) const {
-    errno = 0;
-    if (read_file(full(path), 1U << 20U) || errno == ENOENT || errno == ENOTDIR) return 0;
-    const int error = errno;
-    note_error();
+    const Result<std::string> content = read_file(full(path), 1U << 20U);
+    if (content) return 0;
+    const std::errc kind = content.error().kind;
+    if (kind == std::errc::no_such_file_or_directory || kind == std::errc::not_a_directory) return 0;
+    note(content.error());
     keep(path, std::nullopt);
-    return error;
+    return kind == std::errc::file_too_large ? 0 : static_cast<int>(kind);
 }
 
 std::optional<uint32_t> Tree::word_at(const std::string& path, size_t offset) const {
@@ -73,7 +77,7 @@ std::optional<std::string> Tree::recorded(const std::string& path,
 
 Result<std::vector<std::string>> Tree::list(const std::string& path) const {
     Result<std::vector<std::string>> names = list_folder(full(path));
-    if (!names) note_error();
+    if (!names) note(names.error());
     if (!copy_.empty() && names && !names->empty()) keep(path, std::nullopt);
     return names;
 }
@@ -98,7 +102,7 @@ std::vector<std::string> Tree::link_parts(const std::string& path) const {
 bool Tree::exists(const std::string& path) const {
     struct stat status {};
     if (stat(full(path).c_str(), &status) != 0) {
-        note_error();
+        note(system_error(path, errno));
         return false;
     }
     if (!copy_.empty() && !may_exist(copy_ + "/" + path))

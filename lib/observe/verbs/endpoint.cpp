@@ -111,7 +111,7 @@ std::string library_folder() {
     return found ? fs::path(library.dli_fname).parent_path().string() : "";
 }
 
-Result<std::shared_ptr<const Endpoint>> Endpoint::open(const Port& port, bool& denied) {
+Result<std::shared_ptr<const Endpoint>> Endpoint::open(const Port& port) {
     auto endpoint = std::make_shared<Endpoint>();
     int count = 0;
     const DeviceList list(ibv_get_device_list(&count));
@@ -120,10 +120,7 @@ Result<std::shared_ptr<const Endpoint>> Endpoint::open(const Port& port, bool& d
         if (port.adapter.name == ibv_get_device_name(list.get()[i]))
             endpoint->context.reset(ibv_open_device(list.get()[i]));
     }
-    if (!endpoint->context) {
-        denied = errno == EACCES || errno == EPERM;
-        return system_error("ibv_open_device", errno);
-    }
+    if (!endpoint->context) return system_error("ibv_open_device", errno);
     endpoint->traffic = port.traffic;
     endpoint->port = static_cast<uint8_t>(port.number);
     ibv_port_attr attributes{};

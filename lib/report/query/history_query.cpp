@@ -42,9 +42,9 @@ Result<Report> gather_report(const node::CheckContext& context, const Sources& s
     const DrainCap& cap = context.settings.max_drained;
     auto states = ask_about_nodes(sources);
     if (sources.paths.empty() && !sources.collect) {
-        Result<Drains> drains = drains_from(states.get(), cap);
+        const Result<Drains> drains = drains_from(states.get(), cap);
         if (!drains) return drains.error();
-        return Report{now, std::move(drains), std::nullopt};
+        return Report{now, drains, std::nullopt};
     }
     HistoryBuilder builder(since);
     const Result<Intake> intake = gather_records(context, sources, Wanted{.nodes = nodes, .since = since},

@@ -53,7 +53,7 @@ class Tree {
     bool starved() const { return starved_; }
 
   private:
-    void note_error() const;
+    void note(const Error& error) const;
 
     std::string root_;
     bool live_;

@@ -30,8 +30,7 @@ std::optional<ActiveLink> active_link(const ibv_port_attr& attributes);
 
 // An open port, with its address as it is now: P_Key indexes and GID slots move.
 struct Endpoint {
-    // `denied` is set when the cause is a lack of permission.
-    static Result<std::shared_ptr<const Endpoint>> open(const Port& port, bool& denied);
+    static Result<std::shared_ptr<const Endpoint>> open(const Port& port);
     // It needs no GPU. Nothing if the answer is unclear.
     std::optional<bool> registers_dmabuf() const;
 
