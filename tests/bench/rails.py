@@ -93,7 +93,7 @@ def firmware_commands() -> None:
         theirs = cluster.firmware_commands("n2", lambda: pingpong(cluster))
         assert cluster.records("n2")[-1]["exchanges"] == 2
         # The verdict does not wait for the objects to be destroyed.
-        before = sum(ours.values()) - ours["teardown"]
+        before = sum(ours.values()) - ours["teardown"] - ours["close"]
         row("firmware commands for a healthy port before the verdict", str(before), "at most 30", before <= 30)
         row("the same without the error counters, which sysfs gives one at a time", str(before - ours["counters"]))
         row("firmware commands of one end of `ibv_rc_pingpong`", str(sum(theirs.values())))

@@ -103,7 +103,7 @@ ibv_context* ibv_open_device(ibv_device* device) {
 }
 
 int ibv_close_device(ibv_context* context) {
-    command_firmware(context->device->name, "teardown");
+    command_firmware(context->device->name, "close");
     delete context;
     return 0;
 }
