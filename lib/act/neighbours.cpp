@@ -47,8 +47,9 @@ std::optional<judge::Neighbours> ask_neighbours(const node::CheckContext& contex
         peers.call(nodes, rpc::Request::of(SignsRequest{inquiry.tests}), rpc::Peers::Presence::Unknown);
     rpc::wait_for(rpc::all_of(calls), deadline.within(context.budget.join_window));
     for (rpc::Call& call : calls) {
-        if (const Result<Signs> signs = call.answer<Signs>())
-            neighbours.answers.emplace_back(*signs).node = call.node();
+        const Result<Signs> signs = call.answer<Signs>();
+        if (signs || call.is_taken())
+            neighbours.answers.emplace_back(signs.value_or(Signs{.undecided = true})).node = call.node();
     }
     return neighbours;
 }

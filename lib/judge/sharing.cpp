@@ -70,6 +70,35 @@ bool is_half(const Tally& tally) {
     return showing >= 2 && 2 * showing >= tally.size();
 }
 
+// The undecided are left out, or else taken to show the fault.
+Poll count_answers(const Finding& fault, const Signs& own, const Neighbours& neighbours,
+                   const config::Settings& settings, bool with_undecided) {
+    const Comparison comparison(fault, own, settings);
+    Tally leaf, rail, adjacent, sample;
+    for (const Signs& other : neighbours.answers) {
+        const bool is_known_to_show = comparison.on_rail(other, true);
+        if (other.undecided && !is_known_to_show && !with_undecided) continue;
+        const bool shows_on_rail = is_known_to_show || other.undecided;
+        // A node with no port says nothing of the fabric.
+        if (other.ports.empty() && !shows_on_rail) continue;
+        if (contains(neighbours.nearest, other.node)) rail.emplace_back(other.node, shows_on_rail);
+        if (contains(neighbours.adjacent, other.node)) adjacent.emplace_back(other.node, shows_on_rail);
+        if (contains(neighbours.sample, other.node)) sample.emplace_back(other.node, comparison.on_rail(other, false));
+        const std::vector<PortSigns> mates = comparison.leaf_mates(other);
+        const auto shows = [&](const PortSigns& port) { return comparison.shows(other, port, true); };
+        if (!mates.empty()) leaf.emplace_back(other.node, any_in(mates, shows) || other.undecided);
+    }
+    Poll poll = poll_of(own.node, leaf, rail, sample);
+    if (const Poll beside = poll_of(own.node, {}, adjacent, sample); beside.shared && !poll.shared) poll = beside;
+    // One answer is enough if no other speaks against it. With no neighbour at all, there may be no subnet manager.
+    const bool none_is_clear = all_in(rail, is_showing) && all_in(leaf, is_showing);
+    const bool none_answers = rail.empty() && leaf.empty();
+    poll.shared = poll.shared || (none_is_clear && (!none_answers || fault.code == code::port_init.name));
+    const bool is_unanswered = none_answers ? !neighbours.nearest.empty() : leaf.empty() && comparison.needs_leaf();
+    poll.inconclusive = is_unanswered && !poll.shared;
+    return poll;
+}
+
 }  // namespace
 
 Poll poll_of(const std::string& node, const Tally& leaf, Tally nearest, const Tally& sample) {
@@ -91,27 +120,9 @@ Poll poll_of(const std::string& node, const Tally& leaf, Tally nearest, const Ta
 
 Poll poll_neighbours(const Finding& fault, const Signs& own, const Neighbours& neighbours,
                      const config::Settings& settings) {
-    const Comparison comparison(fault, own, settings);
-    Tally leaf, rail, adjacent, sample;
-    for (const Signs& other : neighbours.answers) {
-        // A node with no port says nothing of the fabric.
-        const bool shows_on_rail = comparison.on_rail(other, true);
-        if (other.ports.empty() && !shows_on_rail) continue;
-        if (contains(neighbours.nearest, other.node)) rail.emplace_back(other.node, shows_on_rail);
-        if (contains(neighbours.adjacent, other.node)) adjacent.emplace_back(other.node, shows_on_rail);
-        if (contains(neighbours.sample, other.node)) sample.emplace_back(other.node, comparison.on_rail(other, false));
-        const std::vector<PortSigns> mates = comparison.leaf_mates(other);
-        const auto shows = [&](const PortSigns& port) { return comparison.shows(other, port, true); };
-        if (!mates.empty()) leaf.emplace_back(other.node, any_in(mates, shows));
-    }
-    Poll poll = poll_of(own.node, leaf, rail, sample);
-    if (const Poll beside = poll_of(own.node, {}, adjacent, sample); beside.shared && !poll.shared) poll = beside;
-    // One answer is enough if no other speaks against it. With no neighbour at all, there may be no subnet manager.
-    const bool none_is_clear = all_in(rail, is_showing) && all_in(leaf, is_showing);
-    const bool none_answers = rail.empty() && leaf.empty();
-    poll.shared = poll.shared || (none_is_clear && (!none_answers || fault.code == code::port_init.name));
-    const bool is_unanswered = none_answers ? !neighbours.nearest.empty() : leaf.empty() && comparison.needs_leaf();
-    poll.inconclusive = is_unanswered && !poll.shared;
+    Poll poll = count_answers(fault, own, neighbours, settings, false);
+    // The trouble that they share may be the very thing that slows them down.
+    if (!poll.shared && count_answers(fault, own, neighbours, settings, true).shared) poll.inconclusive = true;
     return poll;
 }
 

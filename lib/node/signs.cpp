@@ -32,6 +32,7 @@ Signs signs_of(const CheckContext& context, const CheckResult& checked) {
     }
     for (const Finding& finding : checked.findings) {
         if (finding.drains()) signs.now.push_back(finding.key());
+        if (finding.code == code::check_timeout.name || checked.seen.starved) signs.undecided = true;
     }
     for (const auto& entry : checked.state.shown) {
         if (shown_within(checked.state, entry.first, judge::sharing_time, context.now()))

@@ -28,6 +28,7 @@ struct Signs {
     std::string node;
     std::vector<PortSigns> ports;          // that count
     std::vector<std::string> now, lately;  // its faults, by Finding::key()
+    bool undecided = false;                // it is up, but it or its check took too long
 };
 
 template <class Visit>
@@ -35,6 +36,7 @@ void fields(Visit& visit, Signs& signs) {
     visit.sparse("ports", signs.ports);
     visit.sparse("now", signs.now);
     visit.sparse("lately", signs.lately);
+    visit.sparse("undecided", signs.undecided);
 }
 
 }  // namespace model

@@ -1,6 +1,8 @@
 // Whose a fault is, and how long it keeps a node out, on several agents with nothing declared.
+#include <fcntl.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "fakes/fake_cluster.hpp"
 #include "ibcheck/repair/health.hpp"
@@ -105,6 +107,21 @@ TEST_F(FaultLife, ANodeWhoseNeighboursAreSilentWaitsQuietTime) {
     EXPECT_EQ(health().actions.at(0).outcome, Outcome::Waived);
     cluster.pass_time(Seconds(660));
     EXPECT_EQ(health().actions.at(0).outcome, Outcome::Done);
+}
+
+TEST_F(FaultLife, ALeafWhoseOtherNodesAreSlowToReadTheirPortsDrainsNobody) {
+    set("n2", "state", "1: DOWN");
+    std::vector<Descriptor> stalls;
+    for (const char* node : {"n1", "n3", "n4"}) {
+        const std::string state =
+            cluster.machine(node).run_folder() + "/../../sys/class/infiniband/mlx5_0/ports/1/state";
+        ASSERT_TRUE(unlink(state.c_str()) == 0 && mkfifo(state.c_str(), 0600) == 0);
+        stalls.emplace_back(open(state.c_str(), O_RDWR | O_CLOEXEC));
+    }
+    configure("Ports=mlx5_[0-1]");
+    EXPECT_EQ(health().actions.at(0).outcome, Outcome::Waived);
+    EXPECT_EQ(cluster.drained(), "");
+    set("n[1,3-4]", "state", "1: DOWN");
 }
 
 TEST_F(FaultLife, ASecondFaultKeepsTheNodeOutEvenIfItLosesItsState) {

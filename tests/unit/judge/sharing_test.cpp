@@ -5,8 +5,8 @@
 namespace ibcheck::judge {
 namespace {
 
-// One letter for each of n1 to n9: * is the node that asks, x shows the fault, l showed it lately, . does not, and ?
-// does not answer. `leaves` gives their switches.
+// One letter for each of n1 to n9: * is the node that asks, x shows the fault, l showed it lately, . does not, s
+// is too slow to tell, and ? does not answer. `leaves` gives their switches.
 Poll poll(const std::string& row, const Code& kind = code::port_down, const std::string& leaves = "") {
     Finding fault = kind("");
     fault.port = "a:1";
@@ -16,6 +16,7 @@ Poll poll(const std::string& row, const Code& kind = code::port_down, const std:
         Signs signs{.node = "n" + std::to_string(i + 1),
                     .ports = {{.name = "a:1", .leaf = leaves.substr(std::min(i, leaves.size()), 1)}}};
         if (row[i] == 'x') signs.now = {fault.key()};
+        signs.undecided = row[i] == 's';
         if (row[i] == 'l') signs.lately = {fault.key()};
         if (std::isdigit(row[i]) != 0) signs.ports[0].falls = static_cast<uint64_t>(row[i] - '0');
         if (row[i] == '*') {
@@ -50,6 +51,14 @@ TEST(Sharing, OfALinkIsInconclusiveWithNoWordFromItsObservedLeaf) {
     EXPECT_TRUE(poll("..*..", code::port_down, "aabaa").inconclusive);
     EXPECT_FALSE(poll("..*..", code::port_slow, "aabaa").inconclusive);
     EXPECT_FALSE(poll("..*..", code::port_down, "abbaa").inconclusive);
+}
+
+TEST(Sharing, IsInconclusiveWhereThoseThatAreSlowCouldDecideIt) {
+    EXPECT_TRUE(poll(".xss*....").inconclusive);
+    EXPECT_TRUE(poll("s.s.*.s.s", code::port_slow).inconclusive);
+    EXPECT_FALSE(poll("s...*...s").inconclusive);
+    EXPECT_FALSE(poll("????*....").inconclusive) << "nodes that are off would hold up every drain";
+    EXPECT_TRUE(poll("xsxs*sx.s").shared);
 }
 
 TEST(Sharing, CountsNeighboursOfAnotherKind) {
