@@ -91,7 +91,8 @@ bool has_broken_path(const PairResults& results) {
     });
 }
 
-// The ports that were tested beside the suspect's stand for the answers of its neighbours.
+// The ports that were tested beside the suspect's stand for the answers of its neighbours. It is inconclusive if the
+// only other port on its leaf is cut off too.
 Poll poll_partners(const NodeInfos& infos, const PairResults& results, Pairs partners, PortRef suspect) {
     const auto name_of_end = [&](const Pair& pair) -> const std::string& { return infos[pair.b.member].node; };
     const auto has_failures = [&](PortRef port) {
@@ -116,7 +117,10 @@ Poll poll_partners(const NodeInfos& infos, const PairResults& results, Pairs par
         if (!own_leaf.empty() && port_of(infos, pair.b).leaf == own_leaf)
             leaf.emplace_back(name_of_end(pair), is_cut_off);
     }
-    return poll_of(infos[suspect.member].node, leaf, rail, all);
+    Poll poll = poll_of(infos[suspect.member].node, leaf, rail, all);
+    const auto is_cut_off = [](const Tally::value_type& mate) { return mate.second; };
+    poll.inconclusive = !poll.shared && !leaf.empty() && all_in(leaf, is_cut_off);
+    return poll;
 }
 
 }  // namespace
@@ -174,9 +178,10 @@ Convictions convict(const NodeInfos& infos, const PairResults& results) {
         conviction.finding = about(infos[suspect.member], port_of(infos, suspect), *finding);
         conviction.complete = !is_by_isolation || results.borrowed.everyone;
         conviction.poll = poll_partners(infos, results, partners, suspect);
-        if (!is_by_isolation) continue;
-        conviction.poll.inconclusive = results.borrowed.without_neighbours.count(suspect.member) > 0 ||
-                                       (!conviction.poll.shared && has_broken_path(results));
+        Poll& poll = conviction.poll;
+        const bool is_in_doubt = poll.inconclusive || results.borrowed.without_neighbours.count(suspect.member) > 0;
+        // The other proofs have shown that the leaf works.
+        poll.inconclusive = is_by_isolation && (is_in_doubt || (!poll.shared && has_broken_path(results)));
     }
     return convictions;
 }

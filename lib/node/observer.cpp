@@ -53,8 +53,9 @@ std::vector<size_t> Observer::read_each(const std::function<bool(const Port&)>& 
             read(tree, port);
             return std::pair(std::move(port), tree.starved());
         };
-        const bool is_busy = still_opening_.count(ports[place].adapter.name) > 0;
-        Worker& worker = is_busy ? second_worker(ports[place]) : worker_of(ports[place]);
+        // The worker of `ask_again` must stay free, or one slow read would pass for two.
+        const std::string& adapter = ports[place].adapter.name;
+        Worker& worker = context_.machine->worker(still_opening_.count(adapter) > 0 ? adapter + " sysfs" : adapter);
         readings.emplace(place, worker.start(deadline, std::move(work)));
     }
     std::vector<size_t> late;
@@ -83,6 +84,9 @@ void Observer::ask_again(const std::vector<size_t>& late) {
     if (asked.empty()) return;
     const Deadline deadline = Deadline::in(wait);
     const sysfs::Tree tree = context_.machine->tree();
+    const auto second_worker = [&](const Port& port) -> Worker& {
+        return context_.machine->worker(port.name() + " again");
+    };
     std::vector<Pending<bool>> reads;
     for (const Port* port : asked) {
         reads.push_back(second_worker(*port).start(deadline, [tree, copy = *port]() mutable {

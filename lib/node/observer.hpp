@@ -40,7 +40,6 @@ class Observer {
     void survey(std::map<std::string, FabricCache>& caches);
     void run_loopbacks(verbs::LoopbackRun::Plan plan);
     Worker& worker_of(const Port& port) const { return context_.machine->worker(port.adapter.name); }
-    Worker& second_worker(const Port& port) const { return context_.machine->worker(port.name() + " again"); }
 
     const CheckContext& context_;
     const bool all_ports_, idle_;

@@ -109,7 +109,7 @@ void run_trial(uint32_t seed, Totals& totals) {
         follow_up(model, node, port, seed, drains);
     }
     count(totals.false_drains, drains.reaches_now, "a healthy node that could reach another is drained");
-    count(totals.early_drains, drains.reaches_later, nullptr);
+    count(totals.early_drains, drains.reaches_later, "a healthy node is drained in an outage");
     count(totals.cut_off_drains, drains.reaches_never, nullptr);
 
     if (!model.plain) return;
