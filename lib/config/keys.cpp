@@ -218,7 +218,7 @@ constexpr std::array<Key, 39> keys{{
     {"PKey", "0xNNNN", nullptr, "Ports", apply_pkey,
      "The InfiniBand partition to test in. Without it, the test uses the one that most ports have first among those of "
      "which they are full members. ibcheck stops reading a P_Key table at four empty entries in a row, once it has "
-     "found such a partition, or at one if that is the default partition."},
+     "found such a partition."},
     {"Subnet", "address/bits", nullptr, "Ports", apply_subnet, "The IP subnet of the RoCE address to use."},
     {"MinPorts", "n", "0", nullptr, [](Settings& s, Text v, Line) { return whole(s.min_ports, v, max_ports); },
      "The minimum number of active ports."},

@@ -147,8 +147,14 @@ void Observer::open_ports() {
 
 void Observer::read_links(const KnownPorts& known) {
     std::map<std::string, verbs::ActiveLink> links;
-    for (const auto& [name, endpoint] : opened_) {
-        if (endpoint->link) links[name] = *endpoint->link;
+    for (const Port& port : seen.snapshot.ports) {
+        const auto opened = opened_.find(port.name());
+        const auto before = known.find(port.key());
+        if (opened == opened_.end() || before == known.end()) continue;
+        // A kernel that is older than the link's speed gives verbs and sysfs different rates. The one that is
+        // remembered must be sysfs's, since the epilog compares with it.
+        const verbs::ActiveLink link = opened->second->link.value_or(verbs::ActiveLink());
+        if (link.rate.text() == before->second.rate.value_or(Rate()).text()) links[port.name()] = link;
     }
     const auto read = [links](const sysfs::Tree& tree, Port& port) {
         const auto link = links.find(port.name());

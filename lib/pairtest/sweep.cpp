@@ -22,20 +22,40 @@ std::vector<std::pair<unsigned, unsigned>> pairs_in(size_t round, size_t ports) 
     return places;
 }
 
-// Of the pairs that passed. A stream waits long for a dead path, so it is not what finds one.
-void add_speeds(Group& group, const Pairs& pairs, Round& round) {
+// Streams between the pairs at these places, and keeps each one's best figures.
+void time_pairs(Group& group, const Pairs& pairs, const std::vector<size_t>& places, Round& round) {
+    if (places.empty()) return;
     Pairs streams;
-    std::vector<ExchangeResult*> passed;
-    for (size_t i = 0; i < pairs.size(); ++i) {
-        if (round.results[i].status != ExchangeStatus::Passed) continue;
-        passed.push_back(&round.results[i]);
-        Pair& stream = streams.emplace_back(pairs[i]);
+    for (const size_t place : places) {
+        Pair& stream = streams.emplace_back(pairs[place]);
         stream.kind = TestKind::Measure;
         stream.stream = pair_stream;
     }
-    if (streams.empty()) return;
     const Round timed = group.exchange(streams, group.left());
-    for (size_t i = 0; i < passed.size(); ++i) passed[i]->speed = timed.results[i].speed;
+    for (size_t i = 0; i < places.size(); ++i) {
+        Measurement& best = round.results[places[i]].speed;
+        const Measurement& now = timed.results[i].speed;
+        if (now.gbps == 0) continue;
+        best.microseconds = best.gbps == 0 ? now.microseconds : std::min(best.microseconds, now.microseconds);
+        best.gbps = std::max(best.gbps, now.gbps);
+    }
+}
+
+// Of the pairs that passed. A stream waits long for a dead path, so it is not what finds one.
+void add_speeds(Group& group, const Pairs& pairs, Round& round) {
+    std::vector<size_t> places;
+    for (size_t i = 0; i < pairs.size(); ++i) {
+        if (round.results[i].status == ExchangeStatus::Passed) places.push_back(i);
+    }
+    time_pairs(group, pairs, places, round);
+    std::vector<double> figures;
+    for (const size_t place : places) figures.push_back(round.results[place].speed.gbps);
+    const double enough = 0.7 * median_of(figures);
+    // Other work on a node can spoil so short a stream.
+    for (int again = 0; again < 2; ++again) {
+        erase_where(places, [&](size_t place) { return round.results[place].speed.gbps >= enough; });
+        time_pairs(group, pairs, places, round);
+    }
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ Call::Call(std::string node, const Error& why) : node_(std::move(node)) {
 }
 
 bool Call::is_taken() const {
-    return channel.open() || any_in(targets_, [](const Target& target) { return target.channel.connected(); });
+    const auto is_connected = [](const Target& target) { return target.channel.connected(); };
+    return channel.open() || ungreeted_ || any_in(targets_, is_connected);
 }
 
 void Call::end(const std::string& why) {
@@ -88,7 +89,8 @@ void Call::connect() {
     if (!dialing_->reach_by.passed()) return;
     erase_where(targets_, [](const Target& target) { return !target.channel.connected(); });
     if (targets_.empty()) dialing_->on_vain_wait();
-    if (targets_.empty() || dialing_->greet_by.passed()) end(trouble_);
+    ungreeted_ = !targets_.empty() && dialing_->greet_by.passed();
+    if (targets_.empty() || ungreeted_) end(trouble_);
 }
 
 void Call::advance() {

@@ -83,7 +83,8 @@ class Call {
     std::string trouble_ = "no answer";
     std::optional<Error> obstacle_;  // trying again would not help
     std::optional<Json::Value> answer_;
-    bool refused_ = false;  // by the agent itself
+    bool refused_ = false;    // by the agent itself
+    bool ungreeted_ = false;  // the kernel accepted it, and the agent said nothing in time
 };
 
 using Calls = std::vector<Call*>;

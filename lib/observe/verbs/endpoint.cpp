@@ -19,7 +19,7 @@ namespace {
 
 using DeviceList = Handle<ibv_device*, ibv_free_device_list>;
 
-constexpr unsigned full_member = 0x8000, default_pkey = 0x7fff;
+constexpr unsigned full_member = 0x8000;
 
 // libibverbs drops a device, with no error, when its provider cannot be loaded for want of memory or descriptors.
 Status check_headroom() {
@@ -72,12 +72,9 @@ Status choose_gid(Endpoint& endpoint, const ibv_port_attr& attributes) {
 void read_pkeys(Endpoint& endpoint, const ibv_port_attr& attributes) {
     const unsigned wanted = endpoint.address.roce ? 0 : endpoint.traffic.pkey;
     std::vector<unsigned>& found = endpoint.address.pkeys;
+    constexpr unsigned longest_gap = 4;
     unsigned gap = 0;
-    const auto is_enough = [&] {
-        if (found.empty()) return false;
-        // Removing a partition leaves a gap. Behind the default partition, which comes first, little is lost in one.
-        return wanted != 0 || gap >= (found.front() == default_pkey ? 1 : 4);
-    };
+    const auto is_enough = [&] { return !found.empty() && (wanted != 0 || gap >= longest_gap); };
     for (uint16_t index = 0; index < attributes.pkey_tbl_len && !is_enough(); ++index) {
         __be16 raw = 0;
         const unsigned entry = ibv_query_pkey(endpoint.context.get(), endpoint.port, index, &raw) == 0 ? ntohs(raw) : 0;

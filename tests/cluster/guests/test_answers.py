@@ -1,6 +1,8 @@
 """The commands that people run after a failure, on real faults."""
 import json
 
+import pytest
+
 
 def test_a_sweep_measures_every_pair(cluster):
     output = cluster.sh("ibcheck sweep --nodes n[1-4] --html /tmp/map.html")
@@ -8,6 +10,7 @@ def test_a_sweep_measures_every_pair(cluster):
     assert cluster.sh("cat /tmp/map.html", on="n1").count("<svg") == 4
 
 
+@pytest.mark.slow
 def test_a_sweep_of_a_drained_node_names_it_and_drains_nothing(cluster):
     cluster.sh("scontrol update nodename=n3 state=drain reason='new cable'")
     cluster.lose("n3")
@@ -18,6 +21,7 @@ def test_a_sweep_of_a_drained_node_names_it_and_drains_nothing(cluster):
     assert cluster.drained() == {"n3": "new cable"}
 
 
+@pytest.mark.slow
 def test_job_and_report_read_what_the_nodes_recorded(cluster):
     cluster.sh("srun -N4 true")
     clean = cluster.last_job()

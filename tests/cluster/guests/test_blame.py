@@ -1,4 +1,5 @@
 """Each fault ends as the verdict table says, inside Timeout."""
+import pytest
 
 
 def prolog(cluster, batch=False):
@@ -34,6 +35,7 @@ def test_one_pair_cut_stops_a_batch_job_and_drains_nobody(cluster):
     assert cluster.drained() == {}
 
 
+@pytest.mark.slow
 def test_a_whole_rail_cut_drains_nobody_and_srun_runs_with_a_warning(cluster):
     for node in cluster.nodes:
         cluster.lose(node, rail=1)
@@ -51,6 +53,7 @@ def test_five_percent_loss_only_warns(cluster):
     assert cluster.drained() == {}
 
 
+@pytest.mark.slow
 def test_our_tcp_ports_firewalled(cluster):
     for node in cluster.nodes:
         cluster.drop(node, "input", "tcp dport 960-991")

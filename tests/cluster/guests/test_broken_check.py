@@ -11,6 +11,7 @@ def assert_unharmed(cluster, why):
 
 
 @pytest.mark.parametrize("signal", [SIGKILL, SIGSTOP])
+@pytest.mark.slow
 def test_a_member_that_is_killed_or_stopped_in_mid_round(cluster, signal):
     """Its cable is dead too. A node that does not report is never convicted on its peers' word."""
     cluster.drop("n4", "input", "iifname eth1 udp dport 4791")
@@ -37,6 +38,7 @@ def test_a_broken_configuration(cluster):
     assert cluster.drained() == {}
 
 
+@pytest.mark.slow
 def test_the_driver_killed_in_mid_round(cluster):
     cluster.lose("n4")
     cluster.signal_at("n1", SIGKILL, '"step":"run"')

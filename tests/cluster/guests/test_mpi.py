@@ -41,6 +41,7 @@ def test_a_healthy_job_runs_over_rdma_and_hears_nothing(cluster):
     assert answer["summary"] == "No RDMA errors found." and answer["suspects"] == [] and cluster.drained() == {}
 
 
+@pytest.mark.slow
 def test_a_dead_cable_kills_an_unchecked_job_and_a_checked_one_finishes_elsewhere(cluster):
     cluster.allow_whole_proof()
     cluster.lose("n2")
@@ -59,6 +60,7 @@ def test_a_dead_cable_kills_an_unchecked_job_and_a_checked_one_finishes_elsewher
 
 
 @pytest.mark.parametrize("ending", ["FAILED", "CANCELLED"])
+@pytest.mark.slow
 def test_a_cable_cut_in_mid_run_is_drained_after_the_job_and_named(cluster, ending):
     job = submit(cluster, "--exclusive -w n[1-3]", settings=FINITE if ending == "FAILED" else "")
     wait_for("the ranks to talk", lambda: "computing" in cluster.attempt(f"cat /tmp/{job}.out")[1])

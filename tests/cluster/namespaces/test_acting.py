@@ -34,6 +34,7 @@ def test_a_reached_cap_is_remembered_except_by_a_person(cluster):
 
 
 @pytest.mark.parametrize("change, nodes", [(INIT, 6), (DOWN, 4)], ids=["no-subnet-manager", "leaf-down"])
+@pytest.mark.slow
 def test_a_fault_of_the_fabric_drains_nobody_in_any_later_check(cluster, change, nodes):
     cluster.configure(QUICK, "MinPorts=1")
     for node in cluster.nodes[:nodes]:

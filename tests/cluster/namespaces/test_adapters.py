@@ -74,6 +74,7 @@ def test_bit_errors_warn_in_health_and_the_tool_is_never_on_a_jobs_path(cluster,
     assert captured["ports"][0]["link_quality"] == port["link_quality"]
 
 
+@pytest.mark.slow
 def test_a_ticket_has_the_serial_and_resume_says_whether_the_cable_changed(cluster, reading):
     reading("OLD-1")
     cluster.sh("ibcheck health", on="n2")

@@ -1,3 +1,4 @@
+import pytest
 from namespaces import Layout
 
 LAYOUT = Layout(nodes=3, ipv6=True, other_host_names=True)
@@ -8,6 +9,7 @@ def test_ipv6_nodes_whose_names_do_not_resolve_find_each_other(cluster):
     assert "REQUEST_NODE_INFO_SINGLE" not in cluster.rpcs_of(lambda: cluster.sh("srun -N3 true"))
 
 
+@pytest.mark.slow
 def test_a_node_is_drained_and_resumed_by_its_name_in_slurm(cluster):
     cluster.set_port("n2", {"fault": "dead"})
     cluster.attempt("srun -N3 true")

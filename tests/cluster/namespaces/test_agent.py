@@ -81,6 +81,7 @@ def test_one_that_is_stopped_makes_only_the_first_hook_wait(cluster):
     assert verdicts(cluster) == ["ok"] * 4 and not cluster.lab.path("n1", "run/ibcheck/silent").exists()
 
 
+@pytest.mark.slow
 def test_one_that_is_stopped_after_the_prolog_holds_the_tasks_only_once(cluster):
     cluster.configure("Timeout=8")
     cluster.before("[[ $HOSTNAME == n2 ]] && LD_PRELOAD+=:/usr/local/lib/stalls.so; export SIGNAL=19 SIGNAL_AT=results")

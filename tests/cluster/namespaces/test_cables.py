@@ -67,6 +67,7 @@ def ends_of(cable):
     return frozenset([cable[:2], cable[2:]])
 
 
+@pytest.mark.slow
 def test_each_dead_cable_that_fails_a_pair_is_named_at_both_ends_and_no_other(cluster, fabric):
     tried = named = 0
     for cable, ends in zip(fabric.cables * 3, ["both"] * 12 + ["leaf"] * 12 + ["spine"] * 12):
@@ -104,6 +105,7 @@ def run_pair(cluster, a, b):
     cluster.settle()
 
 
+@pytest.mark.slow
 def test_a_job_that_meets_the_cable_has_it_named_and_drains_nobody(cluster, fabric):
     cable = fabric.cables[0]
     guid = cluster.json("ibcheck check", on="n1")["ports"][0]["neighbour"]["guid"]

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from namespaces import Layout
 
 # The section that counts is the last of many.
@@ -19,6 +20,7 @@ def test_nodes_without_slurms_files_are_checked_drained_and_resumed(cluster):
     assert cluster.drained() == {}
 
 
+@pytest.mark.slow
 def test_a_login_node_without_slurms_files_reports_on_the_cluster(cluster):
     def answer(command):
         return json.loads(cluster.on_login_node(f"{command} --json 2>/dev/null")[1])

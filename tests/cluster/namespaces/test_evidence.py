@@ -23,6 +23,7 @@ def test_the_stand_in_under_ibv_rc_pingpong(cluster, dead):
 
 
 @pytest.mark.parametrize("change", [{"lid": "0x63"}, {"pkeys/0": "0x0", "pkeys/2": "0xffff"}], ids=["LID", "P_Key"])
+@pytest.mark.slow
 def test_an_address_that_changes_during_the_check(cluster, change):
     cluster.signal_agent("n4", "STOP")
     cluster.configure("Timeout=60")
@@ -54,6 +55,7 @@ def test_a_port_with_no_partner_is_untested_and_its_key_is_named(cluster):
     assert cluster.codes("n3") == {"pair.untested", "port.odd"}
 
 
+@pytest.mark.slow
 def test_a_heterogeneous_job_is_tested_as_one(cluster):
     cluster.sh("srun -w n1 true : -w n[2-3] true")
     cluster.settle()

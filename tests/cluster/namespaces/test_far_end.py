@@ -73,6 +73,7 @@ def test_errors_seen_only_at_the_switch_drain_the_node_and_name_the_port(cluster
     assert "Switch rack1-leaf: n2" in cluster.sh("ibcheck report") and guid in cluster.sh("ibcheck report")
 
 
+@pytest.mark.slow
 def test_the_switch_and_the_subnet_manager_let_the_prolog_convict(cluster, fabric):
     """A dead cable carries no management packets, so n3 must remember its switch."""
     cluster.sh("ibcheck health", on="n3")

@@ -13,6 +13,7 @@ def test_overlapping_jobs_share_nodes(cluster):
     assert len(records) == 24 and all(record["verdict"] == "ok" and record["exchanges"] >= 2 for record in records)
 
 
+@pytest.mark.slow
 def test_only_the_task_of_an_array_that_met_the_fault_is_touched(cluster):
     cluster.set_port("n5", DEAD)
     array = cluster.submit("-N3 --exclusive --array=1-2", "until [[ -e /tmp/go ]]; do sleep 0.1; done")
@@ -39,12 +40,14 @@ def test_a_job_that_cannot_be_requeued_fails_with_the_reason(cluster):
     assert not (cluster.lab.tmp / "started").exists()
 
 
+@pytest.mark.slow
 def test_salloc_is_told_which_node(cluster):
     cluster.set_port("n2", DEAD)
     status, output = cluster.attempt("salloc -N3 echo granted", user="alice")
     assert status != 0 and "ibcheck: n2 mlx5_0:1: cannot reach" in output and "granted\n" not in output
 
 
+@pytest.mark.slow
 def test_a_job_cancelled_during_its_prolog_stays_cancelled(cluster):
     cluster.set_port("n2", DEAD)
     job = cluster.submit("-N3", "true")
@@ -70,6 +73,7 @@ def test_a_job_moves_away_from_both_ends_of_a_broken_path(cluster):
     assert cluster.drained() == {}
 
 
+@pytest.mark.slow
 def test_after_max_requeues_a_job_with_nowhere_to_go_starts_with_a_warning(cluster):
     cluster.configure("MaxRequeues=1 MaxDrained=0 Rate=200")
     cluster.set_port("n2", SLOW)

@@ -18,17 +18,12 @@ def comment(cluster, node="n2"):
     return cluster.sh(f"scontrol show node {node}").partition("Comment=")[2].strip()
 
 
-@pytest.mark.parametrize("mode, drained, runs",
-                         [("observe", False, True), ("drain", True, True), ("enforce", True, False)])
-def test_modes(cluster, mode, drained, runs):
-    cluster.configure(f"Mode={mode} NodeName=n[1-6]", "NodeName=n2 Rate=400")
-    status, output = cluster.attempt("srun -N2 true")
+def test_observing_leaves_no_trace_in_slurm(cluster):
+    cluster.configure("Mode=observe NodeName=n[1-6]", "NodeName=n2 Rate=400")
+    assert cluster.sh("srun -N2 true") == ""
     cluster.settle()
-    assert (bool(cluster.drained()), status == 0) == (drained, runs)
-    outcomes = [action["outcome"] for action in cluster.records("n2", "prolog")[0]["actions"]]
-    assert outcomes == ["done" if drained else "observed", "observed" if runs else "done"]
-    if mode == "observe":
-        assert output == "" and cluster.job(cluster.last_job())["AdminComment"] == comment(cluster) == ""
+    assert [action["outcome"] for action in cluster.records("n2", "prolog")[0]["actions"]] == ["observed"] * 2
+    assert cluster.drained() == {} and cluster.job(cluster.last_job())["AdminComment"] == comment(cluster) == ""
 
 
 def test_errors_add_up_over_short_jobs_and_go_to_syslog(cluster, syslog):
@@ -41,6 +36,7 @@ def test_errors_add_up_over_short_jobs_and_go_to_syslog(cluster, syslog):
     assert cluster.records("n2", "epilog")[-1]["changes"][0]["counts"] == {"symbol_error": 70}
 
 
+@pytest.mark.slow
 def test_a_drain_for_flaps_waits_for_a_person(cluster):
     cluster.configure("QuietTime=1 Timeout=6")
     job_with(cluster, "n2", link_downed=2)

@@ -74,6 +74,7 @@ def test_a_link_that_has_errors_under_load_stays_out(cluster):
     assert "no link error in 2s of load" in cluster.sh("ibcheck resume n2")
 
 
+@pytest.mark.slow
 def test_health_returns_a_node_with_rare_errors_only_after_a_reseat(cluster):
     cluster.configure("Timeout=6 QuietTime=1")
     cluster.sh("ibcheck health", on="n2")
@@ -84,6 +85,7 @@ def test_health_returns_a_node_with_rare_errors_only_after_a_reseat(cluster):
     assert cluster.drained() == {}
 
 
+@pytest.mark.slow
 def test_health_returns_by_proof_and_does_not_take_a_lifted_drain_for_a_repair(cluster, notices):
     cluster.configure("QuietTime=1 NotifyProgram=/tmp/notify")
     convict(cluster, "n2")

@@ -1,6 +1,8 @@
+import pytest
 from cluster import wait_for
 from namespaces import Layout
 
+pytestmark = pytest.mark.slow
 LAYOUT = Layout(nodes=200, rails=8, slurm_lines=["MessageTimeout=60", "BatchStartTimeout=120"])
 # Two processors stand in for 200 nodes here.
 PATIENT = "Timeout=150"

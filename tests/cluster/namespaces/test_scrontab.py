@@ -5,6 +5,7 @@ import pytest
 from cluster import wait_for
 from namespaces import SUITE, Layout
 
+pytestmark = pytest.mark.slow
 LAYOUT = Layout(nodes=7, slurm_lines=["ScronParameters=enable"])
 
 

@@ -26,6 +26,7 @@ def run_unharmed(cluster, options="-N2"):
     return output
 
 
+@pytest.mark.slow
 def test_a_conviction_is_stored_before_slurm_is_asked_and_outlives_the_agents(cluster):
     cluster.configure("Timeout=60")
     cluster.set_port("n3", DEAD)
@@ -44,6 +45,7 @@ def test_a_conviction_is_stored_before_slurm_is_asked_and_outlives_the_agents(cl
     assert cluster.drained()["n3"].startswith("ibcheck: pair.unreachable")
 
 
+@pytest.mark.slow
 def test_a_conviction_that_is_still_pending_is_dropped_when_the_port_passes(cluster):
     cluster.configure("MaxDrained=0")
     cluster.set_port("n3", DEAD)

@@ -17,6 +17,14 @@ def test_the_pkey_is_chosen_by_value_and_membership(cluster):
     assert verdicts(cluster) == [("ok", True)] * 6
 
 
+def test_a_partition_behind_a_gap_in_the_table_is_found(cluster):
+    for node in ("n1", "n3"):
+        cluster.set_port(node, {"pkeys/0": "0x7fff", "pkeys/1": "0x8012"})
+    cluster.set_port("n2", {"pkeys/2": "0x8012"})
+    cluster.sh("srun -N3 true")
+    assert cluster.records("n2", "prolog")[0]["exchanges"] == 2
+
+
 def test_a_limited_member_is_left_out_and_not_blamed(cluster):
     cluster.set_port("n3", {"pkeys/0": "0x7fff"})
     cluster.sh("srun -N4 true")
@@ -39,11 +47,13 @@ def test_a_check_asks_firmware_for_little_and_a_hung_adapter_that_does_not_count
     state = cluster.lab.path("n2", "sys/class/infiniband/mlx5_7/ports/1/state")
     state.unlink()
     os.mkfifo(state)
-    commands = cluster.firmware_commands("n2", lambda: cluster.sh("srun -N3 true"))
-    assert verdicts(cluster) == [("ok", True)] * 3
+    cluster.sh("srun -N3 true")  # a port's first check also reads sysfs
+    cluster.settle()
+    commands = cluster.firmware_commands("n2", lambda: (cluster.sh("srun -N3 true"), cluster.settle()))
+    assert [record["verdict"] for record in cluster.records("n2")] == ["ok"] * 4
     # One query of the port, one set of objects, and a queue pair each for the loopback and the two partners.
     # The epilog opens no device, and reads four of the port's files.
-    assert [commands[purpose] for purpose in ("attributes", "pkeys", "pd-mr-cq", "qp")] == [5 + 4 * 5, 2, 3, 3 * 4]
+    assert [commands[purpose] for purpose in ("attributes", "pkeys", "pd-mr-cq", "qp")] == [5 + 4 * 5, 5, 3, 3 * 4]
 
 
 def test_two_subnets_under_one_fabric_name_are_tested_apart(cluster):
@@ -87,6 +97,7 @@ def test_a_call_that_never_returns_only_costs_time(cluster):
     assert cluster.drained() == {} and "killed" not in cluster.log("n3")
 
 
+@pytest.mark.slow
 def test_a_driver_that_never_completes_is_convicted_by_the_peers_that_it_does_not_answer(cluster):
     cluster.configure("Timeout=20")
     cluster.set_port("n4", {"fault": "mute"})
@@ -94,6 +105,7 @@ def test_a_driver_that_never_completes_is_convicted_by_the_peers_that_it_does_no
     assert [(node, reason.split()[1]) for node, reason in cluster.drained().items()] == [("n4", "pair.unreachable")]
 
 
+@pytest.mark.slow
 def test_with_no_word_on_the_fabric_a_failed_pair_only_warns(cluster):
     (cluster.lab.etc / "ibcheck/ibcheck.conf").write_text("Ports=mlx5_0\n")
     cluster.set_port("n2", {"fault": "dead"})

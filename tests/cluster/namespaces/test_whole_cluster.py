@@ -1,6 +1,7 @@
 """status, --collect and sweep, from a host that has no adapter and none of the nodes' files."""
 from contextlib import contextmanager
 
+import pytest
 from namespaces import Layout
 from sysfs import SLOW
 
@@ -62,6 +63,7 @@ def test_collect_fetches_the_records_and_says_what_is_missing(cluster):
     assert answer["answer"] == "unknown" and answer["notes"] == ["No records came from n2: Connection refused."]
 
 
+@pytest.mark.slow
 def test_collect_finds_an_attempt_that_slurmctld_no_longer_has(cluster):
     cluster.configure("MaxDrained=0 Rate=200")
     cluster.set_port("n2", SLOW)

@@ -124,6 +124,26 @@ TEST_F(FaultLife, ALeafWhoseOtherNodesAreSlowToReadTheirPortsDrainsNobody) {
     set("n[1,3-4]", "state", "1: DOWN");
 }
 
+TEST_F(FaultLife, NeighboursWhoseAgentsAreFrozenAreNotTakenToBeOff) {
+    configure("Rate=200");
+    std::vector<Descriptor> sockets;
+    for (const char* node : {"n1", "n3", "n4"}) {
+        cluster.stop_agent(node);
+        sockets.push_back(std::move(*rpc::listen_locally(cluster.network("n2").path_of(node, 960))));
+    }
+    set_slow("n2");
+    EXPECT_EQ(health().actions.at(0).outcome, Outcome::Waived);
+    sockets.clear();
+    EXPECT_EQ(health().actions.at(0).outcome, Outcome::Done);
+}
+
+TEST_F(FaultLife, AKernelThatGivesVerbsAnotherRateThanSysfsDrainsNobody) {
+    set("n2", "rate", "5 Gb/sec (2X SDR) NDR)");  // the stand-in takes the last speed in the file
+    job("n2");
+    job("n2");
+    EXPECT_EQ(cluster.codes("n2", Event::Epilog), "");
+}
+
 TEST_F(FaultLife, ASecondFaultKeepsTheNodeOutEvenIfItLosesItsState) {
     for (const bool diskless : {false, true}) {
         configure("Rate=200");

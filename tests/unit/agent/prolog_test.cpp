@@ -45,7 +45,9 @@ TEST(Prolog, AHealthyJobIsTestedInPairsAndAsksSlurmNothing) {
 
 TEST(Prolog, KnowsTheRateOfAPortThatVerbsTakesForSlower) {
     FakeCluster cluster(2);
-    for (const std::string& node : cluster.names) cluster.set_port(node, "rate", "800 Gb/sec (4X XDR)");
+    cluster.set_port("n1", "rate", "400 Gb/sec (4X NDR)");
+    cluster.hooks("prolog");
+    cluster.set_port("n1", "rate", "800 Gb/sec (4X XDR)");
     const node::CheckContext context(cluster.machine("n1"), node::load_site(cluster.machine("n1"), {}), "n1");
     EXPECT_EQ(node::check_node(context, {}).ports().at(0).rate.value_or(Rate()).text(), "800 Gb/s (4X XDR)");
 }
