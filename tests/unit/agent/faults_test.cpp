@@ -138,7 +138,8 @@ TEST_F(FaultLife, NeighboursWhoseAgentsAreFrozenAreNotTakenToBeOff) {
 }
 
 TEST_F(FaultLife, AKernelThatGivesVerbsAnotherRateThanSysfsDrainsNobody) {
-    set("n2", "rate", "5 Gb/sec (2X SDR) NDR)");  // the stand-in takes the last speed in the file
+    // The stand-in takes the last speed in the file.
+    for (const size_t rail : {0U, 1U}) set("n2", "rate", "5 Gb/sec (2X SDR) NDR)", rail);
     job("n2");
     job("n2");
     EXPECT_EQ(cluster.codes("n2", Event::Epilog), "");
