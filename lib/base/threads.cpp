@@ -1,11 +1,8 @@
 #include "ibcheck/base/threads.hpp"
 
-#include <pthread.h>
-
-#include <thread>
-
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/base/process.hpp"
+#include "pool.hpp"
 
 namespace ibcheck {
 inline namespace base {
@@ -18,18 +15,14 @@ Threads::~Threads() {
 bool Threads::start(std::function<void()> work) {
     const std::lock_guard lock(mutex_);
     if (running_ >= most_) return false;
-    try {
-        std::thread thread(&Threads::run, this, std::move(work));
-        pthread_setname_np(thread.native_handle(), "ibcheck-check");
-        thread.detach();
-    } catch (const std::system_error&) {
-        return false;
-    }
+    const std::optional<pthread_t> thread = run_on_pool([this, work = std::move(work)]() mutable { run(work); });
+    if (!thread) return false;
+    pthread_setname_np(*thread, "ibcheck-check");
     ++running_;
     return true;
 }
 
-void Threads::run(std::function<void()> work) {
+void Threads::run(std::function<void()>& work) {
     try {
         work();
     } catch (const std::exception& error) {
@@ -38,6 +31,7 @@ void Threads::run(std::function<void()> work) {
     work = nullptr;
     reap_children();
     const std::lock_guard lock(mutex_);
+    pthread_setname_np(pthread_self(), pool_thread_name);
     if (--running_ == 0) ended_.notify_all();
 }
 

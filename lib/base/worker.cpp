@@ -1,11 +1,10 @@
 #include "ibcheck/base/worker.hpp"
 
-#include <pthread.h>
-
 #include <condition_variable>
 #include <map>
 #include <mutex>
-#include <thread>
+
+#include "pool.hpp"
 
 namespace ibcheck {
 inline namespace base {
@@ -41,8 +40,8 @@ struct Worker::Queue {
     std::mutex mutex;
     std::condition_variable changed;
     std::multimap<Deadline::Clock::time_point, Task> tasks;  // by when each is due
-    std::thread thread;
-    bool closing = false, closed = false;
+    bool has_thread = false;                                 // only while it has tasks
+    bool closing = false;
     // Of the task that is running.
     std::optional<Deadline> stalls_at, deadline;
 
@@ -50,18 +49,15 @@ struct Worker::Queue {
     bool stuck() const { return stalls_at && stalls_at->passed() && (!deadline || overdue()); }
 
     void run() {
-        pthread_setname_np(pthread_self(), "ibcheck-worker");
         std::unique_lock lock(mutex);
-        while (!closing || !tasks.empty()) {
-            if (tasks.empty()) {
-                changed.wait(lock);
-            } else if (const auto due = tasks.begin()->first; due > Deadline::Clock::now()) {
+        while (!tasks.empty()) {
+            if (const auto due = tasks.begin()->first; due > Deadline::Clock::now()) {
                 changed.wait_until(lock, due);
             } else {
                 run_first(lock);
             }
         }
-        closed = true;
+        has_thread = false;
         changed.notify_all();
     }
 
@@ -86,31 +82,15 @@ Worker::Worker(std::string name) : name_(std::move(name)), queue_(std::make_shar
 Worker::~Worker() {
     std::unique_lock lock(queue_->mutex);
     queue_->closing = true;
-    if (!queue_->thread.joinable()) {
-        queue_->closed = true;
-        return;
-    }
-    queue_->changed.notify_all();
     const Deadline limit = Deadline::in(queue_->overdue() || queue_->stuck() ? Seconds(0) : closing_limit);
-    const bool ended = queue_->changed.wait_until(lock, limit.at(), [this] { return queue_->closed; });
-    std::thread thread = std::move(queue_->thread);
-    lock.unlock();
-    if (ended) {
-        thread.join();
-    } else {
-        abandoned = true;
-        thread.detach();
-    }
+    if (!queue_->changed.wait_until(lock, limit.at(), [this] { return !queue_->has_thread; })) abandoned = true;
 }
 
 void Worker::post(const std::shared_ptr<Queue>& queue, std::optional<Deadline> deadline, std::function<bool()> step) {
     std::unique_lock lock(queue->mutex);
-    if (queue->closed || (deadline && queue->stuck())) return;
-    try {
-        if (!queue->closing && !queue->thread.joinable()) queue->thread = std::thread([queue] { queue->run(); });
-    } catch (const std::system_error&) {
-        return;  // out of threads, so the task counts as late
-    }
+    if (deadline && queue->stuck()) return;
+    if (!queue->has_thread && !queue->closing) queue->has_thread = run_on_pool([queue] { queue->run(); }).has_value();
+    if (!queue->has_thread) return;  // the task counts as late
     queue->tasks.emplace(Deadline::Clock::now(), Queue::Task{deadline, std::move(step)});
     lock.unlock();
     queue->changed.notify_all();

@@ -9,7 +9,7 @@
 namespace ibcheck {
 inline namespace base {
 
-// Threads that nobody joins. They are named ibcheck-check, so `ps -T` shows what an agent has in hand.
+// Threads that nobody joins. At work they are named ibcheck-check, so `ps -T` shows what an agent has in hand.
 class Threads {
   public:
     explicit Threads(size_t most) : most_(most) {}
@@ -23,7 +23,7 @@ class Threads {
     bool await_idle(Deadline deadline) const;
 
   private:
-    void run(std::function<void()> work);
+    void run(std::function<void()>& work);
 
     const size_t most_;
     mutable std::mutex mutex_;

@@ -40,8 +40,9 @@ class Pending {
     std::shared_ptr<std::atomic<bool>> began_ = std::make_shared<std::atomic<bool>>(false);
 };
 
-// One thread that does all the work on one resource, in turn. Nobody waits for it beyond a deadline, so a task must
-// own, or share the ownership of, all that it touches. While it is stuck, new tasks fail at once.
+// Does all the work on one resource, in turn, on a thread that it borrows while it has tasks. Nobody waits for it
+// beyond a deadline, so a task must own, or share the ownership of, all that it touches. While it is stuck, new tasks
+// fail at once.
 class Worker {
   public:
     explicit Worker(std::string name = "");

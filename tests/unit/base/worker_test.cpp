@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <future>
+#include <set>
 #include <thread>
 
 #include "ibcheck/base/text.hpp"
@@ -38,13 +39,33 @@ TEST(Worker, ServesOthersWhileATaskIsPolled) {
     EXPECT_EQ(polled.get(), 7);
 }
 
-TEST(Worker, DestroysWhatItOwnsOnItsOwnThread) {
+TEST(Worker, DestroysWhatItOwnsInItsTurn) {
     Worker worker;
-    const auto own_thread = worker.start(Deadline::in(1min), [] { return std::this_thread::get_id(); }).get();
-    std::promise<std::thread::id> destroyed_on;
-    int object = 0;
-    worker.own(std::shared_ptr<int>(&object, [&](int*) { destroyed_on.set_value(std::this_thread::get_id()); }));
-    EXPECT_EQ(destroyed_on.get_future().get(), own_thread);
+    std::promise<void> release;
+    worker.start(Deadline::in(1min), [gate = release.get_future().share()] { return gate.wait_for(1min); });
+    std::atomic<bool> destroyed = false;
+    worker.own(std::shared_ptr<void>(&destroyed, [&](void*) { destroyed = true; }));
+    EXPECT_FALSE(destroyed);
+    release.set_value();
+    EXPECT_EQ(worker.start(Deadline::in(1min), [&] { return destroyed.load(); }).get(), true);
+}
+
+TEST(Worker, ThoseThatTakeTurnsShareTheirThreads) {
+    std::array<Worker, 200> workers;
+    std::set<std::optional<std::thread::id>> threads;
+    for (Worker& worker : workers)
+        threads.insert(worker.start(Deadline::in(1min), [] { return std::this_thread::get_id(); }).get());
+    EXPECT_EQ(threads.count(std::nullopt), 0U);
+    EXPECT_LT(threads.size(), workers.size() / 2);
+}
+
+TEST(Worker, ThoseThatHangHoldUpNoOther) {
+    std::promise<void> release;
+    const std::shared_future<void> gate = release.get_future().share();
+    std::array<Worker, 40> hung;
+    for (Worker& worker : hung) worker.start(Deadline::in(1min), [gate] { return gate.wait_for(2min); });
+    EXPECT_EQ(Worker().start(Deadline::in(1min), [] { return 7; }).get(), 7);
+    release.set_value();
 }
 
 TEST(SlurmInAChild, AnExitIsAnError) {
