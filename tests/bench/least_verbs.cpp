@@ -1,10 +1,19 @@
 // The least that a verbs program can do: open a device, connect two RC queue pairs, and send once. The yardstick for
-// `ibcheck check`. It is for Soft-RoCE, where GID 1 is the IPv4 one, and leaves cleaning up to the kernel.
+// `ibcheck check`. It is for Soft-RoCE, where GID 1 is the IPv4 one, and leaves cleaning up to the kernel. Files that
+// are named as arguments are read first.
+#include <fcntl.h>
 #include <infiniband/verbs.h>
+#include <unistd.h>
 
 #include <initializer_list>
 
-int main() {
+int main(int count, char** paths) {
+    for (int i = 1; i < count; ++i) {
+        static char text[4096];
+        const int file = open(paths[i], O_RDONLY | O_NONBLOCK);
+        while (read(file, text, sizeof text) == sizeof text) continue;
+        close(file);
+    }
     ibv_device** devices = ibv_get_device_list(nullptr);
     ibv_context* context = devices != nullptr && devices[0] != nullptr ? ibv_open_device(devices[0]) : nullptr;
     if (context == nullptr) return 1;

@@ -16,6 +16,7 @@ from table import PROLOG, ratio, row, timed, together, use_plugin
 # The lab's adapters have only what its tests need. These are the rest of what a check reads on mlx5.
 COUNTERS = ["counters/port_xmit_wait", "hw_counters/local_ack_timeout_err", "hw_counters/packet_seq_err",
             "hw_counters/rnr_nak_retry_err"]
+ON_STAND_IN = "FIRMWARE_LOG=/var/log/firmware LD_PRELOAD=/usr/local/lib/strict_verbs.so"
 JOBS = itertools.count(9000)
 IDLE_PLUGIN = "optional /usr/local/lib/idle_plugin.so"
 
@@ -74,7 +75,7 @@ def mass_cancel() -> None:
 
 
 def pingpong(cluster: Hosts) -> None:
-    command = "FIRMWARE_LOG=/var/log/firmware LD_PRELOAD=/usr/local/lib/strict_verbs.so ibv_rc_pingpong -n 1"
+    command = f"{ON_STAND_IN} ibv_rc_pingpong -n 1"
     with ThreadPoolExecutor() as pool:
         server = pool.submit(cluster.sh, command, on="n1")
         wait_for("the server", lambda: cluster.sh("ss -Hltn 'sport = 18515'", on="n1"))
@@ -92,10 +93,13 @@ def firmware_commands() -> None:
         ours = cluster.firmware_commands("n2", lambda: prolog(cluster))
         theirs = cluster.firmware_commands("n2", lambda: pingpong(cluster))
         assert cluster.records("n2")[-1]["exchanges"] == 2
+        cat = f"{ON_STAND_IN} cat /sys/class/infiniband/mlx5_0/ports/1/*counters/*"
+        counters = cluster.firmware_commands("n2", lambda: cluster.sh(cat, on="n2"))
         # The verdict does not wait for the objects to be destroyed.
         before = sum(ours.values()) - ours["teardown"] - ours["close"]
         row("firmware commands for a healthy port before the verdict", str(before), "at most 30", before <= 30)
-        row("the same without the error counters, which sysfs gives one at a time", str(before - ours["counters"]))
+        floor = sum(theirs.values()) - theirs["teardown"] - theirs["close"] + 2 * theirs["qp"] + counters["counters"]
+        row("their floor: `ibv_rc_pingpong` with two more queue pairs, and `cat` of the counters", str(floor))
         row("firmware commands of one end of `ibv_rc_pingpong`", str(sum(theirs.values())))
         row("those of the prolog", parts(ours))
         row("those of `ibv_rc_pingpong`", parts(theirs))
