@@ -55,7 +55,7 @@ set_property(SOURCE lib/base/install.cpp PROPERTY COMPILE_DEFINITIONS
 add_part(model lib/model ibcheck_base)
 add_part(config lib/config ibcheck_model)
 add_part(judge lib/judge ibcheck_config)
-add_part(observe lib/observe ibcheck_model ibverbs::ibverbs ibmad::ibmad ibumad::ibumad ${CMAKE_DL_LIBS})
+add_part(observe lib/observe ibcheck_model ibverbs::ibverbs ibmad::ibmad ibumad::ibumad mnl::mnl ${CMAKE_DL_LIBS})
 add_part(scheduler lib/slurm ibcheck_config)
 set_property(SOURCE lib/slurm/child.cpp PROPERTY COMPILE_DEFINITIONS SLURM_BIN="${slurm_INCLUDE_DIR}/../bin")
 add_part(node lib/node ibcheck_judge ibcheck_observe ibcheck_scheduler)

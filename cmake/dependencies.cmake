@@ -25,6 +25,7 @@ set(SLURM_ROOT "" CACHE PATH "The prefix of a Slurm that is installed outside /u
 find_c_library(slurm slurm/spank.h ${SLURM_ROOT})
 find_c_library(munge munge.h)
 find_c_library(nettle nettle/hmac.h)
+find_c_library(mnl libmnl/libmnl.h)
 find_c_library(ibverbs infiniband/verbs.h)
 find_c_library(ibumad infiniband/umad.h)
 find_c_library(ibmad infiniband/mad.h)

@@ -13,7 +13,7 @@ License:        GPL-2.0-or-later
 Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  cmake >= 3.20, gcc-c++, make, pkgconfig
 BuildRequires:  cli11-devel >= 2.0, fmt-devel, jsoncpp-devel, libarchive-devel >= 3.3.3, munge-devel
-BuildRequires:  nettle-devel, rdma-core-devel, re2-devel, slurm-devel, zlib-devel
+BuildRequires:  libmnl-devel, nettle-devel, rdma-core-devel, re2-devel, slurm-devel, zlib-devel
 Requires:       %{name}-plugin%{?_isa} = %{version}-%{release}
 
 %description

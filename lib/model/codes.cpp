@@ -120,6 +120,13 @@ const Code ipoib_down{"ipoib.down",
                       "up. There is no warning in the first 5 minutes after a boot.",
                       "bring the interface up, and look in dmesg for a failed multicast join; if it is no longer used, "
                       "correct IPoIB= or run ibcheck resume --forget"};
+const Code roce_setup{
+    "roce.setup",
+    warn,
+    warn,
+    Blame::Site,
+    "A RoCE port's PFC, trust, DSCP map or MTU differs from that of most of its neighbours.",
+    "set this node up like the others; `dcb pfc show`, `dcb app show` and `ip link` give its settings"};
 
 const Code stack_modules{"stack.modules",
                          fault,
@@ -295,7 +302,7 @@ const std::vector<const Code*>& all_codes() {
         &link_flap,       &link_errors,   &fabric_errors,  &counter_saturated, &pair_unreachable, &pair_corrupt,
         &path_broken,     &pair_flaky,    &pair_software,  &pair_slow,         &peer_absent,      &check_timeout,
         &check_error,     &check_skipped, &pair_untested,  &path_cable,        &adapter_failed,   &pcie_errors,
-        &gpu_direct,      &link_quality,  &ipoib_down};
+        &gpu_direct,      &link_quality,  &ipoib_down,     &roce_setup};
     return codes;
 }
 

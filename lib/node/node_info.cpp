@@ -104,6 +104,8 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
         port_info.address = endpoint->second.endpoint->address;
         port_info.rate = port.rate;
         port_info.cable = Cable::of(port);
+        port_info.setup = port.setup;
+        port_info.use = port.use;
         place_on_fabric(port_info, port, context.settings);
         const auto known = checked.state.known_ports.find(port.key());
         const bool has_passed = known != checked.state.known_ports.end() && known->second.fabric == port_info.fabric;

@@ -165,7 +165,7 @@ extern const Code stack_modules, stack_provider, stack_mismatch, stack_skew, sta
 extern const Code link_flap, link_errors, fabric_errors, counter_saturated;
 extern const Code pair_unreachable, pair_corrupt, path_broken, pair_flaky, pair_software, pair_slow;
 extern const Code pair_untested, path_cable;
-extern const Code adapter_failed, pcie_errors, gpu_direct, link_quality, ipoib_down;
+extern const Code adapter_failed, pcie_errors, gpu_direct, link_quality, ipoib_down, roce_setup;
 extern const Code peer_absent, check_timeout, check_error, check_skipped;
 }  // namespace code
 

@@ -19,6 +19,8 @@ struct PortInfo {
     Address address;
     std::optional<Rate> rate;
     Cable cable;
+    std::optional<RoceSetup> setup;
+    Use use = Use::Proven;
     // Ports of one fabric should reach each other. If that is not `certain`, the results must show it.
     std::string fabric;
     bool certain = false;
@@ -50,6 +52,8 @@ void fields(Visit& visit, PortInfo& port_info) {
     visit("address", port_info.address);
     visit("rate", port_info.rate);
     visit("cable", port_info.cable);
+    visit.sparse("setup", port_info.setup);
+    visit("use", port_info.use);
     visit("fabric", port_info.fabric);
     visit("certain", port_info.certain);
     visit.sparse("proven", port_info.proven);

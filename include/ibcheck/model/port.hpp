@@ -12,6 +12,7 @@
 #include "ibcheck/base/names.hpp"
 #include "ibcheck/model/link_quality.hpp"
 #include "ibcheck/model/pcie.hpp"
+#include "ibcheck/model/roce_setup.hpp"
 
 namespace ibcheck {
 inline namespace model {
@@ -142,6 +143,22 @@ struct SmiPort {
     int number = 1;
 };
 
+// A physical interface below a RoCE port. A bond has several.
+struct Leg {
+    std::string netdev;
+    bool up = false;
+};
+
+// What shows that jobs need a port. Most Ethernet adapters can do RoCE, and most never do.
+enum class Use {
+    Unknown,   // nothing does, so whatever is found on it is only a note
+    Expected,  // the site or a job has asked for RoCE, but it has not yet been seen to work here: warnings at most
+    Proven,
+};
+constexpr auto names(Use) {
+    return std::array{"unknown", "expected", "proven"};
+}
+
 // One of the values of Port::skipped.
 inline constexpr const char* not_in_link_layers = "not in LinkLayers";
 
@@ -158,11 +175,16 @@ struct Port {
     std::string guid;
     bool smi = true;  // can send subnet management packets itself
     std::optional<SmiPort> smi_port;
-    std::map<std::string, bool> ipoib;  // its interfaces, and whether each is up
+    std::map<std::string, bool> ipoib;   // its interfaces, and whether each is up
+    std::vector<std::string> addresses;  // on RoCE, the GIDs that come from an IP address
+    std::vector<Leg> legs;
+    std::optional<RoceSetup> setup;
 
     bool checked = false;
-    bool remembered = false;  // as having been up
-    std::string skipped;      // why it is not checked
+    Use use = Use::Proven;
+    bool carried_traffic = false;  // RDMA traffic that was not ours
+    bool remembered = false;       // as having been up
+    std::string skipped;           // why it is not checked
     TrafficOptions traffic;
 
     std::vector<Sample> samples;
@@ -185,6 +207,9 @@ struct Port {
     bool awaits_manager() const {
         return state == PortState::Init || (state == PortState::Down && link_up && link_layer == LinkLayer::InfiniBand);
     }
+    bool is_roce() const { return link_layer == LinkLayer::Ethernet; }
+    // mlx5 names it so, also where its legs cannot be read.
+    bool is_bond() const { return legs.size() > 1 || adapter.name.find("_bond_") != std::string::npos; }
     bool has_lid() const { return link_layer == LinkLayer::InfiniBand && lid > 0 && lid < 0xc000; }
     bool has_rc() const { return adapter.role == Role::Data || adapter.role == Role::VirtualFunction; }
 };

@@ -1,5 +1,9 @@
 #include "netdev.hpp"
 
+#include <arpa/inet.h>
+
+#include "ibcheck/base/ip_subnet.hpp"
+
 namespace ibcheck::sysfs {
 namespace {
 
@@ -25,6 +29,32 @@ std::string netdev_of(const Tree& tree, const Port& port) {
     if (std::string name = tree.text(home_of(port) + "gid_attrs/ndevs/0"); !name.empty()) return name;
     const std::vector<std::string> names = interfaces_of(tree, port);
     return names.empty() ? "" : names.front();
+}
+
+std::vector<Leg> read_legs(const Tree& tree, const Port& port) {
+    const std::string netdev = netdev_of(tree, port);
+    if (netdev.empty()) return {};
+    std::vector<Leg> legs;
+    for (const std::string& slave : split(tree.text("sys/class/net/" + netdev + "/bonding/slaves"), " "))
+        legs.push_back({slave, tree.text("sys/class/net/" + slave + "/operstate") != "down"});
+    if (legs.empty()) legs.push_back({netdev, port.active()});
+    return legs;
+}
+
+std::vector<std::string> read_addresses(const Tree& tree, const Port& port) {
+    const std::optional<IpSubnet> wanted = IpSubnet::parse(port.traffic.subnet);
+    std::vector<std::string> addresses;
+    for (unsigned index = 0; index < 256; ++index) {
+        const std::string slot = std::to_string(index);
+        const std::string text = tree.text(home_of(port) + "gids/" + slot);
+        in6_addr gid{};
+        if (inet_pton(AF_INET6, text.c_str(), &gid) != 1 || IN6_IS_ADDR_UNSPECIFIED(&gid)) continue;
+        if (tree.is_copied()) (void)tree.read(home_of(port) + "gid_attrs/ndevs/" + slot);
+        if (tree.text(home_of(port) + "gid_attrs/types/" + slot) != "RoCE v2" || IN6_IS_ADDR_LINKLOCAL(&gid)) continue;
+        addresses.push_back(text);
+        if (tree.live() && !tree.is_copied() && (!wanted || wanted->contains(gid))) break;
+    }
+    return addresses;
 }
 
 std::map<std::string, bool> read_ipoib(const Tree& tree, const Port& port) {

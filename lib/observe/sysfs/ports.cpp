@@ -211,6 +211,10 @@ void read_link(const Tree& tree, Port& port) {
 
 void read_beside_link(const Tree& tree, Port& port, uint64_t cap_mask) {
     if (port.active()) read_pcie(tree, port);
+    if (port.is_roce()) {
+        port.addresses = read_addresses(tree, port);
+        port.legs = read_legs(tree, port);
+    }
     if (port.link_layer != LinkLayer::InfiniBand) return;
     port.smi = (cap_mask & smi_disabled) == 0 && tree.text(home_of(port) + "has_smi") != "0";
     port.ipoib = read_ipoib(tree, port);

@@ -47,6 +47,7 @@ class Tree {
 
     // From now on, also writes whatever is looked at below `folder`, so that a capture holds all that a check reads.
     void copy_to(std::string folder) { copy_ = std::move(folder); }
+    bool is_copied() const { return !copy_.empty(); }
     // The first failure to write the copy.
     const Status& copied() const { return copied_; }
     // Whether a read failed for want of memory or descriptors, so that what was seen cannot be trusted.
