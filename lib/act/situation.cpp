@@ -64,7 +64,7 @@ Findings grade_for_group(const std::vector<NodeCase>& nodes, Findings pair_findi
             const Severity severity = set == node.facts.severities.end() ? finding.severity : set->second;
             mildest = std::min(mildest.value_or(severity), severity);
         }
-        finding.severity = mildest.value_or(finding.severity);
+        finding.severity = std::min(mildest.value_or(finding.severity), finding.ceiling);
     };
     for (Finding& finding : pair_findings) grade(finding);
     for (Finding& finding : differences) {

@@ -27,5 +27,10 @@ bool IpSubnet::contains(const in6_addr& address) const {
     return true;
 }
 
+bool IpSubnet::contains(const std::string& gid) const {
+    in6_addr address{};
+    return inet_pton(AF_INET6, gid.c_str(), &address) == 1 && contains(address);
+}
+
 }  // namespace base
 }  // namespace ibcheck

@@ -202,8 +202,9 @@ constexpr std::array<Key, 39> keys{{
      "its neighbours share must last before it is drained."},
     {"HealthInterval", "seconds", "300", nullptr, health_interval,
      "How often the agent runs the health check, or 0 for never. The runs are spread over the nodes."},
-    {"LinkLayers", "list", "InfiniBand", nullptr, link_layers,
-     "The link layers whose ports are checked. Add `Ethernet` for RoCE."},
+    {"LinkLayers", "list", nullptr, nullptr, link_layers,
+     "The link layers whose ports are checked: `InfiniBand`, `Ethernet` for RoCE, or both. Without it, a node checks "
+     "its InfiniBand ports, and if none of those is in use, its ACTIVE Ethernet ports that have an IP address."},
     {"Ports", "list", nullptr, nullptr, apply_ports,
      "The ports to check, such as `mlx5_[0,3-6]:1`, each of which must be ACTIVE. A name with no number means port 1. "
      "There are no wildcards."},

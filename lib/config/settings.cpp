@@ -14,6 +14,7 @@ std::vector<unsigned> PortRange::usable() const {
 }
 
 bool Settings::counts(LinkLayer layer) const {
+    if (link_layers.empty()) return layer == LinkLayer::InfiniBand;
     return std::count(link_layers.begin(), link_layers.end(), layer) > 0;
 }
 
@@ -39,6 +40,7 @@ void Settings::grade(Findings& findings) const {
     for (Finding& finding : findings) {
         if (const auto found = severities.find(finding.code); found != severities.end())
             finding.severity = finding.doubtful ? std::min(finding.severity, found->second) : found->second;
+        finding.severity = std::min(finding.severity, finding.ceiling);
     }
 }
 

@@ -25,16 +25,13 @@ std::string port_list(const std::vector<const Port*>& ports) {
     return join(items, ",");
 }
 
-// The ports that count and work. On a node with none, its RoCE ports are what is meant.
+// The ports that count and work.
 std::vector<const Port*> ports_to_learn(const std::vector<Port>& ports) {
     std::vector<const Port*> counted;
-    std::vector<const Port*> roce;
     for (const Port& port : ports) {
         if (port.active() && port.checked) counted.push_back(&port);
-        if (port.active() && port.adapter.role == Role::Data && port.link_layer == LinkLayer::Ethernet)
-            roce.push_back(&port);
     }
-    return counted.empty() ? roce : counted;
+    return counted;
 }
 
 }  // namespace

@@ -90,7 +90,7 @@ Advices advise_on_ports(const node::CheckContext& context) {
     std::vector<std::string> blind;
     for (const Port& port : checked.ports()) {
         if (!port.active() || port.adapter.role != Role::Data) continue;
-        if (!port.checked && port.link_layer == LinkLayer::Ethernet) roce.push_back(port.name());
+        if (!port.checked && port.is_roce() && port.has_ip_address()) roce.push_back(port.name());
         if (port.checked && port.link_layer == LinkLayer::InfiniBand && !port.neighbour) blind.push_back(port.name());
     }
     const Verdict verdict = verdict_of(checked.findings);

@@ -4,61 +4,143 @@
 
 #include <algorithm>
 
+#include "flows.hpp"
+
 namespace ibcheck::judge {
 namespace {
 
 // This many findings show a pattern, and still keep a record small.
 constexpr size_t max_findings_of_a_kind = 64;
 
-// Whether two ports should reach each other. Where nothing says so, most such pairs on that rail must have passed.
+// Whether two ports should reach each other. Where nothing says so, most such pairs on an InfiniBand rail must have
+// passed, and on RoCE one pair between the same two networks.
 class Fabrics {
   public:
     Fabrics(const NodeInfos& infos, const PairResults& results) : infos_(infos) {
         for (const auto& [ends, tested] : results.all()) {
+            const bool passed = tested.passes() > 0;
+            if (passed && is_roce(tested.pair)) linked_.insert(networks_of(tested.pair));
+            if (passed || tested.small.passed > 0) alive_.insert(rail_of(tested.pair));
             // The isolation proof also tries pairs that nobody expects to pass.
             const bool is_planned = ends.second.member < results.first_borrowed && tested.pair.kind != TestKind::Burst;
-            if (is_planned && !is_known(tested.pair)) lead_[rail_of(tested.pair)] += tested.passes() > 0 ? 1 : -1;
+            if (is_planned && !is_known(tested.pair)) lead_[rail_of(tested.pair)] += passed ? 1 : -1;
         }
     }
     bool share_one(const Pair& pair) const {
+        if (is_known(pair)) return true;
+        if (is_roce(pair)) return linked_.count(networks_of(pair)) > 0;
         const auto lead = lead_.find(rail_of(pair));
-        return is_known(pair) || (lead != lead_.end() && lead->second > 0);
+        return lead != lead_.end() && lead->second > 0;
     }
+    bool rail_carries_anything(const Pair& pair) const { return alive_.count(rail_of(pair)) > 0; }
+    // A port that no job has used is still worth a warning if its partner, on the same network, is in use.
+    Use use_of(const Pair& pair) const {
+        const auto [least, most] = std::minmax(port_of(infos_, pair.a).use, port_of(infos_, pair.b).use);
+        return least == Use::Unknown && most != Use::Unknown && share_one(pair) ? Use::Expected : least;
+    }
+    bool is_roce(const Pair& pair) const { return port_of(infos_, pair.a).address.roce; }
 
   private:
     bool is_known(const Pair& pair) const {
         const PortInfo& a = port_of(infos_, pair.a);
         const PortInfo& b = port_of(infos_, pair.b);
-        return (a.certain && b.certain && a.fabric == b.fabric) ||
-               (!a.leaf.empty() && a.leaf == b.leaf && a.address.subnet == b.address.subnet);
+        return should_reach(a, b) || (!a.leaf.empty() && a.leaf == b.leaf && a.address.subnet == b.address.subnet);
     }
     std::pair<bool, size_t> rail_of(const Pair& pair) const { return like_rail(infos_, pair.a); }
+    std::set<std::string> networks_of(const Pair& pair) const {
+        return {port_of(infos_, pair.a).address.network(), port_of(infos_, pair.b).address.network()};
+    }
 
     const NodeInfos& infos_;
     std::map<std::pair<bool, size_t>, int> lead_;  // of the pairs that passed over those that did not
+    std::set<std::pair<bool, size_t>> alive_;
+    std::set<std::set<std::string>> linked_;
 };
+
+Finding put_on(const NodeInfo& info, const PortInfo& port, Finding finding) {
+    finding.node = info.node;
+    finding.port = port.name;
+    finding.cable = port.cable;
+    return finding;
+}
+
+Finding put_on(const NodeInfos& infos, PortRef port, PortRef peer, Finding finding) {
+    finding.peer = infos[peer.member].node;
+    finding.peer_port = port_of(infos, peer).name;
+    return put_on(infos[port.member], port_of(infos, port), std::move(finding));
+}
+
+// Round two takes ten seconds, which is too much for a failure that could stop no job and convict no port.
+bool could_matter(const NodeInfos& infos, const PairResults& results, const Fabrics& fabrics, const Pair& pair) {
+    if (!fabrics.is_roce(pair) || (fabrics.use_of(pair) == Use::Proven && fabrics.share_one(pair))) return true;
+    const auto may_be_convicted = [&](PortRef port) {
+        return port_of(infos, port).use == Use::Proven && results.suspect(port);
+    };
+    return may_be_convicted(pair.a) || may_be_convicted(pair.b);
+}
+
+const char* roce_action(const NodeInfos& infos, const Fabrics& fabrics, const PairResult& tested) {
+    if (tested.unrouted) return "add the route; `ip route get` with `from` and `oif` shows what the kernel has";
+    if (tested.passes_only_small()) return mtu_action;
+    if (!fabrics.rail_carries_anything(tested.pair))
+        return "no RoCE packet arrived between any two nodes: look for a firewall or an ACL that drops UDP port 4791, "
+               "or for a dead switch";
+    if (tested.passes() == 0)
+        return "check the routes and ACLs of the switches between them, and run ibcheck sweep on these nodes and their "
+               "neighbours";
+    if (port_of(infos, tested.pair.a).address.legs + port_of(infos, tested.pair.b).address.legs > 0)
+        return "one of several equal paths is dead: look for a leg of a bond, a spine or an uplink that drops packets";
+    return "one of several equal paths is dead: look for a spine or an uplink that drops packets";
+}
+
+// Nothing unless the pair cannot be relied on to work. `port` is the end that is named first.
+std::optional<Finding> judge_path(const NodeInfos& infos, const PairResults& results, const Fabrics& fabrics,
+                                  const PairResult& tested, PortRef port) {
+    const std::string peer = label_of(infos, tested.other(port));
+    const bool had_trouble = tested.troubled() || results.suspect(port);
+    const bool is_partly_dead = tested.troubled() && has_dead_flows(infos, tested);
+    const bool is_left_at_that =
+        tested.first.failed > 0 && tested.passes() == 0 && !could_matter(infos, results, fabrics, tested.pair);
+    if (!tested.unrouted && !is_partly_dead && !is_left_at_that && !(tested.keeps_failing() && had_trouble))
+        return std::nullopt;
+    const std::string what =
+        is_partly_dead ? fmt::format("{} to {} fail", share_that_fails(tested), peer) : "cannot reach " + peer;
+    Finding broken = code::path_broken(fmt::format("{} ({})", what, cause_of(infos, tested)));
+    if (fabrics.is_roce(tested.pair)) broken.action = roce_action(infos, fabrics, tested);
+    if (tested.unrouted) broken.blame = Blame::Site;
+    // A port that belongs on this fabric, and reaches nobody, is not merely on another.
+    const auto is_cut_off = [&] {
+        if (!results.suspect(port) || results.passes(tested.other(port)) == 0) return false;
+        const auto should_pass = [&](const PairResult* one) {
+            return one->second.failed > 0 && fabrics.share_one(one->pair);
+        };
+        return fabrics.is_roce(tested.pair) ? any_in(results.pairs_of(port), should_pass)
+                                            : is_on_fabric(infos, results, port);
+    };
+    if (fabrics.share_one(tested.pair) || is_cut_off()) return broken;
+    if (fabrics.is_roce(tested.pair)) {
+        broken.limit_to(Use::Expected);
+        broken.action = "RoCE has never passed between these subnets; if it should, " + broken.action;
+    } else {
+        broken.severity = Severity::Warn;
+        broken.action = "nothing shows that these ports share a fabric; if they do, say so with Fabric=";
+    }
+    return broken;
+}
 
 std::optional<Finding> judge_pair(const NodeInfos& infos, const PairResults& results, const Fabrics& fabrics,
                                   const PairResult& tested) {
-    // The end that passed less often is named first.
-    const PortRef port = results.passes(tested.pair.b) < results.passes(tested.pair.a) ? tested.pair.b : tested.pair.a;
+    // The end that has no route is named first, or else the one that passed less often.
+    const PortRef port = tested.unrouted.value_or(
+        results.passes(tested.pair.b) < results.passes(tested.pair.a) ? tested.pair.b : tested.pair.a);
     const std::string peer = label_of(infos, tested.other(port));
-    const auto finding = [&](const Code& kind, const std::string& observed) {
-        return about(infos, port, tested.other(port), kind(observed));
+    const auto of_pair = [&](Finding found) {
+        found.limit_to(fabrics.use_of(tested.pair));
+        return put_on(infos, port, tested.other(port), std::move(found));
     };
-    if (tested.keeps_failing() && (tested.troubled() || results.suspect(port))) {
-        Finding broken = finding(code::path_broken, fmt::format("cannot reach {} ({})", peer, tested.detail));
-        // A port that belongs on this fabric, and reaches nobody, is not merely on another.
-        const auto is_cut_off = [&] {
-            return results.suspect(port) && results.passes(tested.other(port)) > 0 &&
-                   is_on_fabric(infos, results, port);
-        };
-        if (!fabrics.share_one(tested.pair) && !is_cut_off()) {
-            broken.severity = Severity::Warn;
-            broken.action = "nothing shows that these ports share a fabric; if they do, say so with Fabric=";
-        }
-        return broken;
-    }
+    const auto finding = [&](const Code& kind, const std::string& observed) { return of_pair(kind(observed)); };
+    if (const std::optional<Finding> broken = judge_path(infos, results, fabrics, tested, port))
+        return of_pair(*broken);
     if (tested.software)
         return finding(code::pair_software, fmt::format("a software error with {} ({})", peer, *tested.software));
     if (!tested.troubled()) {
@@ -79,16 +161,20 @@ std::optional<Finding> judge_pair(const NodeInfos& infos, const PairResults& res
 }  // namespace
 
 Finding about(const NodeInfo& info, const PortInfo& port, Finding finding) {
-    finding.node = info.node;
-    finding.port = port.name;
-    finding.cable = port.cable;
-    return finding;
+    finding.limit_to(port.use);
+    return put_on(info, port, std::move(finding));
 }
 
 Finding about(const NodeInfos& infos, PortRef port, PortRef peer, Finding finding) {
-    finding.peer = infos[peer.member].node;
-    finding.peer_port = port_of(infos, peer).name;
-    return about(infos[port.member], port_of(infos, port), std::move(finding));
+    finding.limit_to(std::min(port_of(infos, port).use, port_of(infos, peer).use));
+    return put_on(infos, port, peer, std::move(finding));
+}
+
+bool is_worth_confirming(const NodeInfos& infos, const PairResults& results) {
+    const Fabrics fabrics(infos, results);
+    return any_in(results.all(), [&](const auto& entry) {
+        return entry.second.troubled() && could_matter(infos, results, fabrics, entry.second.pair);
+    });
 }
 
 std::string label_of(const NodeInfos& infos, PortRef port) {
@@ -105,7 +191,12 @@ Findings judge_pairs(const NodeInfos& infos, const PairResults& results, const C
         findings.push_back(conviction.finding);
     }
     std::map<std::string, size_t> counts;
+    // Any pair can meet a dead path once, and then never again.
+    const bool has_dead_path = any_in(results.all(), [&](const auto& entry) {
+        return entry.second.troubled() && has_dead_flows(infos, entry.second);
+    });
     const auto add = [&](const std::optional<Finding>& finding) {
+        if (finding && has_dead_path && finding->code == code::pair_flaky.name) return;
         if (finding && ++counts[finding->code + name_of(finding->severity)] <= max_findings_of_a_kind)
             findings.push_back(*finding);
     };

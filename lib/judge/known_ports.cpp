@@ -1,6 +1,7 @@
 #include "known_ports.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "ibcheck/judge/early_signs.hpp"
 
@@ -37,10 +38,14 @@ std::vector<std::string> lost_ports(const KnownPorts& known_ports, const Snapsho
     for (const auto& entry : known_ports) {
         const auto is_it = [&](const Port& port) {
             const bool same_card = !port.adapter.guid.empty() && port.adapter.guid == entry.second.adapter_guid;
+            // When a card's two functions are bonded, one device stands for both.
+            const std::string slot = port.adapter.pci.substr(0, port.adapter.pci.rfind('.') + 1);
+            const bool is_its_bond = port.is_bond() && !slot.empty() && starts_with(entry.first, slot);
             return port.adapter.role != Role::Smi &&
-                   (port.key() == entry.first || (same_card && port.number == entry.second.number));
+                   (port.key() == entry.first || is_its_bond || (same_card && port.number == entry.second.number));
         };
-        if (!any_in(snapshot.ports, is_it)) lost.push_back(entry.first);
+        const bool never_passed = entry.second.link_layer == LinkLayer::Ethernet && entry.second.fabric.empty();
+        if (!never_passed && !any_in(snapshot.ports, is_it)) lost.push_back(entry.first);
     }
     // A new board, or a virtual machine's new host, brings other addresses and other GUIDs but as many ports.
     const auto working = std::count_if(snapshot.ports.begin(), snapshot.ports.end(),
@@ -74,6 +79,10 @@ void remember(KnownPorts& known_ports, const Snapshot& snapshot) {
             return rate ? rate->payload_gbps(port.link_layer) : 0;
         };
         if (port.active() && speed(port.rate) > speed(known.rate)) known.rate = port.rate;
+        // A bond's rate is no link's, and must not be expected of one if the bond is taken apart.
+        if (port.is_bond()) known.rate.reset();
+        if (port.has_ip_address()) known.had_address = true;
+        if (port.carried_traffic && !std::exchange(known.carried_traffic, true)) known.tests = {};
         if (port.has_lid() && known.lid != 0 && known.lid != port.lid) known.lid_changed_at = snapshot.uptime;
         if (port.has_lid()) known.lid = port.lid;
         const auto up = std::find_if(port.ipoib.begin(), port.ipoib.end(), [](const auto& one) { return one.second; });

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "ibcheck/base/ip_subnet.hpp"
 #include "ibcheck/judge/counter_history.hpp"
 #include "ibcheck/judge/early_signs.hpp"
 #include "ibcheck/judge/ports.hpp"
 #include "ibcheck/judge/stack.hpp"
+#include "known_ports.hpp"
 
 namespace ibcheck::judge {
 namespace {
@@ -14,6 +16,20 @@ namespace {
 Finding unfit(const Port& port, const std::string& observed, const char* key) {
     Finding finding = code::pair_untested(port, "no traffic test: " + observed);
     finding.action = fmt::format("jobs cannot use it as the site intends; mend that, or correct {}", key);
+    return finding;
+}
+
+// A proven port that is left with its link-local GIDs would pass its loopback, and meet nobody.
+std::optional<Finding> judge_addresses(const Port& port, const KnownPort* known) {
+    if (!port.checked || !port.active() || !port.addresses) return std::nullopt;
+    if (const std::optional<IpSubnet> wanted = IpSubnet::parse(port.traffic.subnet)) {
+        const auto is_wanted = [&](const std::string& gid) { return wanted->contains(gid); };
+        if (any_in(*port.addresses, is_wanted)) return std::nullopt;
+        return unfit(port, "it has no address in " + port.traffic.subnet, "Subnet=");
+    }
+    if (port.has_ip_address() || known == nullptr || !known->had_address) return std::nullopt;
+    Finding finding = code::pair_untested(port, "it has no IP address", "one, as before");
+    finding.action = "its link is up; give its interface its address again";
     return finding;
 }
 
@@ -62,12 +78,24 @@ Judgement judge_node(const Observation& seen, const CheckRule& rule, const Known
     for (const Loopback& loopback : seen.loopbacks) {
         if (const std::optional<Finding> finding = judge_loopback(loopback)) findings.push_back(*finding);
     }
+    for (const Port& port : seen.snapshot.ports) {
+        const auto has_said_so = [&](const Loopback& one) {
+            return one.port.name() == port.name() && !port.traffic.subnet.empty();
+        };
+        if (any_in(seen.loopbacks, has_said_so)) continue;
+        if (const std::optional<Finding> finding = judge_addresses(port, recall(known, port)))
+            findings.push_back(*finding);
+    }
     const bool tests_passed = verdict_of(findings) == Verdict::Ok;
     if (seen.has_ports && seen.has_stack) {
         append(findings, judge_drivers(seen.snapshot, settings, known));
         append(findings, judge_expected_versions(seen.snapshot, settings));
         append(findings, judge_gpus(seen.snapshot, known));
-        append(findings, judge_release(seen.snapshot));
+        const auto is_used = [](const Port& port) { return port.checked && port.use != Use::Unknown; };
+        for (Finding& finding : judge_release(seen.snapshot)) {
+            if (!any_in(seen.snapshot.ports, is_used)) finding.limit_to(Use::Unknown);
+            findings.push_back(finding);
+        }
     }
     append(findings, seen.refusals);
     if (seen.has_ports) append(findings, judge_ports(seen.snapshot, settings, known));

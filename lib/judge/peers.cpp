@@ -67,7 +67,13 @@ void judge_traits(const NodeInfos& infos, Findings& findings) {
 void judge_rails(const NodeInfos& infos, Findings& findings) {
     Majority<unsigned> majority;
     for (const NodeInfo& info : infos) majority.add(info.active_ports);
+    const auto uses_roce = [](const NodeInfo& info) {
+        return info.active_ports > 0 && any_in(info.ports, [](const PortInfo& port) { return port.address.roce; });
+    };
+    const bool is_on_roce = any_in(infos, uses_roce);
     for (const NodeInfo& info : infos) {
+        // Its rails may be among the ports that no job has used yet.
+        if (is_on_roce && info.ports.size() > info.active_ports) continue;
         const bool fewer = info.active_ports < majority.usual();
         // A node with a fault has its own finding on the rail that it lost.
         if ((!fewer && !majority.is_odd(info.active_ports)) || verdict_of(info.findings) == Verdict::Fault) continue;

@@ -14,7 +14,7 @@ namespace {
 // What shows that a port is in use. One that never came up may simply have no cable.
 std::optional<std::string> why_expected(const Port& port, const config::Settings& settings, const KnownPort* known) {
     if (settings.set_of(port.name()) != nullptr) return "as configured";
-    if (known != nullptr) return "as before";
+    if (known != nullptr && port.use == Use::Proven) return "as before";
     return port.has_lid() ? std::optional(fmt::format("as it had LID {}", port.lid)) : std::nullopt;
 }
 
@@ -54,6 +54,15 @@ std::optional<Finding> judge_ipoib(const Port& port, const KnownPort* known) {
     if (known == nullptr || known->ipoib.empty() || any_in(port.ipoib, [](const auto& one) { return one.second; }))
         return std::nullopt;
     return code::ipoib_down(port, known->ipoib + (port.ipoib.empty() ? " is gone" : " is not up"), "up, as before");
+}
+
+// This stands for a bond's rate, which is that of its first leg, or 4X QDR while that leg is down.
+std::optional<Finding> judge_legs(const Port& port) {
+    const auto down = std::find_if(port.legs.begin(), port.legs.end(), [](const Leg& leg) { return !leg.up; });
+    if (down == port.legs.end()) return std::nullopt;
+    Finding finding = code::port_odd(port, fmt::format("its leg {} is down", down->netdev), "all legs of the bond up");
+    finding.action = "check that leg's cable and switch port";
+    return finding;
 }
 
 Findings judge_interfaces(const Snapshot& snapshot) {
@@ -99,14 +108,17 @@ Findings judge_missing(const Snapshot& snapshot, const config::Settings& setting
     }
     for (const std::string& key : lost_ports(known_ports, snapshot)) {
         const KnownPort& known = known_ports.at(key);
-        if (!settings.only_named_ports && settings.counts(known.link_layer) && settings.set_of(known.name) == nullptr)
+        if (is_needed(known, settings))
             missing(known.name, "present at " + key.substr(0, key.rfind('/')) + ", as before");
     }
-    const unsigned up = ports_where([](const Port& port) { return port.may_work() && !port.is_mute(); });
-    if (up < settings.min_ports) {
-        findings.push_back(
-            code::port_missing(count_of(up, "active port"), fmt::format("at least {}", settings.min_ports)));
-    }
+    const auto is_up = [](const Port& port) { return port.may_work() && !port.is_mute(); };
+    const unsigned up = ports_where(is_up);
+    const unsigned unused = ports_where([&](const Port& port) { return is_up(port) && port.use == Use::Unknown; });
+    if (up - unused >= settings.min_ports) return findings;
+    const std::string of_which = unused == 0 ? "" : fmt::format(", {} of them RoCE that no job has used", unused);
+    findings.push_back(
+        code::port_missing(count_of(up, "active port") + of_which, fmt::format("at least {}", settings.min_ports)));
+    if (up >= settings.min_ports) findings.back().limit_to(Use::Expected);
     return findings;
 }
 
@@ -155,7 +167,7 @@ Findings judge_ports(const Snapshot& snapshot, const config::Settings& settings,
         add(judge_state(port, snapshot.ports, why_expected(port, settings, known)));
         // The ports of NVLink management are slower than the others on purpose.
         if (!port.active() || (port.adapter.role_unsure && settings.set_of(port.name()) == nullptr)) continue;
-        add(judge_rate(port, snapshot.ports, settings.rate_of(port.name()), known));
+        add(port.is_bond() ? judge_legs(port) : judge_rate(port, snapshot.ports, settings.rate_of(port.name()), known));
         append(findings, judge_pcie(port, snapshot.ports));
         if (settled && !settings.ipoib) add(judge_ipoib(port, known));
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "flows.hpp"
 #include "ibcheck/base/text.hpp"
 #include "ibcheck/judge/blame.hpp"
 #include "ibcheck/judge/sharing.hpp"
@@ -15,6 +16,18 @@ namespace {
 bool is_fit_witness(const PairResults& results, PortRef witness) {
     const auto is_steady = [](const PairResult* one) { return one->second.failed == 0 || one->second.passed == 0; };
     return results.steady.count(witness) > 0 && all_in(results.pairs_of(witness), is_steady);
+}
+
+const PairResult* passes_only_small(const PairResults& results, PortRef suspect) {
+    const std::vector<const PairResult*>& pairs = results.pairs_of(suspect);
+    const auto found =
+        std::find_if(pairs.begin(), pairs.end(), [](const PairResult* one) { return one->passes_only_small(); });
+    return found == pairs.end() ? nullptr : *found;
+}
+
+std::string cause_for(const NodeInfos& infos, const PairResults& results, PortRef suspect, const PairResult& failed) {
+    const PairResult* small = passes_only_small(results, suspect);
+    return cause_of(infos, small != nullptr ? *small : failed);
 }
 
 // The suspect fails against two ports that pass with each other, of which the first is one that `fits`.
@@ -38,8 +51,8 @@ std::optional<Finding> by_two_witnesses(const NodeInfos& infos, const PairResult
                 return code::pair_corrupt(fmt::format("corrupts data to {} and {}, which agree with each other ({})",
                                                       name(a), name(b), near->detail));
             }
-            return code::pair_unreachable(
-                fmt::format("cannot reach {} or {}, which reach each other ({})", name(a), name(b), near->detail));
+            return code::pair_unreachable(fmt::format("cannot reach {} or {}, which reach each other ({})", name(a),
+                                                      name(b), cause_for(infos, results, suspect, *near)));
         }
     }
     return std::nullopt;
@@ -52,8 +65,7 @@ std::optional<Finding> by_witnesses(const NodeInfos& infos, const PairResults& r
     if (port.leaf.empty() || port.leaf_is_declared) return std::nullopt;
     return by_two_witnesses(infos, results, suspect, [&](PortRef ref) {
         const PortInfo& witness = port_of(infos, ref);
-        const bool should_meet = witness.address.subnet == port.address.subnet ||
-                                 (witness.certain && port.certain && witness.fabric == port.fabric);
+        const bool should_meet = witness.address.subnet == port.address.subnet || should_reach(port, witness);
         return witness.leaf == port.leaf && !witness.leaf_is_declared && should_meet;
     });
 }
@@ -76,10 +88,15 @@ std::optional<Finding> by_isolation(const NodeInfos& infos, const PairResults& r
                                     PortRef suspect) {
     const auto has_failed = [&](const Pair& pair) {
         const PairResult* tested = results.between(pair.a, pair.b);
+        if (tested != nullptr && tested->unrouted) return true;
         return tested != nullptr && tested->second.failed > 0 && tested->last.failed + tested->last.stalled > 0;
     };
     if (!all_in(partners, has_failed) || !is_on_fabric(infos, results, suspect)) return std::nullopt;
-    return by_two_witnesses(infos, results, suspect, [](PortRef) { return true; });
+    // Any Ethernet port may be offered as a partner, such as one of a front-end network that this port never had.
+    const PortInfo& port = port_of(infos, suspect);
+    return by_two_witnesses(infos, results, suspect, [&](PortRef witness) {
+        return !port.address.roce || !port.proven || should_reach(port, port_of(infos, witness));
+    });
 }
 
 // A port that is alone on its leaf may be cut off by the same trouble, which may soon pass.
@@ -119,7 +136,12 @@ Poll poll_partners(const NodeInfos& infos, const PairResults& results, Pairs par
     }
     Poll poll = poll_of(infos[suspect.member].node, leaf, rail, all);
     const auto is_cut_off = [](const Tally::value_type& mate) { return mate.second; };
-    poll.inconclusive = !poll.shared && !leaf.empty() && all_in(leaf, is_cut_off);
+    // No packet of ours can ask an Ethernet switch, so a port that is alone on one looks the same if that is dead.
+    const auto has_known_leaf = [&](const Pair& pair) { return !port_of(infos, pair.b).leaf.empty(); };
+    const PortInfo& own = port_of(infos, suspect);
+    const bool may_be_alone =
+        own.address.roce && !own_leaf.empty() && !own.leaf_is_declared && all_in(partners, has_known_leaf);
+    poll.inconclusive = !poll.shared && (!leaf.empty() || may_be_alone) && all_in(leaf, is_cut_off);
     return poll;
 }
 
@@ -136,7 +158,7 @@ Pairs partners_on_fabric(const NodeInfos& infos, PortRef port) {
             const PortInfo& other = port_of(infos, ref);
             const bool same_fabric = other.fabric == own.fabric;
             const bool may_cross = (own.may_cross || other.may_cross) && other.address.roce == own.address.roce &&
-                                   other.address.prefix() == own.address.prefix();
+                                   other.address.realm() == own.address.realm();
             const auto pkey =
                 std::find_first_of(pkeys.begin(), pkeys.end(), other.address.pkeys.begin(), other.address.pkeys.end());
             if ((!same_fabric && !may_cross) || pkey == pkeys.end()) continue;
@@ -166,7 +188,7 @@ bool is_on_fabric(const NodeInfos& infos, const PairResults& results, PortRef po
 Convictions convict(const NodeInfos& infos, const PairResults& results) {
     Convictions convictions;
     for (const PortRef suspect : results.suspects()) {
-        if (results.steady.count(suspect) == 0) continue;
+        if (results.steady.count(suspect) == 0 || port_of(infos, suspect).use != Use::Proven) continue;
         std::optional<Finding> finding = by_witnesses(infos, results, suspect);
         if (!finding) finding = by_its_leaf(infos, results, suspect);
         const bool is_by_isolation = !finding && results.isolating.count(suspect) > 0;
@@ -182,6 +204,10 @@ Convictions convict(const NodeInfos& infos, const PairResults& results) {
         const bool is_in_doubt = poll.inconclusive || results.borrowed.without_neighbours.count(suspect.member) > 0;
         // The other proofs have shown that the leaf works.
         poll.inconclusive = is_by_isolation && (is_in_doubt || (!poll.shared && has_broken_path(results)));
+        if (passes_only_small(results, suspect) == nullptr) continue;
+        conviction.finding.action = mtu_action;
+        // The setting of a whole switch is no fault of its nodes, however long it lasts.
+        if (poll.shared || poll.inconclusive) convictions.erase(suspect);
     }
     return convictions;
 }

@@ -37,7 +37,8 @@ std::optional<Finding> judge_oddness(const Port& port, const std::vector<Port>& 
         return code::port_odd(port, port.rate->text(), "more than one lane");
     if (configured) return std::nullopt;
     for (const Port& sibling : ports) {
-        if (is_sibling(port, sibling) && sibling.rate && slower(port, *port.rate, *sibling.rate)) {
+        if (is_sibling(port, sibling) && !sibling.is_bond() && sibling.use >= port.use && sibling.rate &&
+            slower(port, *port.rate, *sibling.rate)) {
             return code::port_odd(port, port.rate->text(),
                                   fmt::format("{}, like {}", sibling.rate->text(), sibling.name()));
         }
@@ -51,13 +52,16 @@ std::optional<Finding> judge_rate(const Port& port, const std::vector<Port>& por
                                   const KnownPort* known) {
     if (!port.rate) return code::check_skipped(port, "its rate cannot be read");
     std::optional<Finding> finding = judge_against_expected(port, gbps, known);
-    // A kernel prints SDR for any speed that it does not know.
+    // A kernel prints SDR for any speed that it does not know, and on Ethernet mlx5 prints QDR.
     const bool agreed = port.neighbour && port.neighbour->running && port.neighbour->running->speed == "SDR";
-    if (finding && port.rate->speed == "SDR" && port.rate->lanes == 4 && !agreed) {
+    const bool may_be_unknown = port.rate->speed == "SDR" || (port.is_roce() && port.rate->speed == "QDR");
+    if (finding && may_be_unknown && port.rate->lanes == 4 && !agreed) {
         finding->code = code::port_odd.name;
         finding->severity = Severity::Warn;
         finding->doubtful = true;
-        finding->action = "PortInfo does not confirm it, so the kernel may not know this speed; see iblinkinfo";
+        finding->action = port.is_roce()
+                              ? "the kernel may not know this speed; ethtool shows it"
+                              : "PortInfo does not confirm it, so the kernel may not know this speed; see iblinkinfo";
     }
     if (!finding && !gbps) finding = judge_against_far_end(port);
     return finding ? finding : judge_oddness(port, ports, gbps.has_value());

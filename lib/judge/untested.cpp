@@ -15,6 +15,8 @@ std::string why_untested(const NodeInfos& infos, const PairResults& results, Por
         }
     }
     if (others.empty()) return "no other node of the job came with a working port";
+    const auto has_address = [](const PortInfo* one) { return !one->address.subnet.empty(); };
+    if (port.address.roce && !has_address(&port) && any_in(others, has_address)) return "it has no IP address";
     erase_where(others, [&](const PortInfo* other) {
         return other->address.roce != port.address.roce ||
                (other->fabric != port.fabric && !other->may_cross && !port.may_cross);
@@ -33,7 +35,8 @@ std::string why_untested(const NodeInfos& infos, const PairResults& results, Por
 
 Findings judge_untested(const NodeInfos& infos, const PairResults& results, size_t member) {
     const auto has_result = [](const PairResult* tested) {
-        return tested->passes() > 0 || tested->troubled() || tested->software || !tested->aborted.value_or("").empty();
+        return tested->passes() > 0 || tested->troubled() || tested->software || tested->unrouted ||
+               !tested->aborted.value_or("").empty();
     };
     Findings findings;
     for (PortRef ref{member, 0}; ref.port < infos[member].ports.size(); ++ref.port) {

@@ -54,6 +54,11 @@ Verdict verdict_of(const Findings& findings) {
     return static_cast<Verdict>(worst);
 }
 
+void Finding::limit_to(Use use) {
+    if (use != Use::Proven) ceiling = std::min(ceiling, use == Use::Expected ? Severity::Warn : Severity::Info);
+    severity = std::min(severity, ceiling);
+}
+
 Findings at_least(Severity severity, const Findings& findings) {
     return filtered(findings, [&](const Finding& finding) { return finding.severity >= severity; });
 }
@@ -87,6 +92,7 @@ Finding Code::operator()(const Port& port, std::string observed, std::string exp
     Finding finding = (*this)(std::move(observed), std::move(expected));
     finding.port = port.name();
     finding.cable = Cable::of(port);
+    finding.limit_to(port.use);
     return finding;
 }
 

@@ -5,7 +5,18 @@
 namespace ibcheck {
 inline namespace model {
 
-void PairResults::add(const Pairs& pairs, const Round& round, Score PairResult::*which) {
+namespace {
+
+void add_to_score(Score& score, ExchangeStatus status) {
+    if (status == ExchangeStatus::Passed) ++score.passed;
+    if (status == ExchangeStatus::Stalled) ++score.stalled;
+    if (status == ExchangeStatus::Corrupt) ++score.corrupt;
+    if (status == ExchangeStatus::Corrupt || status == ExchangeStatus::Unreachable) ++score.failed;
+}
+
+}  // namespace
+
+void PairResults::add(const Pairs& pairs, const Round& round, Score Scores::*which) {
     for (size_t i = 0; i < pairs.size(); ++i) {
         const Pair& pair = pairs[i];
         const ExchangeResult& result = round.results[i];
@@ -19,28 +30,18 @@ void PairResults::add(const Pairs& pairs, const Round& round, Score PairResult::
                 by_port_[member][port].push_back(&tested);
             }
         }
-        Score& score = tested.*which;
-        switch (result.status) {
-            case ExchangeStatus::Passed:
-                ++score.passed;
-                break;
-            case ExchangeStatus::Stalled:
-                ++score.stalled;
-                break;
-            case ExchangeStatus::Corrupt:
-                ++score.corrupt;
-                [[fallthrough]];
-            case ExchangeStatus::Unreachable:
-                ++score.failed;
-                tested.detail = result.detail;
-                break;
-            case ExchangeStatus::Software:
-                tested.software = result.detail;
-                break;
-            case ExchangeStatus::Aborted:
-                tested.aborted = result.detail;
-                break;
+        const ExchangeStatus status = result.status;
+        if (pair.path.mtu != 0) {
+            tested.small_mtu = pair.path.mtu;
+            add_to_score(tested.small, status);
+            continue;
         }
+        add_to_score(tested.*which, status);
+        if (pair.path.flow_label != 0) add_to_score(tested.flows[pair.path.flow_label].*which, status);
+        if (status >= ExchangeStatus::Unreachable && status <= ExchangeStatus::Corrupt) tested.detail = result.detail;
+        if (status == ExchangeStatus::NoRoute) tested.unrouted = result.is_from_b ? pair.b : pair.a;
+        if (status == ExchangeStatus::Software) tested.software = result.detail;
+        if (status == ExchangeStatus::Aborted) tested.aborted = result.detail;
     }
 }
 
@@ -49,6 +50,7 @@ void PairResults::note_moved(PortRef port) {
         if (!(ends.first == port || ends.second == port)) continue;
         tested.stale = true;
         tested.second.failed = tested.second.corrupt = 0;
+        tested.flows.clear();
     }
 }
 

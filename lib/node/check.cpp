@@ -55,15 +55,16 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
     Result<State> stored = store.read(context.node);
     State state = with_service_noted(stored.value_or({}), request, context.now());
 
-    Observer observer(context, !rule.stores, stored && !has_other_jobs(state, request.job));
+    Observer observer(context, state, !rule.stores, stored && !has_other_jobs(state, request.job));
     const Observation& seen = observer.seen;
     observer.list_ports();
     const bool reuses = rule.test == CheckRule::UnlessRecent && stored && passed_lately(*stored, seen.snapshot);
     const bool runs_loopbacks = rule.test != CheckRule::NoTest && !reuses;
     if (runs_loopbacks && seen.has_ports) observer.open_ports();
-    observer.read_ports(state.known_ports);
+    observer.read_ports();
+    if (request.lets_ports_rest) observer.let_ports_rest();
     const unsigned partners = rule.kind == CheckKind::JobStart ? usual_partners : 0;
-    if (rule.test != CheckRule::NoTest) observer.test(state.known_ports, runs_loopbacks, partners);
+    if (rule.test != CheckRule::NoTest) observer.test(runs_loopbacks, partners);
     if (reads_kernel_log(rule, state, seen.snapshot)) observer.read_kernel_log();
 
     // The counters are read in this check's turn, so that samples enter the history in the order they were taken.

@@ -25,8 +25,8 @@ void place_on_fabric(PortInfo& port_info, const Port& port, const config::Settin
                                    : !measured.empty() ? measured
                                                        : fmt::format("under LID {}", port.sm_lid));
     // A LID means nothing beyond a router, whatever the site calls the whole.
-    if (const std::string prefix = port_info.address.prefix(); !prefix.empty() && !port_info.routed)
-        port_info.fabric += " in subnet " + prefix;
+    if (const std::string realm = port_info.address.realm(); !realm.empty() && !port_info.routed)
+        port_info.fabric += (port.is_roce() ? " over " : " in subnet ") + realm;
     port_info.may_cross = named.empty() && port.subnet_manager.empty();
     // A port that is cabled straight to another host has no switch, whatever is declared.
     if (port.neighbour && !port.neighbour->is_switch) return;
@@ -58,6 +58,7 @@ Findings unpaired_ports(const CheckResult& checked, const std::optional<std::str
     };
     for (const Port& port : checked.ports()) {
         if (port.checked && port.active() && !port.has_rc()) add(port, "it has no RC transport");
+        if (port.checked && port.rests) add(port, "it has failed its first tests, and --ib-check tries it again");
     }
     // A loopback that failed for any other reason has a finding of its own.
     for (const Loopback& tried : checked.seen.loopbacks) {
@@ -94,7 +95,7 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
                      [](const Port& a, const Port& b) { return a.adapter.pci < b.adapter.pci; });
     std::map<std::string, unsigned> rails;
     for (const Port& port : ports) {
-        if (port.checked && port.active()) ++info.active_ports;
+        if (port.checked && port.active() && port.use != Use::Unknown) ++info.active_ports;
         const auto endpoint = checked.endpoints.find(port.name());
         if (endpoint == checked.endpoints.end()) continue;
         PortInfo& port_info = info.ports.emplace_back();
@@ -109,6 +110,7 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
         place_on_fabric(port_info, port, context.settings);
         const auto known = checked.state.known_ports.find(port.key());
         const bool has_passed = known != checked.state.known_ports.end() && known->second.fabric == port_info.fabric;
+        if (has_passed) port_info.reached = known->second.reached;
         // A node that has lost its state still has its conviction, in Slurm.
         const auto convicts_it = [&](const OpenFault& fault) {
             return fault.finding().convicts() && fault.finding().port == port_info.name;

@@ -4,6 +4,7 @@
 
 #include "ibcheck/judge/node.hpp"
 #include "ibcheck/judge/ports.hpp"
+#include "ibcheck/judge/roce_use.hpp"
 #include "ibcheck/observe/mad/survey.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"
 #include "port_test.hpp"
@@ -114,7 +115,7 @@ void Observer::list_ports() {
     };
     seen.has_ports = read_sysfs("the ports in sysfs", list);
     if (!seen.has_ports) return;
-    judge::select_ports(seen.snapshot.ports, context_.settings);
+    judge::select_ports(seen.snapshot.ports, context_.settings, state_);
     for (Port& port : seen.snapshot.ports) {
         if (const auto found = silent_.find(port.name()); found != silent_.end()) port.answer = found->second;
     }
@@ -145,7 +146,8 @@ void Observer::open_ports() {
     }
 }
 
-void Observer::read_links(const KnownPorts& known) {
+void Observer::read_links() {
+    const KnownPorts& known = state_.known_ports;
     std::map<std::string, verbs::ActiveLink> links;
     for (const Port& port : seen.snapshot.ports) {
         const auto opened = opened_.find(port.name());
@@ -161,17 +163,23 @@ void Observer::read_links(const KnownPorts& known) {
         if (link == links.end()) return sysfs::read_link(tree, port);
         take_link(tree, port, link->second);
     };
-    const auto wanted = [&](const Port& port) { return (port.checked || all_ports_) && port.answer == Answer::Given; };
-    ask_again(read_each(wanted, read));
-    sysfs::relate_ports(seen.snapshot.ports);
-    judge::select_ports(seen.snapshot.ports, context_.settings);
+    std::set<std::string> asked;
+    const auto wanted = [&](const Port& port) {
+        return (port.checked || all_ports_) && port.answer == Answer::Given && asked.insert(port.name()).second;
+    };
+    // RoCE ports may count only once the InfiniBand ports have been read, and found not to be in use.
+    for (int pass = 0; pass < 2; ++pass) {
+        ask_again(read_each(wanted, read));
+        sysfs::relate_ports(seen.snapshot.ports);
+        judge::select_ports(seen.snapshot.ports, context_.settings, state_);
+    }
     judge::label_cables(seen.snapshot.ports, known);
 }
 
-void Observer::read_ports(const KnownPorts& known) {
+void Observer::read_ports() {
     for (bool is_last = false; seen.has_ports; list_ports()) {
-        read_links(known);
-        Findings faults = judge::judge_ports(seen.snapshot, context_.settings, known);
+        read_links();
+        Findings faults = judge::judge_ports(seen.snapshot, context_.settings, state_.known_ports);
         context_.settings.grade(faults);
         erase_where(faults, [](const Finding& finding) { return !finding.drains(); });
         // Verbs may only vouch for a port. A fault rests on sysfs, as it does in an epilog and in a capture.
@@ -182,6 +190,10 @@ void Observer::read_ports(const KnownPorts& known) {
         if (may_recover) sleep_until(recovery_->within(Seconds(0.2)));
         is_last = recovery_->passed();
     }
+}
+
+void Observer::let_ports_rest() {
+    for (Port& port : seen.snapshot.ports) port.rests = judge::may_rest(port, state_.known_ports, context_.now());
 }
 
 void Observer::run_loopbacks(verbs::LoopbackRun::Plan plan) {
@@ -196,7 +208,7 @@ void Observer::run_loopbacks(verbs::LoopbackRun::Plan plan) {
     seen.snapshot.stack.verbs_devices = **listed;
 
     const std::vector<Port> ports = filtered(all, [&](const Port& port) {
-        return port.checked && port.active() && port.has_rc() && contains(**listed, port.adapter.name);
+        return port.checked && port.active() && port.has_rc() && !port.rests && contains(**listed, port.adapter.name);
     });
     const bool ask_dmabuf = seen.snapshot.gpu_driver && !seen.snapshot.gpu_driver->peer_memory;
     std::vector<Pending<PortTest::Outcome>> tests;
@@ -216,7 +228,7 @@ void Observer::run_loopbacks(verbs::LoopbackRun::Plan plan) {
     }
 }
 
-void Observer::test(const KnownPorts& known, bool with_loopback, unsigned partners) {
+void Observer::test(bool with_loopback, unsigned partners) {
     const auto attempt = [&](unsigned queue_pairs) {
         seen.has_stack = seen.has_ports && read_sysfs("the RDMA modules and devices in sysfs", sysfs::observe_stack);
         if (with_loopback && seen.has_stack) run_loopbacks({.queue_pairs = queue_pairs, .partners = partners});
@@ -228,7 +240,7 @@ void Observer::test(const KnownPorts& known, bool with_loopback, unsigned partne
     const std::vector<Loopback> failed = filtered(std::exchange(seen.loopbacks, {}), judge::has_failed);
     ready.clear();
     list_ports();
-    read_ports(known);
+    read_ports();
     // No node is drained because its driver cannot connect a queue pair to itself.
     attempt(2);
     for (Loopback& again : seen.loopbacks)
@@ -275,7 +287,11 @@ void Observer::read_counters(std::map<std::string, FabricCache>& caches, bool as
     std::vector<Port>& ports = seen.snapshot.ports;
     seen.snapshot.uptime = sysfs::read_uptime(context_.machine->tree());
     const auto answers = [](const Port& port) { return port.checked && port.answer == Answer::Given; };
-    for (const size_t late : read_each(answers, sysfs::read_counters)) {
+    const auto read = [watch = context_.machine->traffic()](const sysfs::Tree& tree, Port& port) {
+        sysfs::read_counters(tree, port);
+        if (needs_watching(port)) port.carried_traffic = watch->has_seen_others(tree, port);
+    };
+    for (const size_t late : read_each(answers, read)) {
         seen.troubles.push_back(code::check_timeout(ports[late], "reading its counters in sysfs did not return"));
         ready.erase(ports[late].name());  // its worker could not serve a partner
     }

@@ -12,17 +12,19 @@ class Observer {
   public:
     // With `all_ports`, the firmware is also asked about those that do not count. `idle` says that no job is running,
     // which could keep the firmware busy enough to look hung.
-    Observer(const CheckContext& context, bool all_ports, bool idle)
-        : context_(context), all_ports_(all_ports), idle_(idle) {}
+    Observer(const CheckContext& context, const State& state, bool all_ports, bool idle)
+        : context_(context), state_(state), all_ports_(all_ports), idle_(idle) {}
 
     // What the kernel knows without asking any adapter.
     void list_ports();
     // For a check that will run loopbacks. It spares `read_ports` most of its commands to firmware.
     void open_ports();
     // Gives a port that should be ACTIVE, and is not, a little time. A spare port costs none.
-    void read_ports(const KnownPorts& known);
+    void read_ports();
+    // From now on, the ports that are not proven and keep failing get no traffic.
+    void let_ports_rest();
     // A loopback that fails is tried once more, after the ports have been read again.
-    void test(const KnownPorts& known, bool with_loopback, unsigned partners);
+    void test(bool with_loopback, unsigned partners);
     // Both ends of each cable. Unless `ask` is set, the far end is only recalled from `caches`.
     void read_counters(std::map<std::string, FabricCache>& caches, bool ask);
     void read_kernel_log();
@@ -35,13 +37,14 @@ class Observer {
     // On each adapter's worker, so that one that hangs hides no other. Gives the places of the ports that were late.
     std::vector<size_t> read_each(const std::function<bool(const Port&)>& wanted,
                                   const std::function<void(const sysfs::Tree&, Port&)>& read);
-    void read_links(const KnownPorts& known);
+    void read_links();
     void ask_again(const std::vector<size_t>& late);
     void survey(std::map<std::string, FabricCache>& caches);
     void run_loopbacks(verbs::LoopbackRun::Plan plan);
     Worker& worker_of(const Port& port) const { return context_.machine->worker(port.adapter.name); }
 
     const CheckContext& context_;
+    const State& state_;
     const bool all_ports_, idle_;
     std::map<std::string, Answer> silent_;                                  // by port; these are not waited for again
     std::optional<Deadline> recovery_;                                      // from the first listing of the ports

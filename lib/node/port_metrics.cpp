@@ -100,12 +100,10 @@ void add_missing(PortMetricsByKey& next, const State& state, const Snapshot& sna
             add_absent(next, before, old == before.end() || next.count(old->first) > 0 ? name : old->first, name);
         }
     }
-    if (settings.only_named_ports) return;
     KnownPorts known_ports = state.known_ports;
     judge::remember(known_ports, snapshot);
     for (const auto& [key, known] : known_ports) {
-        if (settings.counts(known.link_layer) && settings.set_of(known.name) == nullptr)
-            add_absent(next, before, key, known.name);
+        if (judge::is_needed(known, settings)) add_absent(next, before, key, known.name);
     }
 }
 

@@ -33,7 +33,11 @@ void PortTest::begin() {
             tried_.result.detail = opened.error().message;
             return;
         }
-        task_.endpoint = worker_.own(*opened);
+        // The endpoint outlives its queue pairs, so the hold lasts as long as our traffic.
+        const bool is_watched = needs_watching(tried_.port);
+        const auto held = std::make_shared<std::pair<std::shared_ptr<void>, std::shared_ptr<const verbs::Endpoint>>>(
+            is_watched ? machine_.traffic()->hold(machine_.tree(), tried_.port) : nullptr, *opened);
+        task_.endpoint = worker_.own(std::shared_ptr<const verbs::Endpoint>(held, opened->get()));
     }
     const verbs::Endpoint& endpoint = *task_.endpoint;
     const Address& address = endpoint.address;

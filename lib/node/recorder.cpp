@@ -6,6 +6,7 @@
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/judge/drain_life.hpp"
 #include "ibcheck/judge/open_faults.hpp"
+#include "ibcheck/judge/roce_use.hpp"
 #include "ibcheck/node/notify.hpp"
 #include "ibcheck/node/slurmd_log.hpp"
 #include "metrics.hpp"
@@ -68,16 +69,8 @@ void Recorder::store(const Record& draft) {
 void Recorder::adopt(const Carryover& carryover, const NodeInfo& info, const State& known) const {
     if (context_.settings.level == Level::Off || !context_.keeps_state) return;
     const auto note = [&](State& state) {
-        bool changed = !carryover.convictions.empty();
-        for (const PortInfo& port : info.ports) {
-            if (port.proven || (!contains(carryover.passed, port.name) && !contains(carryover.on_fabric, port.name)))
-                continue;
-            for (auto& [key, remembered] : state.known_ports) {
-                if (remembered.name != port.name) continue;
-                remembered.fabric = port.fabric;
-                changed = true;
-            }
-        }
+        bool changed = judge::note_pair_tests(state.known_ports, info.ports, carryover, context_.now());
+        changed = changed || !carryover.convictions.empty();
         const size_t open = state.faults.size();
         judge::close_convictions(state.faults, carryover.passed);
         changed = changed || state.faults.size() < open;

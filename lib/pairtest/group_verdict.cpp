@@ -58,7 +58,13 @@ GroupVerdict GroupVerdict::of(GroupCheck& members, WallTime now, JobId job, Leve
             .carryover =
                 Carryover{.convictions = filtered(own, [](const OpenFault& one) { return one.finding().convicts(); }),
                           .passed = names_of(report.working, infos, member),
-                          .on_fabric = names_of(report.on_fabric, infos, member)}});
+                          .on_fabric = names_of(report.on_fabric, infos, member),
+                          .failed = names_of(report.failed, infos, member)}});
+    }
+    for (const auto& [port, networks] : report.reached) {
+        if (port.member < infos.size())
+            verdict.shares[port.member].carryover.reached[port_of(infos, port).name] = {networks.begin(),
+                                                                                        networks.end()};
     }
     return verdict;
 }

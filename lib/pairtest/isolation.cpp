@@ -26,7 +26,7 @@ bool stays_isolated(Group& group, const std::string& port) {
         const Round round = group.exchange(pairs, is_brief ? Seconds(1) : group.left());
         for (size_t i = 0; i < partners; ++i) {
             const ExchangeStatus status = round.results[i].status;
-            const bool failed = status == ExchangeStatus::Unreachable || status == ExchangeStatus::Corrupt ||
+            const bool failed = (status >= ExchangeStatus::Unreachable && status <= ExchangeStatus::Corrupt) ||
                                 (is_brief && status == ExchangeStatus::Stalled);
             if (!failed && group.present(pairs[i].b.member)) return false;
         }

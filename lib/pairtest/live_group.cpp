@@ -28,7 +28,7 @@ ExchangeResult combine(const ExchangeResult& a, const ExchangeResult& b, bool br
         return {ExchangeStatus::Passed};
     const ExchangeResult& cause = b.status > a.status || (b.status == a.status && b.detail.empty()) ? b : a;
     // Only the first end streams.
-    return {cause.status, cause.detail, a.speed};
+    return {.status = cause.status, .detail = cause.detail, .speed = a.speed, .is_from_b = &cause == &b};
 }
 
 // A member that does not answer properly is dropped, and its answer is empty.
@@ -142,6 +142,12 @@ Round LiveGroup::exchange(const Pairs& pairs, Seconds limit) {
         task_at(own).address->pkeys.clear();
         task_at(own).qp_info = prepared[other.member].qp_infos[other.index];
     });
+    for (size_t i = 0; i < pairs.size(); ++i) {
+        for (const Place place : places[i]) {
+            task_at(place).path = pairs[i].path;
+            task_at(place).is_brief = pairs[i].is_brief && port_of(infos(), pairs[i].a).address.roce;
+        }
+    }
     // On RoCE a dead path fails already here, after two seconds of address resolution.
     round.began = now();
     advance(ask(members_, Step::Connect, tasks), [&](Place own, Place, PortRef) { task_at(own).go = true; });

@@ -39,9 +39,17 @@ std::optional<MemberResult> follow_orders(rpc::Channel& driver, OwnPorts ports, 
     return std::nullopt;
 }
 
+// By `ibcheck sweep` or --ib-check. Whoever asks wants to hear of any port that fails, in use or not.
+bool is_asked_for(const node::CheckContext& context, const Invitation& invitation, const Part& part) {
+    return invitation.purpose == Purpose::Sweep || part.level > context.settings.level;
+}
+
 node::CheckResult check_own_node(const node::CheckContext& context, rpc::Dialer& dialer, const Invitation& invitation,
                                  const Part& part) {
-    node::CheckResult checked = node::check_node(context, part.request);
+    CheckRequest request = part.request;
+    const bool is_for_a_job = invitation.purpose == Purpose::JobStart || invitation.purpose == Purpose::AfterJob;
+    request.lets_ports_rest = is_for_a_job && !is_asked_for(context, invitation, part);
+    node::CheckResult checked = node::check_node(context, request);
     // The epilog acts on what the node shows alone, but it runs no loopback.
     if (invitation.purpose == Purpose::AfterJob)
         erase_where(checked.findings, [](const Finding& one) { return one.code != code::loopback_failed.name; });
@@ -85,6 +93,9 @@ PartResult take_part(const node::CheckContext& context, rpc::Dialer& dialer, con
     if (part.record) append(info.findings, context.site->findings());
     name_and_sort(info.findings, context.node);
     if (!is_paired) info.ports.clear();
+    for (PortInfo& port : info.ports) {
+        if (is_asked_for(context, invitation, part)) port.use = std::max(port.use, Use::Expected);
+    }
     if (info.ports.size() == 1 && info.ports[0].declared_leaf.empty())
         info.ports[0].declared_leaf = node::leaf_by_topology(context, checked);
     info.is_witness = invitation.purpose == Purpose::Witness;

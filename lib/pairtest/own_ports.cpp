@@ -83,13 +83,13 @@ std::optional<StepAnswer> OwnPorts::do_step(const StepWork& work, Deadline deadl
 }
 
 template <class Wanted, class Start>
-void OwnPorts::in_batches(Wanted wanted, bool singly_on_roce, Start start) {
-    std::map<std::pair<unsigned, size_t>, std::vector<size_t>> shares;
+void OwnPorts::in_batches(Wanted wanted, bool by_peer_on_roce, Start start) {
+    std::map<std::pair<unsigned, std::string>, std::vector<size_t>> shares;
     for (size_t i = 0; i < ends_.size(); ++i) {
         const unsigned port = ends_[i].task.port;
-        const bool singly = singly_on_roce && ports_[port].endpoint->address.roce;
+        const bool by_peer = by_peer_on_roce && ports_[port].endpoint->address.roce;
         ends_[i].result = {};
-        if (wanted(ends_[i])) shares[{port, singly ? i : 0}].push_back(i);
+        if (wanted(ends_[i])) shares[{port, by_peer ? ends_[i].task.address->gid : ""}].push_back(i);
     }
     std::vector<Pending<Batch>> batches;
     for (const auto& [key, places] : shares) {
@@ -137,12 +137,19 @@ void OwnPorts::prepare(Deadline deadline) {
 }
 
 void OwnPorts::connect(Deadline deadline) {
-    // On RoCE, connecting blocks for seconds if the peer's address cannot be resolved, so each end has a thread.
+    // On RoCE, connecting blocks for seconds if the peer's address cannot be resolved, so each peer has a thread.
     std::list<Worker> resolvers;
     const auto start = [&](const OpenPort& port, Batch ends) {
         Worker& worker = port.endpoint->address.roce ? resolvers.emplace_back() : *port.worker;
         return worker.start(deadline, [batch = std::move(ends)]() mutable {
-            for (PairEnd& end : batch) end.result = end.exchange->connect(*end.task.address, *end.task.qp_info);
+            std::optional<ExchangeResult> unresolved;
+            for (PairEnd& end : batch) {
+                const Task& task = end.task;
+                end.result = unresolved ? *unresolved
+                                        : end.exchange->connect(*task.address, *task.qp_info, task.path, task.is_brief);
+                const ExchangeStatus status = end.result.status;
+                if (status == ExchangeStatus::Unreachable || status == ExchangeStatus::NoRoute) unresolved = end.result;
+            }
             return std::move(batch);
         });
     };

@@ -28,7 +28,7 @@ class OwnPorts {
 
     // Gives `start` the wanted ends of each port, or each end by itself, and takes back what its worker makes of them.
     template <class Wanted, class Start>
-    void in_batches(Wanted wanted, bool singly_on_roce, Start start);
+    void in_batches(Wanted wanted, bool by_peer_on_roce, Start start);
     static Batch with_queue_pairs(const OpenPort& port, Batch batch);
     void prepare(Deadline deadline);
     void connect(Deadline deadline);

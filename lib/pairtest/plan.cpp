@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "flows.hpp"
+
 namespace ibcheck::pairtest {
 namespace {
 
@@ -52,12 +54,17 @@ class Pairing {
     std::map<PortRef, std::set<PortRef>> partners_;
 };
 
+// Where a RoCE port's switch is not known, its subnet is the best guess.
+std::pair<std::string, std::string> whereabouts(const PortInfo& port) {
+    return {port.address.network(), port.leaf};
+}
+
 // Leaves the ports shuffled within each switch.
 void pair_near(const NodeInfos& infos, std::vector<PortRef>& ports, Pairing& pairing, Rng& rng) {
     for (auto first = ports.begin(); first != ports.end();) {
-        const std::string& leaf = port_of(infos, *first).leaf;
+        const auto leaf = whereabouts(port_of(infos, *first));
         const auto last =
-            std::find_if(first, ports.end(), [&](PortRef port) { return port_of(infos, port).leaf != leaf; });
+            std::find_if(first, ports.end(), [&](PortRef port) { return whereabouts(port_of(infos, port)) != leaf; });
         std::shuffle(first, last, rng);
         for (ptrdiff_t i = 0; i < last - first; i += 2) pairing.add(first[i], first[(i + 1) % (last - first)]);
         first = last;
@@ -70,24 +77,31 @@ void pair_far(std::vector<PortRef> ports, Pairing& pairing, Rng& rng) {
     for (size_t i = half; i < ports.size(); ++i) pairing.add(ports[(i - half) % half], ports[i]);
 }
 
-// A port that is alone on its fabric joins a like rail, if nothing shows that it cannot reach it. Routed RoCE gives
-// each port a subnet of its own, and a port whose management packets go unanswered does not know its subnet manager.
+bool have_a_node_in_common(const Pool& a, const Pool& b) {
+    const auto same_node = [](PortRef one, PortRef other) { return one.member == other.member; };
+    return std::find_first_of(a.ports.begin(), a.ports.end(), b.ports.begin(), b.ports.end(), same_node) !=
+           a.ports.end();
+}
+
+// A port that is alone on its fabric joins a like rail, if nothing shows that it cannot reach it: one whose management
+// packets go unanswered does not know its subnet manager. So do all the ports of a RoCE subnet, since a routed rail has
+// a subnet for each leaf or port.
 void join_like_rails(const NodeInfos& infos, Pools& pools) {
     for (Pool& lone : pools) {
-        if (lone.ports.size() != 1) continue;
+        if (lone.ports.empty() || (lone.ports.size() > 1 && !port_of(infos, lone.ports.front()).address.roce)) continue;
         const PortRef ref = lone.ports.front();
         const auto fits = [&](PortRef other) {
             return other.member != ref.member && like_rail(infos, other) == like_rail(infos, ref) &&
-                   port_of(infos, other).address.prefix() == port_of(infos, ref).address.prefix() &&
+                   port_of(infos, other).address.realm() == port_of(infos, ref).address.realm() &&
                    (port_of(infos, ref).may_cross || port_of(infos, other).may_cross);
         };
         Pool* largest = nullptr;
         for (Pool& pool : pools) {
-            if (pool.pkey == lone.pkey && any_in(pool.ports, fits) &&
-                (largest == nullptr || pool.ports.size() > largest->ports.size()))
+            if (pool.pkey != lone.pkey || (largest != nullptr && pool.ports.size() <= largest->ports.size())) continue;
+            if (any_in(pool.ports, fits) && (lone.ports.size() == 1 || !have_a_node_in_common(lone, pool)))
                 largest = &pool;
         }
-        if (largest != nullptr) largest->ports.push_back(std::exchange(lone.ports, {}).front());
+        if (largest != nullptr) append(largest->ports, std::exchange(lone.ports, {}));
     }
 }
 
@@ -116,8 +130,9 @@ Pools form_pools(const NodeInfos& infos) {
     join_like_rails(infos, pools);
     erase_where(pools, [](const Pool& pool) { return pool.ports.size() < 2; });
     for (Pool& pool : pools) {
-        std::stable_sort(pool.ports.begin(), pool.ports.end(),
-                         [&](PortRef a, PortRef b) { return port_of(infos, a).leaf < port_of(infos, b).leaf; });
+        std::stable_sort(pool.ports.begin(), pool.ports.end(), [&](PortRef a, PortRef b) {
+            return whereabouts(port_of(infos, a)) < whereabouts(port_of(infos, b));
+        });
     }
     return pools;
 }
@@ -137,7 +152,7 @@ Pairs plan_round_one(const NodeInfos& infos, const Pools& pools, int far_partner
                 pairing.add(ports[i], ports[(i + ports.size() / 2 + step) % ports.size()]);
         }
     }
-    return pairs;
+    return with_flows(infos, pairs, rng);
 }
 
 Pairs plan_matching(const Pools& pools, TestKind kind, Rng& rng) {

@@ -28,12 +28,21 @@ PortRef find_port(const NodeInfos& infos, const std::string& node, const std::st
     return ref;
 }
 
+void note_for_roce(const NodeInfos& infos, const PairResult& tested, PortRef port, PairReport& report) {
+    const PortInfo& own = port_of(infos, port);
+    const PortInfo& other = port_of(infos, tested.other(port));
+    if (!own.address.roce) return;
+    if (own.use != Use::Proven && (tested.troubled() || tested.unrouted)) report.failed.insert(port);
+    const bool is_new = other.fabric != own.fabric && !contains(own.reached, other.address.network());
+    if (tested.passes() > 0 && is_new) report.reached[port].insert(other.address.network());
+}
+
 // One pair, however many failed, so that only two nodes look into a failure. It is drawn, so that each has its turn.
 // A port whose proof is not complete is followed up in any case.
 std::map<size_t, FollowUp> choose_follow_ups(const NodeInfos& infos, const PairReport& report, Rng& rng) {
     const auto of_kind = [&](const Code& kind) {
         return filtered(report.findings, [&](const Finding& one) {
-            return one.code == kind.name && !one.peer.empty() && one.peer != one.node;
+            return one.code == kind.name && one.severity != Severity::Info && !one.peer.empty() && one.peer != one.node;
         });
     };
     const Findings broken = of_kind(code::path_broken);
@@ -99,7 +108,7 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
         run(plan_make_up(group, results, rng));
     }
     const bool troubled = any_pair(in_trouble);
-    if (troubled) run_round_two(group, results, began, rng);
+    if (troubled && judge::is_worth_confirming(infos, results)) run_round_two(group, results, began, rng);
 
     PairReport report{.passed = std::vector<unsigned>(infos.size())};
     if (troubled) report.convictions = judge::convict(infos, results);
@@ -111,6 +120,7 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
             report.passed[port.member] += tested.passes();
             if (tested.passes() > 0) report.working.insert(port);
             if (results.suspect(port)) report.isolated.insert(port);
+            note_for_roce(infos, tested, port, report);
         }
     }
     for (const PortRef port : results.isolating) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "flows.hpp"
 #include "ibcheck/base/hostlist.hpp"
+#include "ibcheck/base/random.hpp"
 #include "ibcheck/judge/blame.hpp"
 #include "line_rate.hpp"
 #include "witnesses.hpp"
@@ -71,6 +73,7 @@ Sweep sweep_group(Group& group, const Progress& progress) {
         for (const PortRef port : pool.ports) rail.ports.push_back(judge::label_of(infos, port));
     }
     PairResults results;
+    Rng paths(random_number());
     Seconds last_failure{0};
     size_t failed = 0;
     for (size_t number = 0; number < rounds && group.wait_until(group.now()); ++number) {
@@ -81,6 +84,7 @@ Sweep sweep_group(Group& group, const Progress& progress) {
             for (const auto& [a, b] : pairs_in(number, ports.size())) {
                 if (ports[a].member == ports[b].member) continue;
                 pairs.push_back({.a = ports[a], .b = ports[b], .pkey = pools[index].pkey});
+                pairs.back().path.flow_label = draw_flow(port_of(infos, ports[a]), paths);
                 cells.push_back({index, {a, b, {}}});
             }
         }

@@ -21,6 +21,8 @@ struct Task {
     // To connect.
     std::optional<Address> address;
     std::optional<QpInfo> qp_info;
+    Path path;
+    bool is_brief = false;
     // To run: both ends are ready.
     bool go = false;
     Seconds stream{0};  // how long this end then sends
@@ -36,6 +38,8 @@ void fields(Visit& visit, Task& task) {
     visit("kind", task.kind);
     visit.sparse("address", task.address);
     visit.sparse("qp", task.qp_info);
+    visit.sparse("path", task.path);
+    visit.sparse("brief", task.is_brief);
     visit.sparse("go", task.go);
     visit.sparse("streams", task.streams);
     visit.sparse("stream", task.stream);

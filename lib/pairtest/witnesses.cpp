@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "flows.hpp"
 #include "ibcheck/judge/blame.hpp"
 #include "leaf_pings.hpp"
 
@@ -18,6 +19,8 @@ constexpr Seconds recheck_time{1}, least_recheck_time{0.6};
 // The least time in which nodes can be called, and more suspects than one fault of one node gives.
 constexpr Seconds least_borrow_time{0.3};
 constexpr size_t max_isolating = 8;
+// The RoCE pairs whose share of failing flows is measured well.
+constexpr size_t max_measured = 8;
 
 class Planner {
   public:
@@ -29,7 +32,15 @@ class Planner {
         const bool one_adapter = a.member == b.member && port_info(a).adapter == port_info(b).adapter;
         if (one_adapter || !group_.present(a.member) || !group_.present(b.member)) return;
         for (unsigned& done = planned_[std::minmax(a, b)]; done < times; ++done)
-            pairs.push_back({.a = a, .b = b, .pkey = pkey, .kind = kind});
+            pairs.push_back(Pair{.a = a, .b = b, .pkey = pkey, .kind = kind, .path = {draw_flow(port_info(a), rng_)}});
+    }
+
+    void add_repeats(const PairResult& tested, unsigned other_flows) {
+        const auto [a, b] = std::minmax(tested.pair.a, tested.pair.b);
+        if (!port_info(a).address.roce) return add(a, b, tested.pair.pkey, repeats);
+        if (!group_.present(a.member) || !group_.present(b.member)) return;
+        append(pairs, compare_flows(group_.infos(), tested, other_flows, rng_));
+        planned_[{a, b}] = repeats + other_flows;
     }
 
     void add_witnesses(PortRef suspect) {
@@ -55,6 +66,11 @@ class Planner {
             ++calls_[other];
         }
         if (near.size() < 2 && far.size() == 2) add(far[0], far[1], pkey, repeats);
+        if (!port_info(suspect).address.roce) return;
+        // A few flows can all have met a dead path, or the dead leg of a bond.
+        append(near, far);
+        for (const PairResult* tested : results_.pairs_of(suspect)) near.push_back(tested->other(suspect));
+        for (const PortRef other : near) add(suspect, other, pkey, repeats + many_flows, TestKind::Burst);
     }
 
     // The suspect meets every member once, with few packets. So do the others meet somebody, to show whether they are
@@ -131,9 +147,14 @@ class Planner {
 Pairs plan_round_two(const Group& group, const PairResults& results, const std::vector<PortRef>& examined, Rng& rng) {
     const Pools pools = present_pools(group);
     Planner planner(group, pools, results, rng);
+    std::vector<const PairResult*> troubled;
     for (const auto& [ends, tested] : results.all()) {
-        if (tested.troubled() && !tested.software) planner.add(ends.first, ends.second, tested.pair.pkey, repeats);
+        if (tested.troubled() && !tested.software) troubled.push_back(&tested);
     }
+    if (troubled.size() > max_measured && !troubled.front()->flows.empty())
+        std::shuffle(troubled.begin(), troubled.end(), rng);
+    for (size_t i = 0; i < troubled.size(); ++i)
+        planner.add_repeats(*troubled[i], i < max_measured ? many_flows : few_flows);
     std::set<PortRef> suspects(examined.begin(), examined.end());
     for (const PortRef suspect : some_of(results.suspects(), rng)) suspects.insert(suspect);
     for (const PortRef suspect : suspects) planner.add_witnesses(suspect);
@@ -146,14 +167,19 @@ Pairs plan_round_two(const Group& group, const PairResults& results, const std::
 void recheck(Group& group, PairResults& results, const Pairs& planned) {
     Pairs pairs;
     std::set<const PairResult*> seen;
+    std::set<std::pair<const PairResult*, uint32_t>> flows;
     for (const Pair& pair : planned) {
-        if (!seen.insert(results.between(pair.a, pair.b)).second) continue;
+        const PairResult* tested = results.between(pair.a, pair.b);
+        seen.insert(tested);
+        if (pair.path.mtu != 0 || !flows.emplace(tested, pair.path.flow_label).second) continue;
         Pair& again = pairs.emplace_back(pair);
         again.is_brief = true;
         if (pair.kind == TestKind::Check) again.kind = TestKind::Recheck;
     }
     const auto failing = [&] {
-        return count_where(seen, [](const PairResult* tested) { return tested->passes() == 0; });
+        return count_where(seen, [](const PairResult* tested) {
+            return tested->passes() == 0 || (!tested->flows.empty() && tested->second.failed > 0);
+        });
     };
     // While pairs are still recovering, the rest may be about to.
     for (size_t before = seen.size() + 1; failing() > 0 && failing() < before;) {

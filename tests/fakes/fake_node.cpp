@@ -33,6 +33,18 @@ FakeNode& FakeNode::card(const std::string& name, const Files& changes, std::str
     return port(name, healthy).port(name, changes);
 }
 
+Files FakeNode::roce(const std::string& ipv4, const Files& changes) {
+    Files files = changes;
+    files.insert(ethernet.begin(), ethernet.end());
+    for (int slot = 0; slot < 4; ++slot) {
+        const std::string gid = slot < 2 ? "fe80::1" : ipv4.empty() ? "::" : "::ffff:" + ipv4;
+        files.emplace(fmt::format("gids/{}", slot), gid);
+        files.emplace(fmt::format("gid_attrs/types/{}", slot), slot % 2 == 0 ? "IB/RoCE v1" : "RoCE v2");
+        files.emplace(fmt::format("gid_attrs/ndevs/{}", slot), "rail0");
+    }
+    return files;
+}
+
 FakeNode& FakeNode::port(const std::string& name, const Files& changes, int number) {
     for (const auto& [file, text] : changes)
         put(fmt::format("sys/class/infiniband/{}/ports/{}/{}", name, number, file), text);

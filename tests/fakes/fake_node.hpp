@@ -16,6 +16,8 @@ class FakeNode {
     inline static const Files spare{{"state", "1: DOWN"}, {"phys_state", "3: Disabled"}, {"lid", "0xffff"}};
     inline static const Files fallen{{"state", "1: DOWN"}, {"phys_state", "2: Polling"}};
     inline static const Files ethernet{{"link_layer", "Ethernet"}, {"lid", "0x0"}};
+    // An Ethernet port whose GID table has its link-local address and this one, each as RoCE v1 and v2.
+    static Files roce(const std::string& ipv4, const Files& changes = {});
     // As a file's content: reading it fails.
     inline static const std::string unreadable = "<unreadable>";
 

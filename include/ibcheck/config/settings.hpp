@@ -44,7 +44,7 @@ struct Settings {
     Seconds quiet_time{600};
     Seconds health_interval{300};  // 0 for never
     bool allow_off = false;
-    std::vector<LinkLayer> link_layers{LinkLayer::InfiniBand};
+    std::vector<LinkLayer> link_layers;  // empty: InfiniBand, and RoCE on a node that does not use that
     PortRange port_range;
     std::string key_file;  // empty: Slurm's key or MUNGE
     std::string state_dir = "/var/lib/ibcheck";

@@ -10,8 +10,11 @@ namespace ibcheck::judge {
 inline constexpr Seconds boot_time = std::chrono::minutes(5);
 
 // Decides which ports count, and says of each other one why not. Comes before any counter is read, because reading
-// those of some devices fills the kernel log.
-void select_ports(std::vector<Port>& ports, const config::Settings& settings);
+// those of some devices fills the kernel log. A port whose state has not been read yet is taken to be ACTIVE.
+void select_ports(std::vector<Port>& ports, const config::Settings& settings, const State& state = {});
+
+// Whether a port that is remembered, and that `Ports` does not name, should be there.
+bool is_needed(const KnownPort& known, const config::Settings& settings);
 
 // The port.*, pcie.slow and ipoib.down rules, and adapter.failed for a port that cannot be read.
 Findings judge_ports(const Snapshot& snapshot, const config::Settings& settings, const KnownPorts& known_ports);

@@ -41,8 +41,9 @@ struct CheckRequest {
     CheckKind kind = CheckKind::ReadOnly;
     JobId job = 0;
     std::optional<Service> service;
-    bool slurm_silent = false;  // it was asked, and did not answer
-    bool forget = false;        // drop the known ports first
+    bool slurm_silent = false;     // it was asked, and did not answer
+    bool forget = false;           // drop the known ports first
+    bool lets_ports_rest = false;  // those that are not proven, and keep failing
 
     CheckRule rule() const { return CheckRule::of(kind); }
 };

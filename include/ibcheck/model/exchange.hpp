@@ -24,9 +24,13 @@ struct Address {
     // On RoCE, the IP subnet, if the GID comes from an address that has one.
     std::string subnet;
     bool roce = false;
+    unsigned legs = 0;  // of a bond
 
-    // On InfiniBand, the subnet's prefix. Empty for the default one.
-    std::string prefix() const;
+    // Ports in different realms cannot talk. On InfiniBand that is the subnet's prefix, and on RoCE the kind of
+    // address. Empty for the default prefix, and for IPv4.
+    std::string realm() const;
+    // On RoCE, the subnet. Where each port has one of its own, all of those count as one network.
+    std::string network() const;
 };
 
 template <class Visit>
@@ -38,6 +42,21 @@ void fields(Visit& visit, Address& address) {
     visit.sparse("pkeys", address.pkeys);
     visit.sparse("subnet", address.subnet);
     visit.sparse("roce", address.roce);
+    visit.sparse("legs", address.legs);
+}
+
+// How the packets of one exchange are to go.
+struct Path {
+    // On RoCE, switches choose among equal paths by the UDP port, which adapters derive from this label. With 0, or on
+    // an adapter that ignores it, each queue pair takes a path at random. It also chooses the leg of a bond.
+    uint32_t flow_label = 0;
+    unsigned mtu = 0;  // 0 for the largest that both ends have
+};
+
+template <class Visit>
+void fields(Visit& visit, Path& path) {
+    visit.sparse("flow_label", path.flow_label);
+    visit.sparse("mtu", path.mtu);
 }
 
 // One fresh queue pair and its test buffer.
@@ -67,12 +86,13 @@ enum class ExchangeStatus {
     Passed,
     Stalled,      // no completion came in time
     Unreachable,  // retry exceeded, or no answer to a RoCE address resolution
+    NoRoute,      // no such answer either, and the host has no route to that address
     Corrupt,      // a wrong payload arrived
     Software,     // any other failed completion, such as 13 or 2
     Aborted,      // it says nothing of the fabric: a resource error, or an end that was not ready or did not report
 };
 constexpr auto names(ExchangeStatus) {
-    return std::array{"passed", "stalled", "unreachable", "corrupt", "software", "aborted"};
+    return std::array{"passed", "stalled", "unreachable", "no-route", "corrupt", "software", "aborted"};
 }
 
 struct Measurement {
@@ -82,7 +102,8 @@ struct Measurement {
 struct ExchangeResult {
     ExchangeStatus status = ExchangeStatus::Aborted;
     std::string detail;
-    Measurement speed;  // only after a stream
+    Measurement speed;       // only after a stream
+    bool is_from_b = false;  // in a pair's result: which of its ends gave it
 };
 
 template <class Visit>

@@ -100,7 +100,10 @@ struct Finding {
     std::vector<SwitchPort> between;
     // Healthy nodes give it too, unlike others of its code, so `Finding=` cannot raise it. This is not stored.
     bool doubtful = false;
+    // The highest severity that its port's `Use` allows, whatever a judge or `Finding=` says. This is not stored.
+    Severity ceiling = Severity::Fault;
 
+    void limit_to(Use use);
     // A fault that belongs to one node. A broken path belongs to none.
     bool drains() const;
     const Life& life() const;

@@ -48,7 +48,9 @@ struct Carryover {
     OpenFaults convictions;
     std::vector<std::string> passed;     // its ports that passed with another node
     std::vector<std::string> on_fabric;  // and those that should have, since the others of their rail did
-    std::string reason;                  // with which it has been drained
+    std::vector<std::string> failed;     // its ports that are not proven, and failed with some node
+    std::map<std::string, std::vector<std::string>> reached;  // by port, the networks that are new to it
+    std::string reason;                                       // with which it has been drained
 };
 
 template <class Visit>
@@ -56,6 +58,8 @@ void fields(Visit& visit, Carryover& carryover) {
     visit.sparse("convictions", carryover.convictions);
     visit.sparse("passed", carryover.passed);
     visit.sparse("on_fabric", carryover.on_fabric);
+    visit.sparse("failed", carryover.failed);
+    visit.sparse("reached", carryover.reached);
     visit.sparse("reason", carryover.reason);
 }
 

@@ -26,6 +26,8 @@ struct PortInfo {
     bool certain = false;
     // It is named on this fabric, has been answered by its subnet manager, or has once passed with it.
     bool proven = false;
+    // On RoCE, the other networks in which a port has passed with it.
+    std::vector<std::string> reached;
     // One subnet manager routes the whole fabric, so any rail reaches any other.
     bool routed = false;
     // The switch that it hangs on, by management packets or the memory of them. Empty if unknown.
@@ -57,6 +59,7 @@ void fields(Visit& visit, PortInfo& port_info) {
     visit("fabric", port_info.fabric);
     visit("certain", port_info.certain);
     visit.sparse("proven", port_info.proven);
+    visit.sparse("reached", port_info.reached);
     visit("routed", port_info.routed);
     visit("leaf", port_info.leaf);
     visit.sparse("declared_leaf", port_info.declared_leaf);
@@ -65,6 +68,15 @@ void fields(Visit& visit, PortInfo& port_info) {
     visit.sparse("may_cross", port_info.may_cross);
     visit("rail", port_info.rail);
     visit("rails", port_info.rails);
+}
+
+// Whether the site's settings, the addresses or an earlier pass show that two ports are on one network.
+inline bool should_reach(const PortInfo& a, const PortInfo& b) {
+    if (a.certain && b.certain && a.fabric == b.fabric) return true;
+    const auto has_reached = [](const PortInfo& from, const PortInfo& to) {
+        return !from.reached.empty() && contains(from.reached, to.address.network());
+    };
+    return has_reached(a, b) || has_reached(b, a);
 }
 
 struct NodeInfo {

@@ -16,6 +16,7 @@ struct Pair {
     // After the exchange, `a` WRITEs to `b` for this long, as fast as it can.
     Seconds stream{0};
     bool is_brief = false;  // its round is too short to wait for retries to run out
+    Path path;
 };
 using Pairs = std::vector<Pair>;
 
@@ -33,20 +34,32 @@ struct Score {
     unsigned passed = 0, failed = 0, corrupt = 0, stalled = 0;
 };
 
-// All that is known of one pair of ports.
-struct PairResult {
-    Pair pair;
-    // Round one, round two, and the short recheck just before the verdict.
+// Round one, round two, and the short recheck just before the verdict.
+struct Scores {
     Score first, second, last;
-    bool stale = false;  // an end had a new address, which explains a failure
-    std::string detail;  // of the last failure
-    std::optional<std::string> software, aborted;
 
-    bool troubled() const { return first.failed + first.stalled > 0; }
     unsigned passes() const { return first.passed + second.passed + last.passed; }
     bool keeps_failing() const { return second.failed >= repeats && passes() == 0; }
     // Both ends also reported on the recheck.
     bool still_fails() const { return keeps_failing() && last.failed + last.stalled > 0; }
+};
+
+// All that is known of one pair of ports.
+struct PairResult : Scores {
+    Pair pair;
+    std::map<uint32_t, Scores> flows;  // on RoCE, the same by flow label
+    // The same flows with packets of `small_mtu`. These are in no other score.
+    Score small;
+    unsigned small_mtu = 0;
+    std::optional<PortRef> unrouted;  // the end that has no route to the other
+    bool stale = false;               // an end had a new address, which explains a failure
+    std::string detail;               // of the last failure
+    std::optional<std::string> software, aborted;
+
+    bool troubled() const { return first.failed + first.stalled > 0; }
+    bool passes_only_small() const {
+        return second.failed >= repeats && small.passed > 0 && small.failed + small.stalled == 0;
+    }
     bool solid() const {
         return second.passed >= repeats && last.passed > 0 && first.failed + second.failed + second.stalled == 0;
     }
@@ -62,7 +75,7 @@ struct Borrowed {
 // The results of all rounds, by pair and by port.
 class PairResults {
   public:
-    void add(const Pairs& pairs, const Round& round, Score PairResult::*which);
+    void add(const Pairs& pairs, const Round& round, Score Scores::*which);
 
     const std::map<std::pair<PortRef, PortRef>, PairResult>& all() const { return pairs_; }
     const PairResult* between(PortRef a, PortRef b) const;

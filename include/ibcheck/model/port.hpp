@@ -175,14 +175,16 @@ struct Port {
     std::string guid;
     bool smi = true;  // can send subnet management packets itself
     std::optional<SmiPort> smi_port;
-    std::map<std::string, bool> ipoib;   // its interfaces, and whether each is up
-    std::vector<std::string> addresses;  // on RoCE, the GIDs that come from an IP address
+    std::map<std::string, bool> ipoib;  // its interfaces, and whether each is up
+    // On RoCE, the GIDs that come from an IP address. Absent if its table cannot be read.
+    std::optional<std::vector<std::string>> addresses;
     std::vector<Leg> legs;
     std::optional<RoceSetup> setup;
 
     bool checked = false;
     Use use = Use::Proven;
     bool carried_traffic = false;  // RDMA traffic that was not ours
+    bool rests = false;            // it has failed its first tests, and this check spares itself the wait
     bool remembered = false;       // as having been up
     std::string skipped;           // why it is not checked
     TrafficOptions traffic;
@@ -208,6 +210,7 @@ struct Port {
         return state == PortState::Init || (state == PortState::Down && link_up && link_layer == LinkLayer::InfiniBand);
     }
     bool is_roce() const { return link_layer == LinkLayer::Ethernet; }
+    bool has_ip_address() const { return addresses && !addresses->empty(); }
     // mlx5 names it so, also where its legs cannot be read.
     bool is_bond() const { return legs.size() > 1 || adapter.name.find("_bond_") != std::string::npos; }
     bool has_lid() const { return link_layer == LinkLayer::InfiniBand && lid > 0 && lid < 0xc000; }

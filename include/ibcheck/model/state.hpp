@@ -12,6 +12,18 @@
 namespace ibcheck {
 inline namespace model {
 
+// When to try again what has failed.
+struct Backoff {
+    WallTime until;
+    unsigned failures = 0;
+};
+
+template <class Visit>
+void fields(Visit& visit, Backoff& backoff) {
+    visit.sparse("until", backoff.until);
+    visit.sparse("failures", backoff.failures);
+}
+
 // A port that has been seen active, at the best rate seen.
 struct KnownPort {
     std::string name, adapter_guid;
@@ -24,6 +36,11 @@ struct KnownPort {
     bool gpu_memory = false;                // it could register a GPU's memory
     std::string fabric;                     // on which it has been shown to be
     KnownCable cable;
+    // The rest is for RoCE.
+    bool had_address = false;
+    bool carried_traffic = false;      // RDMA traffic that was not ours
+    std::vector<std::string> reached;  // the first few other networks in which a port has passed with it
+    Backoff tests;                     // those that it has failed while it was not proven
 };
 using KnownPorts = std::map<std::string, KnownPort>;  // by Port::key()
 
@@ -40,6 +57,10 @@ void fields(Visit& visit, KnownPort& port) {
     visit.sparse("gpu_memory", port.gpu_memory);
     visit.sparse("fabric", port.fabric);
     visit.sparse("cable", port.cable);
+    visit.sparse("had_address", port.had_address);
+    visit.sparse("carried_traffic", port.carried_traffic);
+    visit.sparse("reached", port.reached);
+    visit.sparse("tests", port.tests);
 }
 
 // The time between two samples in which a counter rose. Times are since boot.
@@ -112,18 +133,6 @@ void fields(Visit& visit, CounterHistory& history) {
     visit("ports", history.ports);
     visit("jobs", history.jobs);
     visit.sparse("next_message", history.next_message);
-}
-
-// When to send a kind of management packet again, after it went unanswered.
-struct Backoff {
-    WallTime until;
-    unsigned failures = 0;
-};
-
-template <class Visit>
-void fields(Visit& visit, Backoff& backoff) {
-    visit.sparse("until", backoff.until);
-    visit.sparse("failures", backoff.failures);
 }
 
 // Answers to management packets that need not be asked for again while the port keeps its place in the subnet.

@@ -6,6 +6,7 @@
 
 #include "ibcheck/base/worker.hpp"
 #include "ibcheck/node/store.hpp"
+#include "ibcheck/node/traffic_watch.hpp"
 #include "ibcheck/observe/sysfs/tree.hpp"
 #include "ibcheck/observe/verbs/endpoint.hpp"
 #include "ibcheck/slurm/conf.hpp"
@@ -45,11 +46,14 @@ class Machine {
     Worker& worker(const std::string& name);
     // The one store of this folder. From now on it waits this long for the file system.
     virtual Store& store(const std::string& folder, Seconds patience);
+    // Tasks share it, since they may outlive the machine.
+    std::shared_ptr<TrafficWatch> traffic() const { return traffic_; }
     // Waits for the workers to close what they still hold. Nothing may be using one.
     void end_workers();
 
   private:
     const std::string root_;  // ends with a slash
+    const std::shared_ptr<TrafficWatch> traffic_ = std::make_shared<TrafficWatch>();
     std::mutex mutex_;
     std::map<std::string, Worker> workers_;
     std::map<std::string, Store> stores_;

@@ -50,6 +50,9 @@ struct PairReport {
     // The ports that passed with some partner, and those that had trouble and passed with none.
     std::set<PortRef> working, isolated;
     std::set<PortRef> on_fabric;  // of the latter, those that should have passed
+    // On RoCE: those that are not proven and failed with some partner, and the networks that each has newly reached.
+    std::set<PortRef> failed;
+    std::map<PortRef, std::set<std::string>> reached;
     judge::Convictions convictions;
     Pairs clean;  // those that passed and never failed, in the order of their members
     // By member: for the two ends of one failed pair that convicted nobody, and for each proof that is not complete.

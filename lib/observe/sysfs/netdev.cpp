@@ -2,8 +2,6 @@
 
 #include <arpa/inet.h>
 
-#include "ibcheck/base/ip_subnet.hpp"
-
 namespace ibcheck::sysfs {
 namespace {
 
@@ -41,18 +39,22 @@ std::vector<Leg> read_legs(const Tree& tree, const Port& port) {
     return legs;
 }
 
-std::vector<std::string> read_addresses(const Tree& tree, const Port& port) {
-    const std::optional<IpSubnet> wanted = IpSubnet::parse(port.traffic.subnet);
-    std::vector<std::string> addresses;
-    for (unsigned index = 0; index < 256; ++index) {
+std::optional<std::vector<std::string>> read_addresses(const Tree& tree, const Port& port) {
+    // The table has hundreds of slots, and the kernel fills it from the front.
+    constexpr unsigned longest_gap = 16;
+    std::optional<std::vector<std::string>> addresses;
+    for (unsigned index = 0, gap = 0; gap < longest_gap; ++index) {
         const std::string slot = std::to_string(index);
         const std::string text = tree.text(home_of(port) + "gids/" + slot);
         in6_addr gid{};
-        if (inet_pton(AF_INET6, text.c_str(), &gid) != 1 || IN6_IS_ADDR_UNSPECIFIED(&gid)) continue;
-        if (tree.is_copied()) (void)tree.read(home_of(port) + "gid_attrs/ndevs/" + slot);
-        if (tree.text(home_of(port) + "gid_attrs/types/" + slot) != "RoCE v2" || IN6_IS_ADDR_LINKLOCAL(&gid)) continue;
-        addresses.push_back(text);
-        if (tree.live() && !tree.is_copied() && (!wanted || wanted->contains(gid))) break;
+        const bool is_read = inet_pton(AF_INET6, text.c_str(), &gid) == 1;
+        if (is_read && !addresses) addresses.emplace();
+        gap = is_read && !IN6_IS_ADDR_UNSPECIFIED(&gid) ? 0 : gap + 1;
+        if (gap == 0 && !IN6_IS_ADDR_LINKLOCAL(&gid)) addresses->push_back(text);
+        if (gap > 0 || !tree.is_copied()) continue;
+        // No rule needs these, but whoever reads the capture does.
+        for (const char* folder : {"gid_attrs/types/", "gid_attrs/ndevs/"})
+            (void)tree.read(home_of(port) + folder + slot);
     }
     return addresses;
 }

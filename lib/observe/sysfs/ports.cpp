@@ -80,6 +80,7 @@ Port list_port(const Tree& tree, const Adapter& adapter, int number) {
     const std::optional<std::string> layer = tree.read(home_of(port) + "link_layer");
     if (layer || tree.exists(home_of(port) + "link_layer"))
         port.link_layer = from_name<LinkLayer>(layer.value_or("")).value_or(LinkLayer::Other);
+    if (port.is_roce()) port.addresses = read_addresses(tree, port);
     if (port.link_layer != LinkLayer::InfiniBand) return port;
     if (const std::string guid = read_guid(tree.text(home_of(port) + "gids/0")); !guid.empty()) port.guid = guid;
     return port;
@@ -211,10 +212,7 @@ void read_link(const Tree& tree, Port& port) {
 
 void read_beside_link(const Tree& tree, Port& port, uint64_t cap_mask) {
     if (port.active()) read_pcie(tree, port);
-    if (port.is_roce()) {
-        port.addresses = read_addresses(tree, port);
-        port.legs = read_legs(tree, port);
-    }
+    if (port.is_roce()) port.legs = read_legs(tree, port);
     if (port.link_layer != LinkLayer::InfiniBand) return;
     port.smi = (cap_mask & smi_disabled) == 0 && tree.text(home_of(port) + "has_smi") != "0";
     port.ipoib = read_ipoib(tree, port);

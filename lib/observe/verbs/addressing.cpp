@@ -2,11 +2,16 @@
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
+#include <linux/rtnetlink.h>
+#include <net/if.h>
 
 #include <array>
 #include <bitset>
 #include <cstring>
 #include <memory>
+
+#include "ibcheck/base/text.hpp"
+#include "observe/sysfs/netlink.hpp"
 
 namespace ibcheck::verbs {
 namespace {
@@ -49,6 +54,31 @@ std::string subnet_of(const in6_addr& gid) {
         return text.data() + ("/" + std::to_string(prefix));
     }
     return "";
+}
+
+bool lacks_route(const std::string& from, const std::string& netdev, const std::string& to) {
+    in6_addr source{};
+    in6_addr target{};
+    const unsigned interface = if_nametoindex(netdev.c_str());
+    if (interface == 0 || inet_pton(AF_INET6, from.c_str(), &source) != 1 ||
+        inet_pton(AF_INET6, to.c_str(), &target) != 1)
+        return false;
+    const size_t length = IN6_IS_ADDR_V4MAPPED(&source) ? 4 : 16;
+    sysfs::NetlinkRequest request(RTM_GETROUTE);
+    auto& route = request.add_header<rtmsg>();
+    route.rtm_family = length == 4 ? AF_INET : AF_INET6;
+    route.rtm_src_len = route.rtm_dst_len = static_cast<uint8_t>(8 * length);
+    route.rtm_flags = RTM_F_FIB_MATCH;
+    mnl_attr_put(request.header(), RTA_SRC, length, &source.s6_addr[16 - length]);
+    mnl_attr_put(request.header(), RTA_DST, length, &target.s6_addr[16 - length]);
+    mnl_attr_put_u32(request.header(), RTA_OIF, interface);
+    const Status found = request.send(NETLINK_ROUTE, [](const nlmsghdr*) {});
+    if (found) return false;
+    return found.error().kind == std::errc::network_unreachable || found.error().kind == std::errc::host_unreachable;
+}
+
+std::string ip_of(const std::string& gid) {
+    return starts_with(gid, "::ffff:") ? gid.substr(7) : gid;
 }
 
 }  // namespace ibcheck::verbs

@@ -1,9 +1,12 @@
 // Makes an exchange's queue pair, and takes it to ready-to-send.
 #include <arpa/inet.h>
+#include <dlfcn.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cerrno>
 
+#include "addressing.hpp"
 #include "ibcheck/base/random.hpp"
 #include "ibcheck/observe/verbs/exchange.hpp"
 #include "payload.hpp"
@@ -43,6 +46,17 @@ Room shared_room(const Endpoint& endpoint, const std::vector<Exchange::Shape>& s
         all = {all.bytes + room.bytes, all.completions + room.completions};
     }
     return all;
+}
+
+// mlx5 gives a bond's queue pairs to its legs in turn, so two of ours could have the same. A bond that goes by the
+// packets' hash refuses this, and the flow label then chooses.
+void choose_leg(ibv_qp* qp, unsigned leg) {
+    using Choose = int (*)(ibv_qp*, uint8_t);
+    void* provider = dlopen("libmlx5.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (provider == nullptr) return;
+    if (const auto choose = reinterpret_cast<Choose>(dlsym(provider, "mlx5dv_modify_qp_lag_port")))
+        choose(qp, static_cast<uint8_t>(leg + 1));
+    dlclose(provider);
 }
 
 }  // namespace
@@ -111,10 +125,10 @@ Result<std::shared_ptr<Exchange>> Exchange::create_in(std::shared_ptr<Resources>
     return self;
 }
 
-ExchangeResult Exchange::connect(const Address& address, const QpInfo& peer) {
+ExchangeResult Exchange::connect(const Address& address, const QpInfo& peer, const Path& path, bool is_brief) {
     const Endpoint& endpoint = *resources_->endpoint;
     const Address& own = endpoint.address;
-    const unsigned mtu = std::clamp(address.mtu, 256U, own.mtu);
+    const unsigned mtu = std::clamp(path.mtu == 0 ? address.mtu : std::min(path.mtu, address.mtu), 256U, own.mtu);
     peer_ = peer;
     peer_part_bytes_ = packets_of(kind_) * address.mtu;
     length_ = packets_of(kind_) * mtu;
@@ -133,6 +147,7 @@ ExchangeResult Exchange::connect(const Address& address, const QpInfo& peer) {
         to.ah_attr.is_global = 1;
         to.ah_attr.grh.sgid_index = endpoint.gid_index;
         to.ah_attr.grh.traffic_class = static_cast<uint8_t>(endpoint.traffic.traffic_class);
+        to.ah_attr.grh.flow_label = path.flow_label & 0xfffffU;
         to.ah_attr.grh.hop_limit = own.roce ? 64 : 1;
         if (inet_pton(AF_INET6, address.gid.c_str(), to.ah_attr.grh.dgid.raw) != 1)
             return {ExchangeStatus::Aborted, "the peer's GID is malformed"};
@@ -144,8 +159,12 @@ ExchangeResult Exchange::connect(const Address& address, const QpInfo& peer) {
     };
     const auto unresolved = [&](int error) { return own.roce && (error == ETIMEDOUT || error == EHOSTUNREACH); };
     int error = to_rtr();
+    if ((unresolved(error) || error == ENETUNREACH) && lacks_route(own.gid, endpoint.netdev, address.gid)) {
+        return {ExchangeStatus::NoRoute,
+                fmt::format("no route from {} on {} to {}", ip_of(own.gid), endpoint.netdev, ip_of(address.gid))};
+    }
     // All the repeats of a pair wait for one neighbour entry, so one lost ARP packet would fail them all.
-    if (unresolved(error) && kind_ != TestKind::Recheck) error = to_rtr();
+    if (unresolved(error) && !is_brief) error = to_rtr();
     if (unresolved(error)) return {ExchangeStatus::Unreachable, "no answer to address resolution"};
     if (error != 0) return {ExchangeStatus::Aborted, system_error("ibv_modify_qp to RTR", error).message};
 
@@ -160,6 +179,7 @@ ExchangeResult Exchange::connect(const Address& address, const QpInfo& peer) {
                                              IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC)) {
         return {ExchangeStatus::Aborted, system_error("ibv_modify_qp to RTS", error_of(result)).message};
     }
+    if (own.legs > 1 && path.flow_label != 0) choose_leg(qp_.get(), path.flow_label % own.legs);
     return {ExchangeStatus::Passed};
 }
 

@@ -43,6 +43,13 @@ in6_addr gid_at(const Endpoint& endpoint, int index) {
     return address;
 }
 
+// ibv_query_gid_ex is newer than some sites' OFED.
+std::string gid_attribute(const Endpoint& endpoint, const char* name, int index) {
+    const char* device = endpoint.context->device->ibdev_path;
+    const auto text = read_file(fmt::format("{}/ports/{}/gid_attrs/{}/{}", device, endpoint.port, name, index), 64);
+    return text ? std::string(trim(*text)) : "";
+}
+
 Status choose_gid(Endpoint& endpoint, const ibv_port_attr& attributes) {
     in6_addr chosen = gid_at(endpoint, 0);
     const std::optional<IpSubnet> wanted = IpSubnet::parse(endpoint.traffic.subnet);
@@ -51,18 +58,17 @@ Status choose_gid(Endpoint& endpoint, const ibv_port_attr& attributes) {
          ++index) {
         const in6_addr gid = gid_at(endpoint, index);
         if (rank_gid(gid, "") == 0 || (wanted && !wanted->contains(gid))) continue;
-        // ibv_query_gid_ex is newer than some sites' OFED.
-        const auto type = read_file(
-            fmt::format("{}/ports/{}/gid_attrs/types/{}", endpoint.context->device->ibdev_path, endpoint.port, index),
-            64);
-        const int rank = rank_gid(gid, type ? std::string(trim(*type)) : "");
+        const int rank = rank_gid(gid, gid_attribute(endpoint, "types", index));
         if (rank <= best) continue;
         best = rank;
         chosen = gid;
         endpoint.gid_index = static_cast<uint8_t>(index);
     }
     if (endpoint.address.roce && best == 0) return wanted ? Status{} : Error{"it has no GID"};
-    if (best > 1) endpoint.address.subnet = subnet_of(chosen);
+    if (best > 1) {
+        endpoint.address.subnet = subnet_of(chosen);
+        endpoint.netdev = gid_attribute(endpoint, "ndevs", endpoint.gid_index);
+    }
     std::array<char, INET6_ADDRSTRLEN> text{};
     endpoint.address.gid = inet_ntop(AF_INET6, &chosen, text.data(), text.size());
     return {};
@@ -129,6 +135,7 @@ Result<std::shared_ptr<const Endpoint>> Endpoint::open(const Port& port) {
     Address& address = endpoint->address;
     address.roce = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
     address.lid = address.roce ? 0 : attributes.lid;
+    if (port.is_bond()) address.legs = static_cast<unsigned>(std::max<size_t>(port.legs.size(), 2));
     address.needs_grh = address.roce || (attributes.flags & IBV_QPF_GRH_REQUIRED) != 0;
     address.mtu = 128U << std::min<unsigned>(attributes.active_mtu, IBV_MTU_4096);
     read_pkeys(*endpoint, attributes);

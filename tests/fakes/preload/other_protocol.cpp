@@ -10,6 +10,6 @@ extern "C" ssize_t recv(int fd, void* buf, size_t n, int flags) {
     const ssize_t length = real(fd, buf, n, flags);
     auto* text = static_cast<char*>(buf);
     const size_t at = std::string_view(text, length > 0 ? static_cast<size_t>(length) : 0).find(mark);
-    if (at != std::string_view::npos) text[at + mark.size() - 1] = '7';
+    if (at != std::string_view::npos) text[at + mark.size() - 1] = '8';
     return length;
 }

@@ -1,4 +1,6 @@
 #include <arpa/inet.h>
+#include <dlfcn.h>
+#include <ifaddrs.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -32,13 +34,25 @@ unsigned port_number(ibv_context* context, unsigned port, const std::string& nam
     return static_cast<unsigned>(std::strtoul(port_file(context, port, name).c_str(), nullptr, 0));
 }
 
-ibv_gid port_gid(ibv_context* context, unsigned port) {
+ibv_gid port_gid(ibv_context* context, unsigned port, int index) {
     ibv_gid gid{};
-    inet_pton(AF_INET6, port_file(context, port, "gids/0").c_str(), gid.raw);
+    inet_pton(AF_INET6, port_file(context, port, "gids/" + std::to_string(index)).c_str(), gid.raw);
     return gid;
 }
 
+std::optional<int> roce_gid_index(ibv_context* context, unsigned port) {
+    if (port_file(context, port, "link_layer") != "Ethernet") return std::nullopt;
+    for (int index = 0; index < gid_slots; ++index) {
+        const std::string type = first_line(port_folder(context, port) + "gid_attrs/types/" + std::to_string(index));
+        if (type == "RoCE v2" && port_gid(context, port, index).raw[10] == 0xff) return index;
+    }
+    return 0;
+}
+
 namespace {
+
+// The last RoCE address that this thread has read.
+thread_local in_addr last_address{};
 
 // From "200 Gb/sec (4X HDR)". As in the kernel, a speed that does not fit into the field is reported as NDR.
 void put_rate(const std::string& path, ibv_port_attr& attributes) {
@@ -118,16 +132,35 @@ int(ibv_query_port)(ibv_context* context, uint8_t port_num, _compat_ibv_port_att
     attributes.port_cap_flags = port_number(context, port_num, "cap_mask");
     put_rate(port_folder(context, port_num) + "rate", attributes);
     attributes.active_mtu = port_file(context, port_num, "mtu") == "2048" ? IBV_MTU_2048 : IBV_MTU_4096;
-    attributes.link_layer = IBV_LINK_LAYER_INFINIBAND;
-    attributes.gid_tbl_len = 1;
+    const bool roce = roce_gid_index(context, port_num).has_value();
+    attributes.link_layer = roce ? IBV_LINK_LAYER_ETHERNET : IBV_LINK_LAYER_INFINIBAND;
+    attributes.gid_tbl_len = roce ? gid_slots : 1;
     attributes.pkey_tbl_len = pkey_slots;
     attributes.flags = port_file(context, port_num, "grh_required").empty() ? 0 : IBV_QPF_GRH_REQUIRED;
     return 0;
 }
 
 int ibv_query_gid(ibv_context* context, uint8_t port_num, int index, ibv_gid* gid) {
-    require(index == 0, "a GID index beyond the table");
-    *gid = port_gid(context, port_num);
+    require(index < (roce_gid_index(context, port_num) ? gid_slots : 1), "a GID index beyond the table");
+    *gid = port_gid(context, port_num, index);
+    if (gid->raw[10] == 0xff && gid->raw[0] == 0) std::memcpy(&last_address, &gid->raw[12], sizeof last_address);
+    return 0;
+}
+
+// No real interface has a made-up port's address.
+int getifaddrs(ifaddrs** ifap) {
+    if (last_address.s_addr == 0) return reinterpret_cast<decltype(&getifaddrs)>(dlsym(RTLD_NEXT, "getifaddrs"))(ifap);
+    struct Interface {
+        ifaddrs entry;
+        sockaddr_in address, mask;
+    };
+    // freeifaddrs frees it as one block.
+    auto* one = static_cast<Interface*>(std::calloc(1, sizeof(Interface)));
+    one->address = {AF_INET, 0, last_address};
+    one->mask = {AF_INET, 0, {htonl(0xffffff00)}};
+    one->entry.ifa_addr = reinterpret_cast<sockaddr*>(&one->address);
+    one->entry.ifa_netmask = reinterpret_cast<sockaddr*>(&one->mask);
+    *ifap = &one->entry;
     return 0;
 }
 

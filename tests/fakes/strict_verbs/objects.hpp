@@ -1,4 +1,5 @@
-// A strict stand-in for libibverbs, loaded with LD_PRELOAD, for the InfiniBand addressing that Soft-RoCE lacks.
+// A strict stand-in for libibverbs, loaded with LD_PRELOAD, for the InfiniBand addressing and the flow labels that
+// Soft-RoCE lacks.
 //
 // Its ports are those of the (made-up) /sys/class/infiniband. A call that breaks a rule of the man pages aborts the
 // process. A packet that real hardware would drop gives status 12: a wrong LID, GID, queue pair, PSN or P_Key, two
@@ -12,6 +13,10 @@
 // `island`, a word that only the ports that it can reach have too; and `fault`, which holds one of dead, mute, corrupt,
 // rnr, local_qp, loopback, self (no queue pair can reach itself), enomem, open (opening the device waits) and hang.
 //
+// An Ethernet port goes by the last two bytes of its RoCE v2 IPv4 address, which stand for its LID here, and is in a
+// /24. Between subnets, a packet takes one of N paths by its UDP port, and `paths` holds N if the first of them is
+// dead. `switch_mtu` holds the largest packet that the port's switch passes.
+//
 // A process that stands for several nodes gives each a `root`.
 //
 // Each call, and each read of a port's files, counts the commands to firmware that it takes on mlx5: see firmware.cpp.
@@ -22,6 +27,7 @@
 #include <array>
 #include <chrono>
 #include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,7 +58,10 @@ std::string first_word(const std::string& path);
 std::string port_folder(ibv_context* context, unsigned port);
 std::string port_file(ibv_context* context, unsigned port, const std::string& name);
 unsigned port_number(ibv_context* context, unsigned port, const std::string& name);
-ibv_gid port_gid(ibv_context* context, unsigned port);
+ibv_gid port_gid(ibv_context* context, unsigned port, int index = 0);
+inline constexpr int gid_slots = 8;
+// Nothing on InfiniBand.
+std::optional<int> roce_gid_index(ibv_context* context, unsigned port);
 
 struct Domain {
     ibv_pd verbs{};
@@ -74,6 +83,7 @@ struct Shared {
     unsigned lid = 0, pkey = 0;
     ibv_gid gid{};
     bool grh_required = false;
+    int roce_gid = -1;               // its index
     std::array<char, 256> folder{};  // the port's, as any process can reach it
     uint64_t region = 0, region_length = 0;
     uint32_t rkey = 0;

@@ -22,6 +22,10 @@ Domain& domain_of(ibv_pd* pd) {
     return *reinterpret_cast<Domain*>(pd);
 }
 
+unsigned stand_in_lid(const ibv_gid& gid) {
+    return gid.raw[14] * 256U + gid.raw[15];
+}
+
 void join_port(QueuePair& pair, const ibv_qp_attr& attr) {
     ibv_context* context = pair.verbs.context;
     Shared& shared = pair.shared;
@@ -29,6 +33,12 @@ void join_port(QueuePair& pair, const ibv_qp_attr& attr) {
     shared.pkey = port_number(context, attr.port_num, "pkeys/" + std::to_string(attr.pkey_index));
     shared.gid = port_gid(context, attr.port_num);
     shared.grh_required = !port_file(context, attr.port_num, "grh_required").empty();
+    if (const std::optional<int> index = roce_gid_index(context, attr.port_num)) {
+        shared.roce_gid = *index;
+        shared.gid = port_gid(context, attr.port_num, *index);
+        shared.lid = stand_in_lid(shared.gid);
+        shared.grh_required = true;
+    }
     const std::string folder = "/proc/" + std::to_string(getpid()) + "/root" + port_folder(context, attr.port_num);
     folder.copy(shared.folder.data(), shared.folder.size() - 1);
     require(shared.lid != 0 && attr.pkey_index < pkey_slots, "a port or P_Key index that does not exist");
@@ -151,12 +161,17 @@ int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attr, int attr_mask) {
         now.port_num = attr->port_num;
         now.qp_access_flags = attr->qp_access_flags;
     } else if (attr->qp_state == IBV_QPS_RTR) {
-        require(attr->ah_attr.port_num == now.port_num && attr->ah_attr.dlid != 0,
-                "an address with no LID, or another port");
+        const bool roce = pair.shared.roce_gid >= 0;
+        require(attr->ah_attr.port_num == now.port_num && (attr->ah_attr.dlid == 0) == roce,
+                "a LID on Ethernet or none on InfiniBand, or another port");
+        require(
+            !roce || (attr->ah_attr.grh.sgid_index == pair.shared.roce_gid && attr->ah_attr.grh.flow_label >> 20U == 0),
+            "not the GID that NCCL would take, or a flow label of over 20 bits");
         require(attr->ah_attr.is_global != 0 || !pair.shared.grh_required, "no GRH on a port that requires one");
         require(attr->path_mtu >= IBV_MTU_256 && attr->path_mtu <= IBV_MTU_4096 && attr->rq_psn >> 24U == 0,
                 "a bad MTU or PSN");
         now.ah_attr = attr->ah_attr;
+        if (roce) now.ah_attr.dlid = static_cast<uint16_t>(stand_in_lid(attr->ah_attr.grh.dgid));
         now.path_mtu = attr->path_mtu;
         now.dest_qp_num = attr->dest_qp_num;
         now.rq_psn = attr->rq_psn;

@@ -39,7 +39,21 @@ std::string word_in(const Shared& end, const char* file) {
 }
 
 bool has_moved(const Shared& end) {
-    return std::strtoul(word_in(end, "lid").c_str(), nullptr, 0) != end.lid;
+    return end.roce_gid < 0 && std::strtoul(word_in(end, "lid").c_str(), nullptr, 0) != end.lid;
+}
+
+// Whether Ethernet switches lose what `from` sends.
+bool is_dropped(const Shared& from, uint32_t from_qpn, const Shared& to) {
+    for (const Shared* end : {&from, &to}) {
+        const std::string mtu = word_in(*end, "switch_mtu");
+        if (!mtu.empty() && 128UL << from.attributes.path_mtu > std::stoul(mtu)) return true;
+    }
+    const std::string paths = word_in(from, "paths");
+    if (paths.empty() || from.lid / 256 == to.lid / 256) return false;
+    const uint32_t label = from.attributes.ah_attr.grh.flow_label;
+    const uint32_t port = ibv_flow_label_to_udp_sport(label != 0 ? label : from_qpn * from.attributes.dest_qp_num);
+    const std::string flow = std::to_string(from.lid) + " " + std::to_string(to.lid) + " " + std::to_string(port);
+    return std::hash<std::string>()(flow) % std::stoul(paths) == 0;
 }
 
 bool arrives(const Shared& from, uint32_t from_qpn, const Shared& to, const std::string& near_fault,
@@ -54,6 +68,7 @@ bool arrives(const Shared& from, uint32_t from_qpn, const Shared& to, const std:
     if (!only_sl.empty() && only_sl != std::to_string(sent.ah_attr.sl)) return false;
     if (!by_cable && sent.dest_qp_num == from_qpn && near_fault == "self") return false;
     if (word_in(from, "island") != word_in(to, "island")) return false;
+    if (by_cable && from.roce_gid >= 0 && is_dropped(from, from_qpn, to)) return false;
     if (has_moved(from) || (by_cable && (has_moved(to) || !fabric_reaches(to.lid)))) return false;
     return wanted.qp_state >= IBV_QPS_RTR && wanted.ah_attr.dlid == from.lid && wanted.dest_qp_num == from_qpn &&
            wanted.rq_psn == sent.sq_psn && wanted.path_mtu == sent.path_mtu && right_gid &&

@@ -13,7 +13,7 @@ using Status = ExchangeStatus;
 class Blame : public testing::Test {
   protected:
     Blame() { results.steady = all; }
-    void round(Score PairResult::*which, size_t a, size_t b, Status status, unsigned times) {
+    void round(Score Scores::*which, size_t a, size_t b, Status status, unsigned times) {
         const Pairs pairs(times, {.a = {a, 0}, .b = {b, 0}});
         results.add(pairs, {std::vector<ExchangeResult>(times, {status, "why"})}, which);
     }

@@ -37,6 +37,7 @@ struct Endpoint {
     Handle<ibv_context, ibv_close_device> context;
     uint8_t port = 1;
     uint8_t gid_index = 0;
+    std::string netdev;  // on RoCE, the interface that has that GID's address
     bool active = false;
     std::optional<ActiveLink> link;
     std::map<unsigned, uint16_t> pkey_indexes;

@@ -33,8 +33,9 @@ class Exchange {
                                                                  const std::shared_ptr<Resources>& reserved);
 
     const QpInfo& qp_info() const { return qp_info_; }
-    // Passed means ready. On RoCE this blocks while the peer's address is resolved.
-    ExchangeResult connect(const Address& address, const QpInfo& peer);
+    // Passed means ready. On RoCE this blocks while the peer's address is resolved, which is tried twice unless the
+    // exchange `is_brief`.
+    ExchangeResult connect(const Address& address, const QpInfo& peer, const Path& path = {}, bool is_brief = false);
     // After a run that passed: times a round trip, and WRITEs as fast as it can for `span`. The speed is 0 if either
     // end has no buffer for that.
     ExchangeResult stream(Seconds span, Deadline deadline);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ibcheck/model/port.hpp"
+#include "ibcheck/observe/sysfs/tree.hpp"
+
+namespace ibcheck::sysfs {
+
+// A count that rises with the RDMA packets that a RoCE port sends, and not with its other traffic. Nothing if its
+// driver has none that is known here.
+std::optional<uint64_t> read_rdma_sent(const Tree& tree, const Port& port);
+
+}  // namespace ibcheck::sysfs

@@ -1,0 +1,30 @@
+#include "flows.hpp"
+
+#include <fmt/core.h>
+
+namespace ibcheck::judge {
+
+bool has_dead_flows(const NodeInfos& infos, const PairResult& tested) {
+    if (tested.flows.empty() || tested.second.passed == 0 || tested.last.passed == 0) return false;
+    if (any_in(tested.flows, [](const auto& flow) { return flow.second.still_fails(); })) return true;
+    // Some adapters and kernels ignore the label, so no flow can be repeated. A share that lasts must then do, unless
+    // there is only one path.
+    const PortInfo& a = port_of(infos, tested.pair.a);
+    const PortInfo& b = port_of(infos, tested.pair.b);
+    const bool has_one_path =
+        !a.leaf.empty() && a.leaf == b.leaf && !a.leaf_is_declared && a.address.legs + b.address.legs == 0;
+    return !has_one_path && tested.second.failed >= 2 && tested.last.failed + tested.last.stalled >= 2;
+}
+
+std::string share_that_fails(const PairResult& tested) {
+    const size_t failed = count_where(tested.flows, [](const auto& flow) { return flow.second.second.failed > 0; });
+    return fmt::format("{} of {} flows", failed, tested.flows.size());
+}
+
+std::string cause_of(const NodeInfos& infos, const PairResult& tested) {
+    if (!tested.passes_only_small()) return tested.detail;
+    const unsigned mtu = std::min(port_of(infos, tested.pair.a).address.mtu, port_of(infos, tested.pair.b).address.mtu);
+    return fmt::format("packets of {} bytes are lost, and those of {} bytes pass", mtu, tested.small_mtu);
+}
+
+}  // namespace ibcheck::judge

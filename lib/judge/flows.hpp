@@ -1,0 +1,19 @@
+// What a RoCE pair's flows and small packets show.
+#pragma once
+
+#include "ibcheck/model/pair_results.hpp"
+
+namespace ibcheck::judge {
+
+inline constexpr const char* mtu_action = "raise the MTU of every switch port on the way to that of the hosts";
+
+// Whether some of its flows keep failing while others pass, as over a dead path among equal ones.
+bool has_dead_flows(const NodeInfos& infos, const PairResult& tested);
+
+// 7 of 25 flows
+std::string share_that_fails(const PairResult& tested);
+
+// The detail of its failure, or the two sizes if small packets pass.
+std::string cause_of(const NodeInfos& infos, const PairResult& tested);
+
+}  // namespace ibcheck::judge

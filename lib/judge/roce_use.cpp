@@ -1,0 +1,61 @@
+#include "ibcheck/judge/roce_use.hpp"
+
+#include "known_ports.hpp"
+
+namespace ibcheck::judge {
+namespace {
+
+constexpr unsigned first_tries = 3;
+constexpr std::chrono::hours time_of_rest{24};
+// They go to the driver with every job. One end's memory is enough for a pair.
+constexpr size_t max_reached = 16;
+
+bool note_pair_test(KnownPort& known, const PortInfo& port, const Carryover& carryover, WallTime now) {
+    bool changed = false;
+    // A RoCE port is proven by this memory, so it must really have passed.
+    const bool is_on_fabric =
+        contains(carryover.passed, port.name) || (!port.address.roce && contains(carryover.on_fabric, port.name));
+    if (is_on_fabric && known.fabric != port.fabric && (port.address.roce || !port.proven)) {
+        known.fabric = port.fabric;
+        known.reached.clear();
+        changed = true;
+    }
+    if (const auto found = carryover.reached.find(port.name); found != carryover.reached.end()) {
+        for (const std::string& network : found->second) {
+            if (known.reached.size() >= max_reached || contains(known.reached, network)) continue;
+            known.reached.push_back(network);
+            changed = true;
+        }
+    }
+    if (!contains(carryover.failed, port.name)) return changed;
+    known.tests = {now + time_of_rest, known.tests.failures + 1};
+    return true;
+}
+
+}  // namespace
+
+Use use_of(const KnownPort* known, const config::Settings& settings) {
+    const bool is_wanted = settings.counts(LinkLayer::Ethernet) || (known != nullptr && known->carried_traffic);
+    if (!is_wanted) return Use::Unknown;
+    return known != nullptr && !known->fabric.empty() ? Use::Proven : Use::Expected;
+}
+
+// A port of unknown use gets its next tries when it has carried traffic.
+bool may_rest(const Port& port, const KnownPorts& known_ports, WallTime now) {
+    const KnownPort* known = recall(known_ports, port);
+    if (port.use == Use::Proven || known == nullptr || known->tests.failures < first_tries) return false;
+    return port.use == Use::Unknown || (now < known->tests.until && known->tests.until <= now + time_of_rest);
+}
+
+bool note_pair_tests(KnownPorts& known_ports, const std::vector<PortInfo>& ports, const Carryover& carryover,
+                     WallTime now) {
+    bool changed = false;
+    for (const PortInfo& port : ports) {
+        for (auto& [key, known] : known_ports) {
+            if (known.name == port.name && note_pair_test(known, port, carryover, now)) changed = true;
+        }
+    }
+    return changed;
+}
+
+}  // namespace ibcheck::judge

@@ -1,0 +1,23 @@
+// A RoCE fabric has many equal paths between two ports, and a flow label chooses one.
+#pragma once
+
+#include "ibcheck/pairtest/plan.hpp"
+
+namespace ibcheck::pairtest {
+
+// With half of the paths dead in each direction, this many flows all fail once in a thousand times. A conviction takes
+// two such pairs.
+inline constexpr unsigned many_flows = 24;
+inline constexpr unsigned few_flows = 3;
+
+// A fresh label for an exchange of this port, so that successive checks cover different paths. 0 on InfiniBand.
+uint32_t draw_flow(const PortInfo& port, Rng& rng);
+
+// Gives each RoCE pair a label, and a pair with a bond one exchange for each leg.
+Pairs with_flows(const NodeInfos& infos, const Pairs& pairs, Rng& rng);
+
+// For a RoCE pair that had trouble in round one: the flow that failed, `repeats` times, and `others` fresh ones, and
+// then each of those flows with small packets.
+Pairs compare_flows(const NodeInfos& infos, const PairResult& tested, unsigned others, Rng& rng);
+
+}  // namespace ibcheck::pairtest

@@ -1,0 +1,106 @@
+// RoCE with nothing configured, on several agents. n1 and n2 are on one leaf, and n3 and n4 on another.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "fakes/fake_cluster.hpp"
+#include "fakes/fake_node.hpp"
+
+namespace ibcheck::agent {
+namespace {
+
+class RoceAgents : public testing::Test {
+  protected:
+    RoceAgents() {
+        for (size_t i = 0; i < cluster.names.size(); ++i) {
+            // The stand-in's slowest ports have numbers of the form 4n + 3.
+            for (const auto& [file, text] : FakeNode::roce(fmt::format("198.18.{}.{}", i / 2, 4 * (i + 1))))
+                cluster.set_port(cluster.names[i], file, text);
+        }
+        everywhere("counters/port_xmit_packets", "0");
+    }
+
+    void everywhere(const std::string& file, const std::string& text) {
+        for (const std::string& node : cluster.names) cluster.set_port(node, file, text);
+    }
+    // Gives the nodes on which it was stopped.
+    std::string job(const std::string& packets_after = "", slurm::Environment variables = {}) {
+        variables["SLURM_JOB_ID"] = std::to_string(++last_job);
+        std::string stopped = cluster.hooks("prolog", variables);
+        cluster.settle();
+        for (const std::string& node : cluster.names)
+            cluster.machine(node).worker("mlx5_0").start(Deadline::in(Seconds(60)), [] { return true; }).get();
+        if (!packets_after.empty()) everywhere("counters/port_xmit_packets", packets_after);
+        cluster.hooks("epilog", variables);
+        cluster.settle();
+        return stopped;
+    }
+    Record last(const std::string& node) { return cluster.records(node).back(); }
+
+    FakeCluster cluster{4};
+    int last_job = 100;
+};
+
+TEST_F(RoceAgents, ANetworkThatCarriesNoRoceDoesNoHarmAndIsSoonLeftAlone) {
+    everywhere("fault", "dead");
+    for (int tries = 0; tries < 3; ++tries) {
+        EXPECT_EQ(job(), "");
+        EXPECT_EQ(cluster.codes("n1"), "path.broken");
+        EXPECT_EQ(last("n1").verdict, Verdict::Ok);
+    }
+    EXPECT_EQ(job(), "");
+    EXPECT_EQ(cluster.codes("n1"), "pair.untested");
+    EXPECT_EQ(last("n1").verdict, Verdict::Ok);
+
+    EXPECT_EQ(job("", {{"SPANK__SLURM_SPANK_OPTION_ibcheck_ib_check", "full"}}), "");
+    EXPECT_EQ(summary_of({last("n1").findings.at(0)}), "warn path.broken mlx5_0:1");
+
+    everywhere("fault", "");
+    job("1000000");
+    job();
+    EXPECT_GT(last("n1").exchanges, 0U);
+    EXPECT_EQ(cluster.drained(), "");
+}
+
+TEST_F(RoceAgents, ADeadCableDrainsOnlyOnceAJobHasUsedRdma) {
+    job();
+    EXPECT_EQ(cluster.codes("n2"), "");
+    cluster.set_port("n2", "fault", "dead");
+    EXPECT_EQ(job("1000000"), "");
+    EXPECT_EQ(cluster.drained(), "");
+    EXPECT_EQ(job(), "n[1-4]");
+    EXPECT_EQ(cluster.drained(), "n2");
+}
+
+TEST_F(RoceAgents, AProvenPortThatGoesDownDrains) {
+    job("1000000");
+    cluster.configure("Timeout=6");
+    cluster.set_port("n2", "state", "1: DOWN");
+    job();
+    EXPECT_EQ(cluster.drained(), "n2");
+    EXPECT_THAT(cluster.slurm.all["n2"].reason, testing::HasSubstr("port.down"));
+}
+
+TEST_F(RoceAgents, AFailedFlowIsRepeatedByItsLabel) {
+    job("1000000");
+    everywhere("paths", "8");
+    Findings found;
+    while (found.empty() && last_job < 200) {
+        job();
+        found = last("n1").findings;
+        append(found, last("n2").findings);
+    }
+    ASSERT_FALSE(found.empty());
+    EXPECT_THAT(found[0].line(), testing::ContainsRegex("path.broken .* [0-9]+ of 25 flows"));
+    EXPECT_EQ(cluster.drained(), "");
+}
+
+TEST_F(RoceAgents, ASwitchPortWithASmallMtuIsNamed) {
+    job("1000000");
+    cluster.set_port("n3", "switch_mtu", "1024");
+    job();
+    EXPECT_EQ(cluster.drained(), "n3");
+    EXPECT_THAT(last("n3").findings.at(0).observed, testing::HasSubstr("those of 1024 bytes pass"));
+}
+
+}  // namespace
+}  // namespace ibcheck::agent
