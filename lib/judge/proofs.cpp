@@ -108,6 +108,22 @@ bool has_broken_path(const PairResults& results) {
     });
 }
 
+// No packet of ours can ask an Ethernet switch, so only a port on the same one that works can clear it. A subnet that
+// is not the port's own is one switch or more.
+bool is_cut_off_with_its_switch(const NodeInfos& infos, const PairResults& results, const Pairs& partners,
+                                PortRef suspect) {
+    const PortInfo& own = port_of(infos, suspect);
+    const auto may_clear_it = [&](const Pair& pair) {
+        const PortInfo& other = port_of(infos, pair.b);
+        const bool both_observed =
+            !own.leaf.empty() && !other.leaf.empty() && !own.leaf_is_declared && !other.leaf_is_declared;
+        const bool may_be_near =
+            both_observed ? own.leaf == other.leaf : own.address.network() == other.address.network();
+        return may_be_near && results.passes(pair.b) > 0;
+    };
+    return own.address.roce && !any_in(partners, may_clear_it);
+}
+
 // The ports that were tested beside the suspect's stand for the answers of its neighbours. It is inconclusive if the
 // only other port on its leaf is cut off too.
 Poll poll_partners(const NodeInfos& infos, const PairResults& results, Pairs partners, PortRef suspect) {
@@ -136,12 +152,8 @@ Poll poll_partners(const NodeInfos& infos, const PairResults& results, Pairs par
     }
     Poll poll = poll_of(infos[suspect.member].node, leaf, rail, all);
     const auto is_cut_off = [](const Tally::value_type& mate) { return mate.second; };
-    // No packet of ours can ask an Ethernet switch, so a port that is alone on one looks the same if that is dead.
-    const auto has_known_leaf = [&](const Pair& pair) { return !port_of(infos, pair.b).leaf.empty(); };
-    const PortInfo& own = port_of(infos, suspect);
-    const bool may_be_alone =
-        own.address.roce && !own_leaf.empty() && !own.leaf_is_declared && all_in(partners, has_known_leaf);
-    poll.inconclusive = !poll.shared && (!leaf.empty() || may_be_alone) && all_in(leaf, is_cut_off);
+    poll.inconclusive = !poll.shared && ((!leaf.empty() && all_in(leaf, is_cut_off)) ||
+                                         is_cut_off_with_its_switch(infos, results, partners, suspect));
     return poll;
 }
 
@@ -207,7 +219,11 @@ Convictions convict(const NodeInfos& infos, const PairResults& results) {
         if (passes_only_small(results, suspect) == nullptr) continue;
         conviction.finding.action = mtu_action;
         // The setting of a whole switch is no fault of its nodes, however long it lasts.
-        if (poll.shared || poll.inconclusive) convictions.erase(suspect);
+        const auto has_it_too = [&](PortRef other) {
+            return other.member != suspect.member && passes_only_small(results, other) != nullptr;
+        };
+        const bool may_be_the_switch = is_by_isolation && any_in(results.suspects(), has_it_too);
+        if (poll.shared || poll.inconclusive || may_be_the_switch) convictions.erase(suspect);
     }
     return convictions;
 }
