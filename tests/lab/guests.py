@@ -16,6 +16,7 @@ from typing import Callable, Sequence
 import agent
 from debian import CACHE, HOST_SUITE, LabError
 from images import HERE, architecture, guest_images, install_build, squash, systemd_image, write
+from routed_fabric import MTU, SWITCHES, leaf_of, runs_lldpd
 from slurm_files import write_slurm_files
 from slurm_release import install_for_release
 
@@ -66,33 +67,59 @@ def _await(name: str, what: str, ready: Callable[[], bool]) -> None:
         time.sleep(0.1)
 
 
-def _start_guest(number: int, rails: int, images: Path, systemd: str) -> None:
+def _start_guest(name: str, settings: str, cards: dict[str, str], images: Path, systemd: str = "") -> None:
+    """`settings` are for guest/boot. `cards` gives each MAC address its QEMU backend."""
     arch = architecture()
     kvm = os.environ.get("IBCHECK_LAB_ACCEL") == "kvm"
     command: list[str | Path] = [
-        arch.qemu, "-machine", arch.machine, "-accel", "kvm" if kvm else "tcg", "-m", "640",
-        "-smp", "2" if systemd else "1",
+        arch.qemu, "-machine", arch.machine, "-accel", "kvm" if kvm else "tcg",
+        "-m", "256" if name == SWITCHES else "640", "-smp", "2" if systemd else "1",
         "-cpu", "host" if kvm else arch.emulated_cpu, "-nodefaults", "-display", "none", "-no-reboot",
         "-serial", "file:/dev/stdout", "-kernel", images / "vmlinuz", "-initrd", images / "initramfs",
         # Without no_timer_check, a guest that boots on a busy host can hang.
         "-append", f"console={arch.console} quiet no_timer_check mitigations=off panic=-1 cryptomgr.notests "
-                   f"init_on_alloc=0 norandmaps nokaslr net.ifnames=0 lab_node={number} lab_rails={rails}",
+                   f"init_on_alloc=0 norandmaps nokaslr net.ifnames=0 {settings}",
         "-device", "virtio-rng-pci", "-device", "virtio-serial-pci",
-        "-chardev", f"socket,id=agent,path={RUN}/n{number}.agent,server=on,wait=off",
+        "-chardev", f"socket,id=agent,path={RUN}/{name}.agent,server=on,wait=off",
         "-device", "virtserialport,chardev=agent,name=org.qemu.guest_agent.0"]
     root = systemd_image(systemd) if systemd else images / "root.img"
     for index, image in enumerate((RUN / "layer.img", images / "modules.img", root)):
         command += ["-drive", f"file={image},format=raw,if=none,readonly=on,id=disk{index}",
                     "-device", f"virtio-blk-pci,drive=disk{index}"]
-    for network in range(rails + 1):
-        command += ["-netdev", f"vde,id=net{network},sock={RUN}/net{network}", "-device",
-                    f"virtio-net-pci,netdev=net{network},romfile=,mac=52:54:00:00:{network:02x}:{number:02x}"]
-    _start(f"n{number}", command)
+    for index, (mac, backend) in enumerate(cards.items()):
+        command += ["-netdev", f"{backend},id=net{index}",
+                    "-device", f"virtio-net-pci,netdev=net{index},romfile=,mac={mac}"]
+    _start(name, command)
+
+
+def _cable(number: int, at_leaf: bool) -> str:
+    return f"stream,addr.type=unix,addr.path={RUN}/cable{number},server={'on' if at_leaf else 'off'}"
+
+
+def _start_switches(nodes: int, images: Path) -> None:
+    numbers = range(1, nodes + 1)
+    leaves = ",".join(str(leaf_of(number, nodes)) for number in numbers)
+    cards = {f"52:54:00:ff:00:{number:02x}": _cable(number, at_leaf=True) for number in numbers}
+    _start_guest(SWITCHES, f"lab_leaves={leaves} lab_mtu={MTU}", cards, images)
+    # A node tries its cable only once.
+    _await(SWITCHES, "the leaves' ports", lambda: all((RUN / f"cable{number}").exists() for number in numbers))
+
+
+def _start_node(number: int, rails: int, leaf: int | None, images: Path, systemd: str) -> None:
+    settings = f"lab_node={number} lab_rails={rails}"
+    backends = [f"vde,sock={RUN}/net{network}" for network in range(rails + 1)]
+    if leaf:
+        settings += f" lab_leaf={leaf} lab_mtu={MTU}" + (" lab_lldpd=yes" if runs_lldpd(number) else "")
+        backends[-1] = _cable(number, at_leaf=False)
+    cards = {f"52:54:00:00:{network:02x}:{number:02x}": backend for network, backend in enumerate(backends)}
+    _start_guest(f"n{number}", settings, cards, images, systemd)
 
 
 def _make_layer(nodes: int, rails: int, with_build: bool, systemd: str) -> None:
     layer = RUN / "layer"
     write(layer, "usr/sbin/lab-boot", (HERE / "guest/boot").read_text(), 0o755)
+    write(layer, "usr/sbin/lab-switches", (HERE / "guest/switches").read_text(), 0o755)
+    write(layer, "usr/bin/rdma-job", (HERE / "guest/rdma-job").read_text(), 0o755)
     write(layer, "etc/hosts", "127.0.0.1 localhost\n" + "".join(f"192.0.2.{i} n{i}\n" for i in range(1, nodes + 1)))
     write_slurm_files(layer, "n1", f"NodeName=n[1-{nodes}] {CONFINED if systemd else 'CPUs=4'}", cred_expire=10,
                       prolog_flags="Contain" if systemd else "Alloc")
@@ -109,11 +136,14 @@ def _make_layer(nodes: int, rails: int, with_build: bool, systemd: str) -> None:
 
 
 def up(nodes: int = 4, rails: int = 1, with_build: bool = True, systemd: str = "",
-       progress: Callable[[str], None] = lambda _: None) -> None:
+       progress: Callable[[str], None] = lambda _: None, routed: bool = False) -> None:
     """Returns when every node is idle in Slurm. On any failure or interrupt, nothing is left running.
 
     `systemd` names a Debian suite. Its slurmd then runs from its own unit, under cgroup v2.
+    With `routed`, the last rail is the fabric of routed_fabric.py.
     """
+    if routed and systemd:
+        raise LabError("guests under systemd have no lldpd, and so no routed rail")
     if _processes():
         raise LabError("a lab is already up; stop it with: tests/lab/lab down")
     os.umask(0o022)
@@ -122,13 +152,15 @@ def up(nodes: int = 4, rails: int = 1, with_build: bool = True, systemd: str = "
     RUN.mkdir(mode=0o700)
     try:
         _make_layer(nodes, rails, with_build, systemd)
-        for network in (f"net{index}" for index in range(rails + 1)):
+        for network in (f"net{index}" for index in range(rails if routed else rails + 1)):
             _start(network, ["vde_switch", "--sock", RUN / network])
             _await(network, "a virtual switch", (RUN / network / "ctl").exists)
         progress(f"booting {nodes} guests")
+        if routed:
+            _start_switches(nodes, images)
         for number in range(1, nodes + 1):
-            _start_guest(number, rails, images, systemd)
-        for name in (f"n{number}" for number in range(1, nodes + 1)):
+            _start_node(number, rails, leaf_of(number, nodes) if routed else None, images, systemd)
+        for name in [f"n{number}" for number in range(1, nodes + 1)] + ([SWITCHES] if routed else []):
             _await(name, f"{name} to boot", lambda: b"lab: ready" in (RUN / f"{name}.log").read_bytes())
             progress(f"{name} is up")
         _await("n1", "Slurm", lambda: run("n1", "sinfo -h -o '%D %t'").stdout.split() == [b"%d" % nodes, b"idle"])

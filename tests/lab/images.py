@@ -32,11 +32,11 @@ PACKAGES = """base-files bash dash coreutils findutils grep sed mawk procps util
     infiniband-diags libarchive-dev libre2-dev nettle-dev""".split()
 ACCOUNTING_PACKAGES = ["slurmdbd", "mariadb-server-core"]
 # Slurm's PMIx plugin opens libpmix.so, which is in the development package.
-GUEST_PACKAGES = ["qemu-guest-agent", "openmpi-bin", "libpmix-dev"]
+GUEST_PACKAGES = ["qemu-guest-agent", "openmpi-bin", "libpmix-dev", "lldpd"]
 # Slurm's cgroup/v2 plugin talks to systemd over D-Bus.
 SYSTEMD_PACKAGES = ["qemu-guest-agent", "systemd", "dbus"]
 BOOT_MODULES = ["virtio_pci", "virtio_blk", "squashfs", "overlay"]
-USERS = {"root": 0, "munge": 101, "messagebus": 102, "alice": 1000, "nobody": 65534}
+USERS = {"root": 0, "munge": 101, "messagebus": 102, "_lldpd": 103, "alice": 1000, "nobody": 65534}
 
 
 def architecture() -> Architecture:
