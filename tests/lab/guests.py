@@ -115,7 +115,7 @@ def _start_node(number: int, rails: int, leaf: int | None, images: Path, systemd
     _start_guest(f"n{number}", settings, cards, images, systemd)
 
 
-def _make_layer(nodes: int, rails: int, with_build: bool, systemd: str) -> None:
+def _make_layer(nodes: int, rails: int, with_build: bool, systemd: str, config: str) -> None:
     layer = RUN / "layer"
     write(layer, "usr/sbin/lab-boot", (HERE / "guest/boot").read_text(), 0o755)
     write(layer, "usr/sbin/lab-switches", (HERE / "guest/switches").read_text(), 0o755)
@@ -131,16 +131,17 @@ def _make_layer(nodes: int, rails: int, with_build: bool, systemd: str) -> None:
         install_build(layer)
         if systemd not in ("", HOST_SUITE):
             install_for_release(layer, systemd)
-        write(layer, "etc/ibcheck/ibcheck.conf", "LinkLayers=InfiniBand,Ethernet\n")
+    if config:
+        write(layer, "etc/ibcheck/ibcheck.conf", config + "\n")
     squash(layer, RUN / "layer.img")
 
 
 def up(nodes: int = 4, rails: int = 1, with_build: bool = True, systemd: str = "",
-       progress: Callable[[str], None] = lambda _: None, routed: bool = False) -> None:
+       progress: Callable[[str], None] = lambda _: None, routed: bool = False, config: str = "") -> None:
     """Returns when every node is idle in Slurm. On any failure or interrupt, nothing is left running.
 
     `systemd` names a Debian suite. Its slurmd then runs from its own unit, under cgroup v2.
-    With `routed`, the last rail is the fabric of routed_fabric.py.
+    With `routed`, the last rail is the fabric of routed_fabric.py. There is no ibcheck.conf, unless `config` gives one.
     """
     if routed and systemd:
         raise LabError("guests under systemd have no lldpd, and so no routed rail")
@@ -151,7 +152,7 @@ def up(nodes: int = 4, rails: int = 1, with_build: bool = True, systemd: str = "
     shutil.rmtree(RUN, ignore_errors=True)
     RUN.mkdir(mode=0o700)
     try:
-        _make_layer(nodes, rails, with_build, systemd)
+        _make_layer(nodes, rails, with_build, systemd, config)
         for network in (f"net{index}" for index in range(rails if routed else rails + 1)):
             _start(network, ["vde_switch", "--sock", RUN / network])
             _await(network, "a virtual switch", (RUN / network / "ctl").exists)

@@ -5,10 +5,10 @@ import guests
 import pytest
 from cluster import START_AGENT, STOP_AGENTS, Cluster
 
-CONFIG = r"LinkLayers=InfiniBand,Ethernet HealthInterval=0"
+CONFIG = "Ports=rxe[0-1] HealthInterval=0"
 REPAIR = f"""
 [[ -e /tmp/undo ]] && bash /tmp/undo; rm -rf /tmp/undo /var/lib/ibcheck
-echo -e '{CONFIG}' >/etc/ibcheck/ibcheck.conf; : >/var/log/slurmd.log
+mkdir -p /etc/ibcheck; echo '{CONFIG}' >/etc/ibcheck/ibcheck.conf; : >/var/log/slurmd.log
 """
 
 

@@ -32,7 +32,7 @@ def test_install_use_upgrade_remove_and_install_from_a_clone(cluster):
 
     for node in cluster.nodes:
         cluster.sh(f"echo {PLUGIN} >/etc/slurm/plugstack.conf; mkdir /etc/ibcheck;"
-                   " echo LinkLayers=Ethernet >/etc/ibcheck/ibcheck.conf", on=node)
+                   " echo Ports=rxe0 >/etc/ibcheck/ibcheck.conf", on=node)
         cluster.sh("systemctl restart slurmd", on=node)
     cluster.sh("ibcheck doctor")
     cluster.sh("tc qdisc add dev eth1 root netem loss 100%", on="n2")

@@ -7,7 +7,7 @@ from namespaces import SUITE
 
 @pytest.fixture(scope="module")
 def cluster(needs):
-    needs(lambda: guests.up(nodes=2, systemd=SUITE))
+    needs(lambda: guests.up(nodes=2, systemd=SUITE, config="Ports=rxe0"))
     yield Cluster(guests.run, ["n1", "n2"], "n1")
     guests.down()
 
