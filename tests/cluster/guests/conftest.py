@@ -1,4 +1,4 @@
-"""Real Slurm and real RC queue pairs: four QEMU guests with two Soft-RoCE rails."""
+"""Real Slurm and real RC queue pairs: four QEMU guests with two flat Soft-RoCE rails, or else a routed one."""
 from concurrent.futures import ThreadPoolExecutor
 
 import guests
@@ -10,9 +10,21 @@ REPAIR = f"""
 [[ -e /tmp/undo ]] && bash /tmp/undo; rm -rf /tmp/undo /var/lib/ibcheck
 mkdir -p /etc/ibcheck; echo '{CONFIG}' >/etc/ibcheck/ibcheck.conf; : >/var/log/slurmd.log
 """
+FLAT_RAILS = (0, 1)
 
 
 class Guests(Cluster):
+    rails = None
+
+    def fit_adapters(self, rails):
+        """New ones, which have sent nothing, on these rails alone. It saves booting a lab for each kind of fabric."""
+        self.rails = None
+        added = "".join(f"rdma link add rxe{rail} type rxe netdev eth{rail + 1}\n" for rail in rails)
+        self.everywhere(f"{STOP_AGENTS}\nset -e; rm -rf /var/lib/ibcheck\n"
+                        f"for device in $(ls /sys/class/infiniband); do rdma link delete $device; done\n{added}")
+        self.start_agents()
+        self.rails = rails
+
     def everywhere(self, command):
         with ThreadPoolExecutor() as pool:
             return list(pool.map(lambda node: self.sh(command, on=node), self.nodes))
@@ -46,7 +58,7 @@ class Guests(Cluster):
 
 @pytest.fixture(scope="session")
 def lab(needs):
-    needs(lambda: guests.up(nodes=4, rails=2))
+    needs(lambda: guests.up(nodes=4, rails=3, routed=True))
     yield Guests(guests.run, ["n1", "n2", "n3", "n4"], login="n1")
     guests.down()
 
@@ -54,5 +66,7 @@ def lab(needs):
 @pytest.fixture
 def cluster(lab):
     lab.clear_queue()
+    if lab.rails != FLAT_RAILS:
+        lab.fit_adapters(FLAT_RAILS)
     lab.everywhere(REPAIR)
     return lab
