@@ -1,5 +1,4 @@
-// A strict stand-in for libibverbs, loaded with LD_PRELOAD, for the InfiniBand addressing and the flow labels that
-// Soft-RoCE lacks.
+// A strict stand-in for libibverbs, loaded with LD_PRELOAD, for the InfiniBand addressing that Soft-RoCE lacks.
 //
 // Its ports are those of the (made-up) /sys/class/infiniband. A call that breaks a rule of the man pages aborts the
 // process. A packet that real hardware would drop gives status 12: a wrong LID, GID, queue pair, PSN or P_Key, two
