@@ -4,6 +4,7 @@
 #include "ibcheck/act/neighbours.hpp"
 #include "ibcheck/act/owner.hpp"
 #include "ibcheck/base/log.hpp"
+#include "ibcheck/node/switches.hpp"
 #include "ibcheck/repair/health.hpp"
 
 namespace ibcheck::agent {
@@ -79,6 +80,10 @@ void Agent::follow(const node::CheckContext& context) {
     if (!listening && deaf != deaf_) log_error(deaf + "; no other node can test with this one");
     deaf_ = deaf;
     lock.unlock();
+    // The first health check is minutes away, and after a boot a switch may take 30 s to announce itself.
+    const bool is_new = std::chrono::abs(machine_.now() - started_) < Seconds(100);
+    if (checks && is_new && lldp::can_read(machine_.tree()))
+        threads_.start([context] { node::learn_switches(context.anew(context.settings.timeout)); });
     if (!is_new_mistake) return;
     log_error(mistake);
     act::have_told(context, dialer_, {mistakes.front()});

@@ -16,12 +16,17 @@ Cable Cable::of(const Port& port) {
             .switch_guid = far.guid,
             .switch_port = far.port,
             .part = port.cable_part,
-            .serial = port.cable_serial};
+            .serial = port.cable_serial,
+            .switch_port_name = far.port_name};
+}
+
+std::string Cable::far_port() const {
+    return switch_port == 0 ? switch_port_name : std::to_string(switch_port);
 }
 
 std::string Cable::far_end() const {
     if (switch_name.empty() && switch_guid.empty()) return "";
-    return (switch_name.empty() ? switch_guid : switch_name) + ":" + std::to_string(switch_port);
+    return (switch_name.empty() ? switch_guid : switch_name) + ":" + (far_port().empty() ? "0" : far_port());
 }
 
 bool Finding::drains() const {

@@ -3,6 +3,7 @@
 #include "ibcheck/judge/node.hpp"
 #include "ibcheck/judge/ports.hpp"
 #include "ibcheck/node/link_quality.hpp"
+#include "ibcheck/observe/lldp/lldp.hpp"
 #include "ibcheck/observe/mlxlink/mlxlink.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"
 
@@ -28,12 +29,18 @@ LinkReadings captured_readings(const std::string& root, const std::vector<Port>&
     return readings;
 }
 
-// What libibverbs and the vendor's tool say.
+KnownSwitches with_captured_switches(const KnownSwitches& known, const std::string& root) {
+    const sysfs::Tree tree(root + "/.");
+    return lldp::updated(known, lldp::read_table(tree, {}), tree, {});
+}
+
+// What libibverbs, lldpd and the vendor's tool say.
 void keep_answers(const sysfs::Tree& tree, const Snapshot& snapshot, const config::Settings& settings) {
     const Deadline deadline = Deadline::in(settings.timeout);
     Worker lister;
     const auto listed = lister.start(deadline, [ports = snapshot.ports] { return verbs::verbs_devices(ports); }).get();
     if (listed && *listed) tree.keep(sysfs::captured_verbs_devices, join(**listed, "\n") + "\n");
+    if (any_in(snapshot.ports, [](const Port& port) { return port.is_roce(); })) lldp::read_table(tree, deadline);
     const LinkReadings readings = run_link_tool(snapshot.ports, settings);
     for (const Port& port : snapshot.ports) {
         if (const auto output = readings.find(port.name()); output != readings.end() && output->second)
@@ -83,7 +90,9 @@ Result<CheckResult> check_capture(const std::string& root, const std::string& si
         judge::add_samples(state.history, *before);
         if (before->kernel_log) state.history.next_message = before->kernel_log->next;
         judge::open_job(state.history, 0, state.history.sampled_at);
+        state.switches = with_captured_switches({}, since);
     }
+    lldp::recall(now->ports, with_captured_switches(state.switches, root));
     Findings of_links = take_readings(now->ports, captured_readings(root, now->ports), state.known_ports);
     settings.grade(of_links);
     append(findings, of_links);

@@ -2,6 +2,7 @@
 
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/judge/early_signs.hpp"
+#include "ibcheck/node/switches.hpp"
 #include "observer.hpp"
 #include "port_metrics.hpp"
 #include "update.hpp"
@@ -65,6 +66,7 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
     const unsigned partners = rule.kind == CheckKind::JobStart ? usual_partners : 0;
     if (rule.test != CheckRule::NoTest) observer.test(state.known_ports, runs_loopbacks, partners);
     if (reads_kernel_log(rule, state, seen.snapshot)) observer.read_kernel_log();
+    const lldp::Table heard = request.asks_lldpd ? ask_lldpd(context) : lldp::Table();
 
     // The counters are read in this check's turn, so that samples enter the history in the order they were taken.
     std::unique_lock<std::mutex> turn;
@@ -78,6 +80,7 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
     }
     // Without the state, a fabric that refuses management packets would be sent them at every check.
     observer.read_counters(state.fabric, !reuses && kept && context.asks_fabric);
+    name_switches(context, heard, state.switches, observer.seen.snapshot.ports);
     // A check that asks the fabric afresh would repeat every refusal that has been logged already.
     if (rule.stores && !rule.forgets_fabric) {
         for (const Finding& refusal : seen.refusals) log_line(refusal.line());

@@ -56,11 +56,13 @@ std::string label_value(std::string_view text) {
 }
 
 std::string labels_of(const std::string& name, const PortMetrics& port, const config::Settings& settings) {
-    const bool measured = settings.management_packets && !port.switch_guid.empty();
+    const bool measured = (settings.management_packets && !port.switch_guid.empty()) || !port.switch_port_name.empty();
     const auto declared = settings.switches.find(port.name);
     const std::string leaf = measured ? port.switch_name : declared != settings.switches.end() ? declared->second : "";
+    const std::string far_port =
+        port.switch_port_name.empty() ? std::to_string(port.switch_port) : port.switch_port_name;
     return fmt::format(R"(port="{}",switch="{}",switch_port="{}")", label_value(name), label_value(leaf),
-                       measured ? std::to_string(port.switch_port) : "");
+                       measured ? label_value(far_port) : "");
 }
 
 struct LabelledPort {

@@ -32,7 +32,7 @@ void place_on_fabric(PortInfo& port_info, const Port& port, const config::Settin
     if (port.neighbour && !port.neighbour->is_switch) return;
     if (const auto declared = settings.switches.find(port.name()); declared != settings.switches.end())
         port_info.declared_leaf = declared->second;
-    port_info.leaf = port.neighbour ? port.neighbour->guid : "";
+    port_info.leaf = port.neighbour && !port.neighbour->doubtful ? port.neighbour->leaf() : "";
     port_info.leaf_lid = port.neighbour ? port.neighbour->lid : 0;
 }
 

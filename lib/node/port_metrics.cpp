@@ -65,12 +65,15 @@ void note_link(PortMetrics& metrics, const Port& port) {
 
 // A check that has not heard the switch, or has not yet asked its name again, leaves the labels as they are.
 void note_switch(PortMetrics& metrics, const Port& port, const std::map<std::string, FabricCache>& fabric) {
+    // The state keeps a RoCE port's switch for as long as it can be right.
+    if (!port.legs.empty()) metrics.switch_guid = metrics.switch_port_name = "";
     if (!port.neighbour || port.neighbour->guid.empty()) return;
     const auto cache = fabric.find(port.key());
     const bool described = cache != fabric.end() && cache->second.description;
     if (described || port.neighbour->guid != metrics.switch_guid) metrics.switch_name = port.neighbour->name;
     metrics.switch_guid = port.neighbour->guid;
     metrics.switch_port = port.neighbour->port;
+    metrics.switch_port_name = port.neighbour->port_name;
 }
 
 // A spare port that never had a cable gets no series.

@@ -25,7 +25,7 @@ Signs signs_of(const CheckContext& context, const CheckResult& checked) {
         const CounterHistory& history = checked.state.history;
         signs.ports.push_back(
             {.name = port.name(),
-             .leaf = port.neighbour && port.neighbour->is_switch ? port.neighbour->guid : "",
+             .leaf = port.neighbour && port.neighbour->is_switch ? port.neighbour->leaf() : "",
              .declared_leaf = declared == context.settings.switches.end() ? by_topology : declared->second,
              .falls = judge::falls_since(history, port, Seconds(0)),
              .fell_lately = judge::falls_since(history, port, history.sampled_at - judge::sharing_time) > 0});

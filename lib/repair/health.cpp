@@ -79,7 +79,8 @@ Record run_health(node::CheckContext context, rpc::Dialer& dialer, const HealthR
     context = as_when_drained(context, stored.value_or({}), service);
     const CheckRequest what{.kind = context.keeps_state ? CheckKind::Health : CheckKind::ReadOnly,
                             .service = service,
-                            .slurm_silent = silent};
+                            .slurm_silent = silent,
+                            .asks_lldpd = true};
     node::CheckResult checked = node::check_node(context, what);
     Record record{.event = Event::Health, .ports = checked.counted_ports()};
     const std::vector<JobId> running = silent ? std::vector<JobId>() : judge_mid_job(context, checked, record);

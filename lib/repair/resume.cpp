@@ -65,7 +65,8 @@ Record run_resume(node::CheckContext context, rpc::Dialer& dialer, const ResumeR
     const State stored = context.store().read(context.node).value_or({});
     const std::optional<Service> service = view.service(stored.reason);
     context = as_when_drained(context, stored, service);
-    const CheckRequest what{.kind = CheckKind::Retest, .service = service, .forget = request.forget};
+    const CheckRequest what{
+        .kind = CheckKind::Retest, .service = service, .forget = request.forget, .asks_lldpd = true};
     node::CheckResult checked = node::check_node(context.anew(context.settings.timeout), what);
     node::add_link_quality(context, checked, true);
     Record record{.event = Event::Resume, .findings = checked.findings, .ports = checked.counted_ports()};

@@ -29,7 +29,18 @@ std::string_view as_written(std::string_view reason) {
     return trim(reason);
 }
 
-// Reads "CODE [PORT[ <-> SWITCH:N]: ]OBSERVED[, job N]".
+// The name of an InfiniBand switch may have colons, and so may that of an Ethernet switch's port.
+Cable parse_far_end(std::string_view far) {
+    Cable cable;
+    const std::optional<uint64_t> number = parse_unsigned(far.substr(far.rfind(':') + 1));
+    const size_t colon = number ? far.rfind(':') : far.find(':');
+    cable.switch_name = far.substr(0, colon);
+    cable.switch_port = static_cast<int>(number.value_or(0));
+    if (!number && colon != std::string_view::npos) cable.switch_port_name = far.substr(colon + 1);
+    return cable;
+}
+
+// Reads "CODE [PORT[ <-> SWITCH:PORT]: ]OBSERVED[, job N]".
 Evidence parse_reason(std::string_view text) {
     Evidence evidence;
     const size_t job = text.rfind(", job ");
@@ -49,9 +60,7 @@ Evidence parse_reason(std::string_view text) {
     const std::string_view port = place.substr(0, place.find(" <-> "));
     if (place.size() < text.size() && contains(port, ":") && !contains(port, " ")) {
         finding.port = port;
-        const std::string_view far = place.substr(std::min(place.size(), port.size() + 5));
-        finding.cable.switch_name = far.substr(0, far.rfind(':'));
-        finding.cable.switch_port = static_cast<int>(parse_unsigned(far.substr(far.rfind(':') + 1)).value_or(0));
+        finding.cable = parse_far_end(place.substr(std::min(place.size(), port.size() + 5)));
         text.remove_prefix(place.size() + 2);
     }
     finding.severity = Severity::Fault;
@@ -101,6 +110,7 @@ Service service_of(const NodeStatus& node, std::string_view written) {
 std::string drain_reason(const Evidence& evidence) {
     Finding finding = evidence.finding;
     finding.cable.switch_name = shorten(finding.cable.switch_name, 64);
+    finding.cable.switch_port_name = shorten(finding.cable.switch_port_name, 32);
     const std::string job = evidence.job == 0 ? "" : fmt::format(", job {}", evidence.job);
     return shorten(printable(fmt::format("{}{} {}", prefix, finding.code, finding.detail())), max_reason - job.size()) +
            job;
@@ -111,9 +121,9 @@ std::string node_comment(Evidence evidence) {
     Cable& cable = finding.cable;
     evidence.also.resize(std::min(evidence.also.size(), max_other_faults));
     for (size_t room = max_comment;; room = room * 3 / 4) {
-        for (std::string* text :
-             {&finding.observed, &finding.expected, &finding.action, &finding.node, &finding.port, &finding.peer,
-              &finding.peer_port, &cable.switch_name, &cable.model, &cable.firmware, &cable.part}) {
+        for (std::string* text : {&finding.observed, &finding.expected, &finding.action, &finding.node, &finding.port,
+                                  &finding.peer, &finding.peer_port, &cable.switch_name, &cable.switch_guid,
+                                  &cable.switch_port_name, &cable.model, &cable.firmware, &cable.part}) {
             *text = shorten(printable(*text), room);
         }
         const std::string comment = std::string(prefix) + json_line(to_json(evidence));

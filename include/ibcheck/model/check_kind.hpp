@@ -43,6 +43,7 @@ struct CheckRequest {
     std::optional<Service> service;
     bool slurm_silent = false;  // it was asked, and did not answer
     bool forget = false;        // drop the known ports first
+    bool asks_lldpd = false;    // for a check that no job waits for
 
     CheckRule rule() const { return CheckRule::of(kind); }
 };

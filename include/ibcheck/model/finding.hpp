@@ -34,10 +34,13 @@ struct Cable {
     unsigned lid = 0;
     std::string switch_name, switch_guid;
     int switch_port = 0;
-    std::string part, serial;  // of the cable itself
+    std::string part, serial;      // of the cable itself
+    std::string switch_port_name;  // from LLDP, in place of the number
 
     static Cable of(const Port& port);
-    std::string far_end() const;  // leaf1:3, or empty
+    std::string far_port() const;  // 3, swp12, or empty
+    std::string far_end() const;   // leaf1:3, or empty
+    const char* switch_guid_label() const { return switch_port_name.empty() ? "switch GUID" : "chassis ID"; }
 };
 
 template <class Visit>
@@ -50,6 +53,7 @@ void fields(Visit& visit, Cable& cable) {
     visit.sparse("switch", cable.switch_name);
     visit.sparse("switch_guid", cable.switch_guid);
     visit.sparse("switch_port", cable.switch_port);
+    visit.sparse("switch_port_name", cable.switch_port_name);
     visit.sparse("part", cable.part);
     visit.sparse("serial", cable.serial);
 }

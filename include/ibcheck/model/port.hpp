@@ -89,6 +89,13 @@ struct Neighbour {
     std::optional<Rate> best, running;
     // The best that both ends support, enabled or not.
     std::optional<Rate> supported;
+    // On RoCE, LLDP gives a chassis ID for `guid`, and this in place of `port`. Those of a bond are joined by "+".
+    std::string port_name;
+    // Its traffic may now enter the fabric elsewhere, so no proof may rest on this switch.
+    bool doubtful = false;
+
+    // Equal for ports on the same switches. Nobody makes sure that a chassis ID is unique.
+    std::string leaf() const { return port_name.empty() ? guid : guid + " " + name; }
 };
 
 template <class Visit>
@@ -96,6 +103,7 @@ void fields(Visit& visit, Neighbour& neighbour) {
     visit("guid", neighbour.guid);
     visit("name", neighbour.name);
     visit("port", neighbour.port);
+    visit.sparse("port_name", neighbour.port_name);
     visit("is_switch", neighbour.is_switch);
     visit.sparse("best", neighbour.best);
     visit.sparse("running", neighbour.running);

@@ -154,6 +154,23 @@ void fields(Visit& visit, FabricCache& cache) {
     visit.sparse("backoffs", cache.backoffs);
 }
 
+// The switch that lldpd last showed on an interface. lldpd's own entry expires when the cable dies.
+struct KnownSwitch {
+    std::string chassis, name, port;
+    std::string link;  // as it was then; this changes whenever the link comes up
+    std::optional<WallTime> doubted_since;
+};
+using KnownSwitches = std::map<std::string, KnownSwitch>;  // by interface
+
+template <class Visit>
+void fields(Visit& visit, KnownSwitch& known) {
+    visit("chassis", known.chassis);
+    visit("name", known.name);
+    visit("port", known.port);
+    visit("link", known.link);
+    visit.sparse("doubted_since", known.doubted_since);
+}
+
 // When Slurm's node table last showed that MaxDrained was reached.
 struct CapSighting {
     Seconds at{0};  // since boot
@@ -184,8 +201,8 @@ struct PortMetrics {
     std::string name;
     bool present = false, active = false;
     double gbps = 0;
-    // As management packets last gave them.
-    std::string switch_name, switch_guid;
+    // As management packets or LLDP last gave them.
+    std::string switch_name, switch_guid, switch_port_name;
     int switch_port = 0;
     ErrorTotals host, far;
     Counts findings;  // by code
@@ -200,6 +217,7 @@ void fields(Visit& visit, PortMetrics& port) {
     visit.sparse("switch", port.switch_name);
     visit.sparse("switch_guid", port.switch_guid);
     visit.sparse("switch_port", port.switch_port);
+    visit.sparse("switch_port_name", port.switch_port_name);
     visit.sparse("host", port.host);
     visit.sparse("far", port.far);
     visit.sparse("findings", port.findings);
@@ -211,6 +229,7 @@ struct State {
     KnownPorts known_ports;
     CounterHistory history;
     std::map<std::string, FabricCache> fabric;  // by Port::key()
+    KnownSwitches switches;
 
     // When the last loopback test passed, since boot.
     std::optional<Seconds> passed_at;
@@ -245,6 +264,7 @@ void fields(Visit& visit, State& state) {
     visit("memory", state.known_ports);
     visit("ledger", state.history);
     visit.sparse("fabric", state.fabric);
+    visit.sparse("switches", state.switches);
     visit.sparse("passed_at", state.passed_at);
     visit.sparse("held", state.out_of_service);
     visit.sparse("unanswered", state.unanswered);

@@ -137,6 +137,7 @@ std::unique_ptr<Agent> split_agent(std::unique_ptr<Agent> data, std::unique_ptr<
 }
 
 Result<std::unique_ptr<Agent>> open_agent(const Port& port) {
+    if (port.link_layer != LinkLayer::InfiniBand) return Error{port.name() + " is not InfiniBand"};
     // Asked first, because libibumad would complain on stderr.
     if (!may_exist("/sys/class/infiniband_mad/abi_version")) return Error{"ib_umad is not loaded"};
     Result<std::unique_ptr<Agent>> own = open_umad(port.adapter.name, port.number, default_pkey_index(port));

@@ -231,7 +231,7 @@ Findings survey(std::vector<Port>& ports, std::map<std::string, FabricCache>& ca
 void recall_fabric(std::vector<Port>& ports, const std::map<std::string, FabricCache>& caches) {
     for (Port& port : ports) {
         const auto found = caches.find(port.key());
-        if (!port.checked || found == caches.end() || found->second.neighbour_guid.empty() ||
+        if (!port.checked || port.is_roce() || found == caches.end() || found->second.neighbour_guid.empty() ||
             has_moved(port, found->second))
             continue;
         const FabricCache& cache = found->second;

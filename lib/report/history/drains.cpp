@@ -42,7 +42,7 @@ std::string ticket_text(const Finding& finding) {
     std::vector<std::string> parts;
     for (const auto& [label, value] :
          {std::pair("port GUID", cable.guid), std::pair("PCI", cable.pci), std::pair("adapter", cable.model),
-          std::pair("firmware", cable.firmware), std::pair("switch GUID", cable.switch_guid)}) {
+          std::pair("firmware", cable.firmware), std::pair(cable.switch_guid_label(), cable.switch_guid)}) {
         if (!value.empty()) parts.push_back(fmt::format("{} {}", label, value));
     }
     return join(parts, ", ");

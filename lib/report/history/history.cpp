@@ -140,7 +140,8 @@ void clip(Record& record) {
               &cable.model, &cable.firmware, &cable.switch_guid, &cable.part, &cable.serial}) {
             cut_to(*name, 64);
         }
-        for (std::string* text : {&finding.observed, &finding.expected, &finding.action, &cable.switch_name})
+        for (std::string* text :
+             {&finding.observed, &finding.expected, &finding.action, &cable.switch_name, &cable.switch_port_name})
             cut_to(*text, 300);
         for (SwitchPort& end : finding.between) {
             cut_to(end.name, 300);

@@ -69,6 +69,7 @@ void TicketBuilder::add_finding(const Finding& finding, JobId job, WallTime time
             merged.switch_name = older.switch_name;
             merged.switch_guid = older.switch_guid;
             merged.switch_port = older.switch_port;
+            merged.switch_port_name = older.switch_port_name;
         }
         for (std::string Cable::*fact :
              {&Cable::guid, &Cable::pci, &Cable::model, &Cable::firmware, &Cable::part, &Cable::serial}) {

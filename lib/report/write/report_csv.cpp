@@ -57,7 +57,8 @@ struct Row {
                 {"serial_command", serial_command(finding)},
                 {"rank", rank},
                 {"score", score},
-                {"serial", cable.serial}};
+                {"serial", cable.serial},
+                {"switch_port_name", cable.switch_port_name}};
     }
 };
 

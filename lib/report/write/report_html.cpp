@@ -90,7 +90,7 @@ Cells ticket_row(const Problem::Item& item) {
     const char* tone = item.drained ? "pill" : "pill warn";
     if (item.drained_now) tone = "pill fault";
     return {line(element("b", {}, finding.node) + " " + finding.port, "nowrap") +
-                line(cable.switch_port == 0 ? "" : fmt::format("switch port {}", cable.switch_port), "dim") +
+                line(cable.far_port().empty() ? "" : "switch port " + cable.far_port(), "dim") +
                 line(cable.lid == 0 ? "" : fmt::format("LID {}", cable.lid), "dim"),
             styled("span", tone, item.state) + line(when(item.time), "dim") +
                 line(item.job == 0 ? "" : fmt::format("job {}", item.job), "dim"),
@@ -110,8 +110,8 @@ Html problem_card(const Problem& problem, size_t index) {
     std::string account = shorten(compress_names(nodes), 300) + ".";
     if (problem.history != nullptr) account += " In the records: " + problem.history->total.text() + ".";
     const bool shared = nodes.size() > 1 && !problem.name.empty();
-    const Html guid =
-        problem.guid.empty() ? Html() : styled("span", "dim", " GUID " + element("code", {}, problem.guid));
+    const char* label = starts_with(problem.guid, "0x") ? " GUID " : " chassis ID ";
+    const Html guid = problem.guid.empty() ? Html() : styled("span", "dim", label + element("code", {}, problem.guid));
     return element(
         "section", {{"class", "card tickets"}, {"id", fmt::format("switch-{}", index)}},
         element("h3", {}, problem.title() + guid) +

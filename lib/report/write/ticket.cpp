@@ -45,9 +45,8 @@ std::string link_text(const Ticket::Link& link, const std::string& node) {
     text += row("adapter", cable.model) + row("firmware", cable.firmware) + row("port GUID", cable.guid) +
             row("PCI address", cable.pci);
     if (cable.lid != 0) text += row("LID", std::to_string(cable.lid));
-    text += row("switch", cable.switch_name) + row("switch GUID", cable.switch_guid) +
-            row("switch port", cable.switch_port == 0 ? "" : std::to_string(cable.switch_port)) +
-            row("cable serial", link.serial);
+    text += row("switch", cable.switch_name) + row(cable.switch_guid_label(), cable.switch_guid) +
+            row("switch port", cable.far_port()) + row("cable serial", link.serial);
     if (!cable.part.empty()) text += row("cable part", cable.part);
     if (!link.findings.empty()) text += "\nSeen on " + port + "\n" + symptoms_text(link.findings);
     return text + counters_text(link, port);
