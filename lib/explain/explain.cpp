@@ -16,6 +16,7 @@ struct Explainer::Parts {
     std::unique_ptr<LogReader> reader;
     Fold fold;
     Evidence evidence;
+    LinkLayers layers;
     std::vector<RelatedLine> related;
     uint64_t messages = 0;
 
@@ -58,9 +59,11 @@ Status Explainer::read(const std::string& path) {
 void Explainer::begin(const std::string& name) {
     parts_->close_log();
     const auto take = [&parts = *parts_](const Event& event) {
+        const bool describes_host = event.cause == &cause::own_address || event.cause == &cause::link_layer;
         ++parts.messages;
         parts.evidence.add(event);
-        if (event.cause != &cause::own_address && event.cause->points != Points::at_exit) parts.fold.add(event);
+        if (describes_host) parts.layers.learn(event);
+        if (!describes_host && event.cause->points != Points::at_exit) parts.fold.add(event);
     };
     parts_->reader = std::make_unique<LogReader>(parts_->files.size(), take, parts_->related);
     parts_->files.push_back(name);
@@ -77,7 +80,8 @@ Explanation Explainer::finish(const JobFacts& facts) {
                             .omitted = parts_->fold.omitted(),
                             .related = parts_->related};
     parts_->evidence.complete(facts, explanation.events);
-    summarise(parts_->evidence.blame(explanation.events), explanation);
+    for (const Event& event : explanation.events) parts_->layers.learn(event);
+    summarise(parts_->evidence.blame(explanation.events), parts_->layers, explanation);
     if (!facts.name.empty()) join_checks(facts, explanation);
     return explanation;
 }

@@ -282,6 +282,16 @@ inline constexpr Cause link_local_gid{
     "The job chose a GID that starts with fe80, which no router passes.",
     "The setting NCCL_IB_GID_INDEX; not a host.",
     "Unset NCCL_IB_GID_INDEX, or set it to the RoCE v2 entry with an IP address that `show_gids` lists."};
+inline constexpr Cause link_local_timeout{
+    Kind::retry_exceeded,
+    Weight::error,
+    Points::nowhere,
+    "retry exceeded with a link-local GID",
+    "The sender got no acknowledgement, and used a RoCE GID that starts with fe80, which no router passes. The GID "
+    "index is wrong, or the adapter has no IP address.",
+    "Probably NCCL_IB_GID_INDEX or NCCL_IB_HCA, and not a host.",
+    "Run `show_gids` on {host} and on {peer}, and give the job only adapters that have a RoCE v2 entry with an IP "
+    "address. If these GIDs have worked before, test the job's nodes: `srun --ib-check -w NODES true`."};
 inline constexpr Cause bad_attribute{Kind::stack,
                                      Weight::symptom,
                                      Points::nowhere,
@@ -351,8 +361,9 @@ inline constexpr Cause firmware_refusal = notice("firmware command refused");
 inline constexpr Cause congestion = notice("port waited to send");
 inline constexpr Cause port_sum = notice("sum of a switch's ports");
 
-// These are not listed. They only bear on who is to blame.
+// These are not listed. They only bear on who is to blame, and on the advice.
 inline constexpr Cause own_address = notice("a host's address");
+inline constexpr Cause link_layer = notice("a port's link layer");
 inline constexpr Cause process_exit{Kind::other, Weight::notice, Points::at_exit, "a process ended"};
 inline constexpr Cause out_of_memory{Kind::other, Weight::notice, Points::at_exit, "a process ran out of memory"};
 inline constexpr Cause cancelled{Kind::other, Weight::notice, Points::at_exit, "the job was cancelled"};

@@ -30,6 +30,13 @@ size_t read_route(const Fields&, std::string_view, Event& event) {
     return 0;
 }
 
+// A completion shows its GIDs only on RoCE.
+size_t read_gid(const Fields&, std::string_view, Event& event) {
+    if (event.cause == &cause::retry_exceeded && starts_with(event.address, "fe80:"))
+        event.cause = &cause::link_local_timeout;
+    return 0;
+}
+
 }  // namespace
 
 Formats nccl_formats() {
@@ -53,7 +60,7 @@ Formats nccl_formats() {
     const std::vector async{needs(after(R"(( on \w+(, unused for now)? \(\S*\)( \w+=\w+)*)? ?: {reason})")),
                             before("NET/IB ?: {device}:{port} "), header};
     return {
-        {"nccl", "Got completion ", completion},
+        {"nccl", "Got completion ", completion, nullptr, V::none, 0, read_gid},
         {"nccl",
          "Call to ibv_",
          {needs(after(R"(\S+ failed( with (error )?(errno )?(\d+ )?{reason})?)")), unless(before("INFO ")),
@@ -83,6 +90,7 @@ Formats nccl_formats() {
          "NET/IB : Using ",
          {needs(info), needs(after(R"([^;]*; OOB [\w.-]+:{own_address}(%\S+)?<)"))},
          &own_address},
+        {"nccl", "NET/IB : Using ", {needs(after(R"(\[\d+\]\S+)"))}, &link_layer},
     };
 }
 

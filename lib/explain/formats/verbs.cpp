@@ -41,6 +41,10 @@ Formats verbs_formats() {
          V::events,
          general | inner | echo},
     };
+    // As ibv_devinfo, ibstat and perftest print it.
+    for (const char* label : {"link_layer:", "Link layer:", "Link type :"})
+        formats.push_back(
+            {"verbs", label, {needs(after(" ?{detail=(Ethernet|InfiniBand|IB)}"))}, &link_layer, V::none, inner});
     // Those of libibverbs' and the kernel's words that nothing else is likely to print.
     for (const char* words :
          {"transport retry counter exceeded", "Transport retry counter exceeded", "Transport retry count exceeded",

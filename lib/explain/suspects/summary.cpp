@@ -79,16 +79,19 @@ std::string headline_of(const Event* first, const Explanation& explanation) {
 }
 
 // What takes the place of the first error's own blame and next step, where the rest of the log shows more.
-std::optional<std::pair<std::string, std::string>> common_cause(const Blame& blame, const Event& first) {
+std::optional<std::pair<std::string, std::string>> common_cause(const Blame& blame, const Event& first, bool roce) {
     const Points points = first.cause->points;
-    const std::string read_fabric = "Run `ibdiagnet`, and read the subnet manager's log for the time of the error.";
+    const std::string read_fabric =
+        roce ? "Read the switches' logs and their counters of drops and pauses for the time of the error."
+             : "Run `ibdiagnet`, and read the subnet manager's log for the time of the error.";
     const std::vector<std::string>& fallen = first.cause->kind == Kind::counter ? blame.often_fallen : blame.fallen;
     if (!fallen.empty() && (points == Points::at_own_link || points == Points::at_either_end))
         return std::pair(
             fmt::format("None: the links of at least {} fell ({}). If that was at one time, it points at their "
-                        "switch, its power or the subnet manager, and not at their cables.",
-                        count_of(fallen.size(), "host"), shorten(compress_names(fallen), 200)),
-            read_fabric + " On Ethernet, read the switch's log.");
+                        "switch{}, and not at their cables.",
+                        count_of(fallen.size(), "host"), shorten(compress_names(fallen), 200),
+                        roce ? " or its power" : ", its power or the subnet manager"),
+            roce ? read_fabric : read_fabric + " On Ethernet, read the switch's log.");
     if (points != Points::at_either_end || !blame.suspects.empty()) return std::nullopt;
     if (const std::optional<Event>& end = blame.ended_first)
         return std::pair(
@@ -119,7 +122,7 @@ std::string describe(const Event& event) {
     return notes.empty() ? text : text + " (" + join(notes, ", ") + ")";
 }
 
-void summarise(const Blame& blame, Explanation& explanation) {
+void summarise(const Blame& blame, const LinkLayers& layers, Explanation& explanation) {
     const std::vector<Event>& events = explanation.events;
     const auto first = std::max_element(events.begin(), events.end(),
                                         [](const Event& a, const Event& b) { return a.weight < b.weight; });
@@ -129,12 +132,14 @@ void summarise(const Blame& blame, Explanation& explanation) {
     if (!found || !explanation.related.empty()) advise_on_silence(explanation);
     if (!found) return;
     explanation.first = static_cast<size_t>(first - events.begin());
-    explanation.meaning = first->cause->meaning;
+    const bool roce = layers.is_roce(*first);
+    const RoceAdvice* advice = roce ? roce_advice(*first->cause) : nullptr;
+    explanation.meaning = advice != nullptr ? advice->meaning : first->cause->meaning;
 
     // The suspects replace the blame only for a timeout. Any other error keeps its own blame and next step.
     const Points points = first->cause->points;
     std::vector<std::string> sentences;
-    if (const auto common = common_cause(blame, *first)) {
+    if (const auto common = common_cause(blame, *first, roce)) {
         sentences.push_back(common->first);
         explanation.next.push_back(common->second);
     } else if (blame.suspects.empty() || (points != Points::at_either_end && !is_own_fault(points))) {
@@ -152,6 +157,9 @@ void summarise(const Blame& blame, Explanation& explanation) {
         if (std::find(explanation.next.begin(), explanation.next.end(), step) == explanation.next.end())
             explanation.next.push_back(std::move(step));
     }
+    // No setting is at fault if a process or a link is known to have gone first.
+    if (advice != nullptr && !blame.ended_first && blame.fallen.empty())
+        explanation.next.push_back(fill(advice->next, *first));
     if (blame.suspects.size() > most_in_summary)
         sentences.push_back(fmt::format("And {} more.", blame.suspects.size() - most_in_summary));
     explanation.blame = join(sentences, " ");
