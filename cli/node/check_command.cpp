@@ -10,7 +10,7 @@ Result<Checked> check_read_only(const Options& options) {
     const Result<node::CheckContext> context = load_context(options);
     if (!context) return context.error();
     Result<node::CheckResult> checked = options.root.empty()
-                                            ? node::check_node(*context, {.asks_lldpd = true})
+                                            ? node::check_node(*context, CheckRequest{.asks_lldpd = true})
                                             : node::check_capture(options.root, options.since, context->settings);
     if (!checked) return checked.error();
     for (Finding& finding : checked->findings) finding.node = context->node;
