@@ -44,6 +44,7 @@ struct CheckRequest {
     bool slurm_silent = false;     // it was asked, and did not answer
     bool forget = false;           // drop the known ports first
     bool lets_ports_rest = false;  // those that are not proven, and keep failing
+    bool asks_lldpd = false;       // for a check that no job waits for
 
     CheckRule rule() const { return CheckRule::of(kind); }
 };
