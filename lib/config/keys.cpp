@@ -146,8 +146,10 @@ Status counter(Settings&, Text value, Line line) {
 Status limit(Settings& settings, Text value, Line line, std::optional<uint64_t> Limits::*which) {
     const std::optional<uint64_t> number = parse_unsigned(value);
     if (number.value_or(0) == 0 && !same_word(value, "never")) return Error{"expected a number from 1 up, or never"};
-    if (const std::optional<CounterRule> rule = counter_of(line))
-        settings.counter_limits.try_emplace(std::string(rule->name), rule->limits).first->second.*which = number;
+    const std::optional<CounterRule> rule = counter_of(line);
+    if (rule && !rule->advice.empty() && which == &Limits::fault && number)
+        return Error{fmt::format("{} can only warn, since a healthy node's can rise too", rule->name)};
+    if (rule) settings.counter_limits.try_emplace(std::string(rule->name), rule->limits).first->second.*which = number;
     return {};
 }
 

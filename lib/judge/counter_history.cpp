@@ -151,7 +151,10 @@ std::vector<Change> close_job(CounterHistory& history, JobId job, const std::vec
             }
             if (series.first_at > start || series.last_at < history.sampled_at) continue;
             Counts& counts = ends[series.last.end];
-            for (const auto& [name, sum] : sums) counts[name] = std::max(counts[name], sum);
+            // The legs of a bond add up. Any other two sources count the same events.
+            const bool is_leg = !leg_of(source).empty();
+            for (const auto& [name, sum] : sums)
+                counts[name] = is_leg ? counts[name] + sum : std::max(counts[name], sum);
         }
         for (const auto& [end, counts] : ends) changes.push_back({port.name(), end, counts});
     }

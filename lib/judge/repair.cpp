@@ -18,12 +18,12 @@ uint64_t rise_of(const std::string& counter, const Port& before, const Sample& n
 void judge_port(const Port& before, const Port& after, const config::Settings& settings, Findings& findings) {
     if (after.samples.size() < before.samples.size())
         findings.push_back(code::check_error(after, "some of its counters could not be read after the test"));
-    for (const CounterRule& rule : counter_rules) {
+    for (const CounterRule& rule : link_rules()) {
         if (rule.code == &code::fabric_errors || !settings.limits_of(rule).fault) continue;
         for (const Sample& sample : after.samples) {
             const uint64_t rise = rise_of(std::string(rule.name), before, sample);
             if (rise == 0) continue;
-            const char* place = sample.end == End::Far ? " at the far end" : "";
+            const std::string place = place_of(sample);
             findings.push_back((*rule.code)(after, fmt::format("{} +{}{} during the test", rule.name, rise, place)));
             break;
         }
@@ -81,7 +81,7 @@ bool load_can_prove(const State& state, const Finding& cause, Seconds load) {
     const Seconds drained_at = state.drains.back() - state.booted;
     const auto tells = [&](const Delta& delta) {
         if (delta.counts.count(std::string(flap_counter)) > 0) return delta.to > drained_at;
-        return any_in(counter_rules, [&](const CounterRule& rule) {
+        return any_in(link_rules(), [&](const CounterRule& rule) {
             const auto count = delta.counts.find(std::string(rule.name));
             return rule.code == &code::link_errors && count != delta.counts.end() &&
                    static_cast<double>(count->second) * load >= errors_expected * std::max(delta.to - delta.from, load);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "ibcheck/model/counters.hpp"
+
 namespace ibcheck {
 inline namespace model {
 
@@ -35,7 +37,8 @@ Counts Port::counts(End end) const {
     Counts all = end == End::Host ? harmless : Counts();
     for (const Sample& sample : samples) {
         for (const auto& [counter, value] : sample.values) {
-            if (sample.end == end && (sample.wide || all.count(counter) == 0)) all[counter] = value;
+            if (sample.end != end || (!sample.wide && all.count(counter) > 0)) continue;
+            all[counter] = value + (leg_of(sample.source).empty() ? 0 : all[counter]);
         }
     }
     return all;

@@ -107,6 +107,7 @@ std::string ports_text(const State& state, const config::Settings& settings) {
         const auto add_errors = [&](End end, const ErrorTotals& totals) {
             for (const CounterRule& rule : all_counter_rules()) {
                 if (end == End::Far && rule.code == &code::pcie_errors) continue;
+                if (is_of_roce(rule) && totals.risen.count(std::string(rule.name)) == 0) continue;
                 errors += fmt::format("ibcheck_port_errors_total{{{},end=\"{}\",counter=\"{}\"}} {}\n", one.labels,
                                       name_of(end), rule.name, count_in(totals.risen, rule.name));
             }

@@ -97,7 +97,7 @@ void Observer::ask_again(const std::vector<size_t>& late) {
     sleep_until(deadline - wait / 2);
     const bool roce = any_in(asked, [](const Port* port) { return port->link_layer == LinkLayer::Ethernet; });
     const auto without_firmware = [roce, tree] {
-        return roce ? sysfs::ethtool_statistic("lo", "").has_value() : sysfs::read_uptime(tree).has_value();
+        return roce ? sysfs::ethtool_statistics("lo").empty() : sysfs::read_uptime(tree).has_value();
     };
     const bool kernel_answers = context_.machine->worker("sysfs").start(deadline, without_firmware).get().has_value();
     for (size_t i = 0; i < asked.size(); ++i) {

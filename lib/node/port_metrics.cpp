@@ -38,8 +38,10 @@ void add_rises(ErrorTotals& totals, End end, const Port& port, const CounterHist
     for (const Sample& sample : port.samples) {
         if (sample.end != end) continue;
         const Sample* last = previous(before, after, port.key(), sample);
-        for (const auto& [counter, value] : sample.values)
-            (sample.wide ? wide : narrow)[counter] = rise_of(counter, value, last);
+        for (const auto& [counter, value] : sample.values) {
+            uint64_t& rise = (sample.wide ? wide : narrow)[counter];
+            rise = rise_of(counter, value, last) + (leg_of(sample.source).empty() ? 0 : rise);
+        }
     }
     for (const CounterRule& rule : all_counter_rules()) {
         const std::string counter(rule.name);
@@ -50,7 +52,8 @@ void add_rises(ErrorTotals& totals, End end, const Port& port, const CounterHist
         } else if (rise > 0) {
             totals.narrow_only[counter] += rise;
         }
-        if (rise > 0) totals.risen[counter] += rise;
+        // Only a port that has one of RoCE's counters gets a series for it.
+        if (rise > 0 || (is_of_roce(rule) && wide.count(counter) > 0)) totals.risen[counter] += rise;
     }
 }
 

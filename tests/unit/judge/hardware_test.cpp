@@ -48,19 +48,19 @@ TEST(RoceFlaps, TheCarrierAloneOnlyWarns) {
 }
 
 TEST(Ethtool, ReadsAStatisticOfARealInterface) {
-    std::optional<uint64_t> peer, absent;
+    Counts wanted_only, all;
     unsigned wanted = 0;
     std::thread([&] {
         if (unshare(CLONE_NEWNET) != 0) return;
         (void)run_program({find_program("ip"), "link", "add", "near", "type", "veth", "peer", "name", "far"},
                           Deadline::in(Seconds(60)), Seconds(60));
         wanted = if_nametoindex("far");
-        peer = sysfs::ethtool_statistic("near", "peer_ifindex");
-        absent = sysfs::ethtool_statistic("near", "peer");
+        wanted_only = sysfs::ethtool_statistics("near", [](std::string_view name) { return name == "peer_ifindex"; });
+        all = sysfs::ethtool_statistics("near");
     }).join();
     if (wanted == 0 && variable("CI") != "true") GTEST_SKIP() << "it takes root to make a pair of interfaces";
-    EXPECT_EQ(peer, wanted);
-    EXPECT_EQ(absent, std::nullopt);
+    EXPECT_EQ(wanted_only, (Counts{{"peer_ifindex", wanted}}));
+    EXPECT_GT(all.size(), 1U);
 }
 
 TEST(UnmanagedPort, WarnsBesideAWorkingOneUnlessSomethingShowsThatItIsUsed) {

@@ -106,6 +106,17 @@ TEST_F(Metrics, APortHasAsManySeriesAsTheManualSays) {
     EXPECT_EQ(series().size(), 32U);
 }
 
+TEST_F(Metrics, ARoceCounterHasASeriesOnceItIsReadAndABondsLegsAddUp) {
+    const std::string labels = on_leaf + std::string(R"(,end="host",counter="crc_errors")");
+    const auto leg = [](const std::string& name, uint64_t errors) {
+        return Sample{.source = "ethtool@" + name, .wide = true, .values = {{"crc_errors", errors}}};
+    };
+    read({leg("eth2", 5), leg("eth3", 50)});
+    EXPECT_EQ(value("errors_total", labels), "0");
+    read({leg("eth2", 6), leg("eth3", 52)});
+    EXPECT_EQ(value("errors_total", labels), "3");
+}
+
 TEST_F(Metrics, TheSwitchIsTheMeasuredOneElseTheDeclaredOneElseEmpty) {
     port().neighbour.reset();
     check();

@@ -27,7 +27,7 @@ void read_state(const Tree& tree, Port& port);
 // Adds the software stack, the adapters that have no device, and the GPUs.
 void observe_stack(const Tree& tree, Snapshot& snapshot);
 
-// Adds the time, and samples of the ports that count.
+// Adds the time, and samples of the ports that count. A RoCE port also gets its setup.
 void observe_counters(const Tree& tree, Snapshot& snapshot);
 void read_counters(const Tree& tree, Port& port);
 
@@ -43,7 +43,8 @@ void observe_kernel_log(const Tree& tree, Snapshot& snapshot);
 std::map<std::string, std::string> read_interfaces(const Tree& tree, const std::vector<std::string>& names);
 bool is_in_vrf(const Tree& tree, const Port& port, unsigned gid_index);
 
-// One of an interface's ethtool statistics. Like a read of a RoCE port's state, it waits for the kernel's RTNL lock.
-std::optional<uint64_t> ethtool_statistic(const std::string& interface, std::string_view name);
+// An interface's ethtool statistics, or those that are wanted. Like a read of a RoCE port's state, it waits for the
+// kernel's RTNL lock.
+Counts ethtool_statistics(const std::string& interface, bool (*is_wanted)(std::string_view name) = nullptr);
 
 }  // namespace ibcheck::sysfs
