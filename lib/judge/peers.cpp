@@ -78,7 +78,75 @@ void judge_rails(const NodeInfos& infos, Findings& findings) {
     }
 }
 
-void judge_links(const NodeInfos& infos, Findings& findings) {
+// One thing that is known of a RoCE port's setup.
+struct SetupItem {
+    enum Kind { Mtu, Pfc, Trust, DscpMap } kind;
+    std::string value, leg;
+};
+
+std::string priorities_in(unsigned bits) {
+    std::vector<std::string> priorities;
+    for (unsigned priority = 0; priority < 8; ++priority) {
+        if ((bits >> priority & 1U) != 0) priorities.push_back(std::to_string(priority));
+    }
+    return priorities.empty() ? "off" : "for priority " + join(priorities, ",");
+}
+
+std::vector<SetupItem> items_of(const PortInfo& port) {
+    std::vector<SetupItem> items;
+    if (!port.setup) return items;
+    if (port.setup->mtu > 0) items.push_back({SetupItem::Mtu, std::to_string(port.setup->mtu), ""});
+    for (const DcbSetup& dcb : port.setup->dcb) {
+        if (dcb.pfc) items.push_back({SetupItem::Pfc, priorities_in(*dcb.pfc), dcb.leg});
+        items.push_back({SetupItem::Trust, dcb.dscp.empty() ? "PCP" : "DSCP", dcb.leg});
+        if (!dcb.dscp.empty()) items.push_back({SetupItem::DscpMap, dcb.dscp, dcb.leg});
+    }
+    return items;
+}
+
+Finding setup_finding(const SetupItem& item, const std::string& usual) {
+    constexpr std::array names{"MTU", "PFC", "trust", "DSCP"};
+    std::string own = item.value, expected = usual;
+    if (item.kind == SetupItem::DscpMap) {
+        const auto first = std::mismatch(own.begin(), own.end(), usual.begin(), usual.end()).first - own.begin();
+        const auto priority_in = [&](const std::string& map) {
+            const std::string digit = map.substr(static_cast<size_t>(first), 1);
+            return digit == "-" ? "no priority" : "priority " + digit;
+        };
+        own = fmt::format("{} has {}", first, priority_in(item.value));
+        expected = priority_in(usual);
+    }
+    return code::roce_setup(fmt::format("{} {}{}", names.at(item.kind), own, item.leg.empty() ? "" : " on " + item.leg),
+                            expected + ", as on its peers");
+}
+
+// Returns the ports whose MTU it has named.
+std::set<const PortInfo*> judge_setups(const NodeInfos& infos, Findings& findings) {
+    std::map<std::pair<std::string, SetupItem::Kind>, Majority<std::string>> majorities;
+    // A routed rail has many subnets, so the device's name tells the rail better than its fabric does.
+    const auto majority_for = [&](const PortInfo& port, const SetupItem& item) -> Majority<std::string>& {
+        return majorities[{fmt::format("{}|{}|{}", port.name, port.cable.model, port.board), item.kind}];
+    };
+    for (const NodeInfo& info : infos) {
+        for (const PortInfo& port : info.ports) {
+            for (const SetupItem& item : items_of(port)) majority_for(port, item).add(item.value);
+        }
+    }
+    std::set<const PortInfo*> odd_mtus;
+    for (const NodeInfo& info : infos) {
+        for (const PortInfo& port : info.ports) {
+            for (const SetupItem& item : items_of(port)) {
+                const Majority<std::string>& majority = majority_for(port, item);
+                if (!majority.is_odd(item.value)) continue;
+                findings.push_back(about(info, port, setup_finding(item, majority.usual())));
+                if (item.kind == SetupItem::Mtu) odd_mtus.insert(&port);
+            }
+        }
+    }
+    return odd_mtus;
+}
+
+void judge_links(const NodeInfos& infos, const std::set<const PortInfo*>& odd_mtus, Findings& findings) {
     const auto kind_of = [](const PortInfo& port) {
         return fmt::format("{}|{}|{}|{}", port.fabric, port.rail, port.cable.model, port.board);
     };
@@ -93,7 +161,8 @@ void judge_links(const NodeInfos& infos, Findings& findings) {
     }
     for (const NodeInfo& info : infos) {
         for (const PortInfo& port : info.ports) {
-            if (const unsigned usual = mtus[port.fabric].usual(); port.address.mtu != usual) {
+            if (const unsigned usual = mtus[port.fabric].usual();
+                port.address.mtu != usual && odd_mtus.count(&port) == 0) {
                 findings.push_back(about(info, port,
                                          code::port_odd(fmt::format("MTU {}", port.address.mtu),
                                                         fmt::format("{}, as on its peers", usual))));
@@ -123,7 +192,8 @@ Findings judge_peers(const NodeInfos& infos) {
     Findings findings;
     judge_traits(infos, findings);
     judge_rails(infos, findings);
-    judge_links(infos, findings);
+    const std::set<const PortInfo*> odd_mtus = judge_setups(infos, findings);
+    judge_links(infos, odd_mtus, findings);
     return findings;
 }
 
