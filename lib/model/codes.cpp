@@ -125,7 +125,9 @@ const Code roce_setup{
     warn,
     warn,
     Blame::Site,
-    "A RoCE port's PFC, trust, DSCP map or MTU differs from that of most of its neighbours.",
+    "A RoCE port's PFC, trust, DSCP map or MTU differs from that of more than half of the job's ports that have its "
+    "name "
+    "and model. A setting that cannot be read is no difference, and PFC may be off everywhere.",
     "set this node up like the others; `dcb pfc show`, `dcb app show` and `ip link` give its settings"};
 
 const Code stack_modules{"stack.modules",
@@ -195,13 +197,15 @@ const Code link_quality{"link.quality",
                         "flag or a temperature, voltage, bias current or optical power outside its own limits.",
                         "clean and reseat the cable at both ends, and check its cooling; replace it if this goes on",
                         optics};
-const Code fabric_errors{"fabric.errors",
-                         warn,
-                         fault,
-                         Blame::Fabric,
-                         "The port discarded packets, or received packets that another link had damaged.",
-                         "this points beyond the node's cable: run ibqueryerrors to find the link or the congestion",
-                         rare_errors};
+const Code fabric_errors{
+    "fabric.errors",
+    warn,
+    fault,
+    Blame::Fabric,
+    "The port discarded packets, or received packets that another link had damaged. Or a RoCE port "
+    "stormed its switch with pauses, for which the node is named, and never drained.",
+    "this points beyond the node's cable: run ibqueryerrors to find the link or the congestion",
+    rare_errors};
 const Code counter_saturated{
     "counter.saturated",
     warn,
