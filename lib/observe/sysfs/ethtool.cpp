@@ -105,8 +105,8 @@ Result<Counts> ask_ethtool(const std::string& interface, EthtoolQuery query) {
     add_generic_header(request, static_cast<uint8_t>(query));
     nlattr* header = mnl_attr_nest_start(request.header(), ethtool_header);
     mnl_attr_put_strz(request.header(), header_dev_name, interface.c_str());
-    // The kernel refuses this flag in a question about the link's state, whose count comes unasked.
-    if (query == EthtoolQuery::Fec) mnl_attr_put_u32(request.header(), header_flags, flag_compact_bitsets | flag_stats);
+    // Counts come only with the second flag. A kernel that is too old to have them refuses it.
+    mnl_attr_put_u32(request.header(), header_flags, flag_compact_bitsets | flag_stats);
     mnl_attr_nest_end(request.header(), header);
     Counts counts;
     const Status sent =

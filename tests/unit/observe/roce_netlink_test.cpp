@@ -28,8 +28,9 @@ TEST(RoceNetlink, TheKernelUnderstandsEachQuestion) {
         made = !ethtool_statistics("near").empty();
         if (!made) return;
         const Result<Counts> state = ask_ethtool("near", EthtoolQuery::LinkState);
-        ASSERT_TRUE(state) << state.error().message;
-        EXPECT_EQ(*state, Counts());
+        const bool may_lack_counts = natural_less(Tree().text("proc/sys/kernel/osrelease"), "6.2");
+        EXPECT_TRUE(state || may_lack_counts);
+        EXPECT_EQ(state.value_or({}), Counts());
         EXPECT_EQ(refusal_of(ask_ethtool("near", EthtoolQuery::Fec)), std::errc::operation_not_supported);
         EXPECT_EQ(refusal_of(ask_ethtool("none", EthtoolQuery::Fec)), std::errc::no_such_device);
         EXPECT_EQ(refusal_of(ask_dcb("near")), std::errc::operation_not_supported);
