@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 MAN_PAGES = [path.stem for path in ROOT.glob("docs/man/*.in")]
 INTERNAL = {"agent", "prolog", "epilog"}
-CODE = r"(?:port|link|pair|path|stack|pcie|check|peer|adapter|loopback|fabric|counter|gpu|ipoib)\.[a-z]+"
+CODE = r"(?:port|link|pair|path|stack|pcie|check|peer|adapter|loopback|fabric|counter|gpu|ipoib|roce)\.[a-z]+"
 
 
 def found(pattern, file):
