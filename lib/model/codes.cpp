@@ -68,7 +68,7 @@ const Code port_odd{
     "the node has fewer rails, another MTU or another first P_Key than its peers. Or all ports are down, or all RoCE "
     "ports on four or more cards of one model, and nothing shows that they were ever in use. Or a port that was never "
     "ACTIVE is down, and has fallen ten times. Or the rate is suddenly 4X SDR, which a kernel prints for any speed "
-    "that it does not know, and PortInfo does not confirm it.",
+    "that it does not know, and PortInfo does not confirm it, or on RoCE 4X QDR. Or a leg of a bond is down.",
     "check the cable and the switch port; if this is as intended, state it with Ports= and Rate=",
     link_rate};
 const Code pcie_slow{
@@ -126,8 +126,7 @@ const Code roce_setup{
     warn,
     Blame::Site,
     "A RoCE port's PFC, trust, DSCP map or MTU differs from that of more than half of the job's ports that have its "
-    "name "
-    "and model. A setting that cannot be read is no difference, and PFC may be off everywhere.",
+    "name and model. A setting that cannot be read is no difference, and PFC may be off everywhere.",
     "set this node up like the others; `dcb pfc show`, `dcb app show` and `ip link` give its settings"};
 
 const Code stack_modules{"stack.modules",
@@ -229,13 +228,15 @@ const Code pair_corrupt{"pair.corrupt",
                         "A port is convicted by witnesses, because its data arrives and is wrong.",
                         "check the adapter, its slot and the node's memory",
                         corruption};
-const Code path_broken{"path.broken",
-                       fault,
-                       fault,
-                       Blame::Fabric,
-                       "Two ports keep failing to reach each other, and neither is convicted. The job is requeued. "
-                       "This only warns if nothing shows that the two are on the same fabric.",
-                       "trace the path with ibtracert, and run ibcheck sweep on these nodes and their neighbours"};
+const Code path_broken{
+    "path.broken",
+    fault,
+    fault,
+    Blame::Fabric,
+    "Two ports keep failing to reach each other, and neither is convicted. The job is requeued. "
+    "This only warns if nothing shows that the two are on the same fabric. On RoCE it is also given if a share of "
+    "their flows keeps failing, if only small packets pass, or if one has no route to the other.",
+    "trace the path with ibtracert, and run ibcheck sweep on these nodes and their neighbours"};
 const Code pair_flaky{"pair.flaky",
                       warn,
                       warn,
@@ -262,7 +263,8 @@ const Code pair_untested{"pair.untested",
                          warn,
                          Blame::Site,
                          "A port had no partner to test against, or lacks the `PKey` or `Subnet` that is configured "
-                         "for it. If jobs mix different nodes on purpose, lower this to `info`.",
+                         "for it. Or a RoCE port has lost its IP address, or is left out because it has failed its "
+                         "first tests. If jobs mix different nodes on purpose, lower this to `info`.",
                          "jobs cannot use this port with these nodes; if they should, mend the cause named here"};
 const Code path_cable{"path.cable",
                       warn,

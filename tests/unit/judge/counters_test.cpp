@@ -216,7 +216,7 @@ TEST(CapturedCounters, ACounterThatWasUnreadableIsNotZero) {
 }
 
 TEST(CapturedCounters, RoceFlapsComeFromTheDriverElseTheNetdev) {
-    const std::string config = "LinkLayers=Ethernet\nFinding=link.flap Severity=fault";
+    const std::string config = "Ports=a\nFinding=link.flap Severity=fault";
     FakeNode before = FakeNode().card("a", FakeNode::ethernet).port("a", {{"gid_attrs/ndevs/0", "eth2"}});
     before.put("sys/class/net/eth2/carrier_down_count", "253");
     const auto flapped = [&] {

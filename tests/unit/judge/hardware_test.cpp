@@ -17,7 +17,7 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string roce = "LinkLayers=InfiniBand,Ethernet";
+const std::string roce = "Ports=a";
 const Files unmanaged{{"state", "2: INIT"}, {"lid", "0xffff"}};
 const Files dead{{"state", FakeNode::unreadable}, {"rate", FakeNode::unreadable}, {"lid", FakeNode::unreadable}};
 
