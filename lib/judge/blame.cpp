@@ -48,7 +48,7 @@ class Fabrics {
     }
     std::pair<bool, size_t> rail_of(const Pair& pair) const { return like_rail(infos_, pair.a); }
     std::set<std::string> networks_of(const Pair& pair) const {
-        return {port_of(infos_, pair.a).address.network(), port_of(infos_, pair.b).address.network()};
+        return {port_of(infos_, pair.a).network(), port_of(infos_, pair.b).network()};
     }
 
     const NodeInfos& infos_;

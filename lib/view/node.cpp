@@ -28,6 +28,7 @@ Json::Value port_json(const Port& port) {
     write("name", port.name());
     write("checked", port.checked);
     write.sparse("skipped", port.skipped);
+    if (port.checked && port.is_roce()) write("use", port.use);
     write("link_layer", port.link_layer);
     write("state", port.state);
     write("rate", port.rate);
@@ -109,6 +110,16 @@ std::string node_text(const NodeView& view, const Terminal& terminal) {
     for (const Change& change : view.changes) {
         if (!change.counts.empty())
             text += paragraph("Risen: ", change.port + " " + counts_text(change.counts), terminal);
+    }
+    std::vector<std::string> unproven;
+    for (const Port& port : view.ports) {
+        if (port.checked && port.use != Use::Proven) unproven.push_back(port.name());
+    }
+    if (!unproven.empty()) {
+        const char* until =
+            " can have no fault until a test with another node has passed and a job has used RDMA, or Ports= names the "
+            "port";
+        text += paragraph("RoCE:  ", list_of(unproven, "and") + until, terminal);
     }
     if (!view.findings.empty()) text += "\n" + findings_text(view.findings, terminal);
     text += fmt::format("\n{}: {}\n", printable(view.node),

@@ -49,6 +49,6 @@ def test_a_slurmd_that_started_without_the_plugin(cluster):
 
 
 def test_roce_ports_that_nobody_checks(cluster):
-    (cluster.lab.etc / "ibcheck/ibcheck.conf").unlink()
-    cluster.set_port("n1", {"link_layer": "Ethernet"})
+    (cluster.lab.etc / "ibcheck/ibcheck.conf").write_text("LinkLayers=InfiniBand\n")
+    cluster.set_port("n1", {"link_layer": "Ethernet", "gids/1": "::ffff:198.18.0.1"})
     assert complaints(cluster) == {"RoCE": "not checked: mlx5_0:1. If jobs use them: -> LinkLayers=InfiniBand,Ethernet"}

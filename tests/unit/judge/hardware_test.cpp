@@ -17,7 +17,7 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string roce = "Ports=a";
+const std::string roce = "LinkLayers=InfiniBand,Ethernet";
 const Files unmanaged{{"state", "2: INIT"}, {"lid", "0xffff"}};
 const Files dead{{"state", FakeNode::unreadable}, {"rate", FakeNode::unreadable}, {"lid", FakeNode::unreadable}};
 
@@ -39,12 +39,12 @@ TEST(RoceFlaps, TheCarrierAloneOnlyWarns) {
     const std::string phy = "etc/ibcheck/ethtool/eth2/link_down_events_phy";
     FakeNode before =
         FakeNode().card("a", FakeNode::ethernet).port("a", {{"gid_attrs/ndevs/0", "eth2"}}).put(carrier, "1");
-    EXPECT_EQ(before.later(1).put(carrier, "9").findings(roce, &before), "warn link.flap a:1");
-    EXPECT_EQ(before.later(1).put(carrier, "9").findings(roce + " Counter=link_downed Warn=never", &before),
+    EXPECT_EQ(before.later(1).put(carrier, "9").findings("Ports=a", &before), "warn link.flap a:1");
+    EXPECT_EQ(before.later(1).put(carrier, "9").findings("Ports=a\nCounter=link_downed Warn=never", &before),
               "warn link.flap a:1");
     before.put(phy, "4");
     EXPECT_EQ(before.later(1).put(carrier, "9").findings(roce, &before), "") << "the MTU was changed";
-    EXPECT_EQ(before.later(1).put(phy, "6").findings(roce, &before), "fault link.flap a:1");
+    EXPECT_EQ(before.later(1).put(phy, "6").findings("Ports=a", &before), "fault link.flap a:1");
 }
 
 TEST(Ethtool, ReadsAStatisticOfARealInterface) {
