@@ -16,7 +16,7 @@ constexpr size_t max_findings_of_a_kind = 64;
 // passed, and on RoCE one pair between the same two networks.
 class Fabrics {
   public:
-    Fabrics(const NodeInfos& infos, const PairResults& results) : infos_(infos) {
+    Fabrics(const NodeInfos& infos, const PairResults& results) : infos_(infos), results_(results) {
         for (const auto& [ends, tested] : results.all()) {
             const bool passed = tested.passes() > 0;
             if (passed && is_roce(tested.pair)) linked_.insert(networks_of(tested.pair));
@@ -27,6 +27,9 @@ class Fabrics {
         }
     }
     bool share_one(const Pair& pair) const {
+        if (is_roce(pair) && results_.between(pair.a, pair.b)->passes() == 0 &&
+            may_be_other_rails(infos_, pair.a, pair.b))
+            return false;
         if (is_known(pair)) return true;
         if (is_roce(pair)) return linked_.count(networks_of(pair)) > 0;
         const auto lead = lead_.find(rail_of(pair));
@@ -52,6 +55,7 @@ class Fabrics {
     }
 
     const NodeInfos& infos_;
+    const PairResults& results_;
     std::map<std::pair<bool, size_t>, int> lead_;  // of the pairs that passed over those that did not
     std::set<std::pair<bool, size_t>> alive_;
     std::set<std::set<std::string>> linked_;
@@ -97,7 +101,8 @@ const char* roce_action(const NodeInfos& infos, const Fabrics& fabrics, const Pa
 std::optional<Finding> judge_path(const NodeInfos& infos, const PairResults& results, const Fabrics& fabrics,
                                   const PairResult& tested, PortRef port) {
     const std::string peer = label_of(infos, tested.other(port));
-    const bool had_trouble = tested.troubled() || results.suspect(port);
+    // A suspect meets every member for the isolation proof, and those pairs would only repeat its finding.
+    const bool had_trouble = tested.troubled() || (results.suspect(port) && tested.pair.kind != TestKind::Burst);
     const bool is_partly_dead = tested.troubled() && has_dead_flows(infos, tested);
     const bool is_left_at_that =
         tested.first.failed > 0 && tested.passes() == 0 && !could_matter(infos, results, fabrics, tested.pair);
@@ -108,6 +113,9 @@ std::optional<Finding> judge_path(const NodeInfos& infos, const PairResults& res
     Finding broken = code::path_broken(fmt::format("{} ({})", what, cause_of(infos, tested)));
     if (fabrics.is_roce(tested.pair)) broken.action = roce_action(infos, fabrics, tested);
     if (tested.unrouted) broken.blame = Blame::Site;
+    // Without a recheck, the outage may be over. No port is steady if the time ran out before the last one.
+    const bool is_stale = results.steady.empty() || !was_rechecked(tested);
+    if (fabrics.is_roce(tested.pair) && !tested.unrouted && is_stale) broken.limit_to(Use::Expected);
     // A port that belongs on this fabric, and reaches nobody, is not merely on another.
     const auto is_cut_off = [&] {
         if (!results.suspect(port) || results.passes(tested.other(port)) == 0) return false;

@@ -4,8 +4,29 @@
 
 namespace ibcheck::judge {
 
+bool may_be_other_rails(const NodeInfos& infos, PortRef a, PortRef b) {
+    const auto is_on_a_link = [](const PortInfo& port) { return port.address.network() != port.address.subnet; };
+    const auto links_of = [&](PortRef ref) {
+        std::vector<std::string> names;
+        for (const PortInfo& port : infos[ref.member].ports) {
+            if (is_on_a_link(port)) names.push_back(port.name);
+        }
+        return names;
+    };
+    const PortInfo& own = port_of(infos, a);
+    const PortInfo& other = port_of(infos, b);
+    if (own.fabric == other.fabric || (!is_on_a_link(own) && !is_on_a_link(other))) return false;
+    return own.name != other.name || links_of(a) != links_of(b);
+}
+
+bool was_rechecked(const PairResult& tested) {
+    return tested.last.passed + tested.last.failed + tested.last.stalled > 0;
+}
+
 bool has_dead_flows(const NodeInfos& infos, const PairResult& tested) {
-    if (tested.flows.empty() || tested.second.passed == 0 || tested.last.passed == 0) return false;
+    if (tested.flows.empty() || tested.second.passed == 0) return false;
+    if (!was_rechecked(tested)) return tested.second.failed + tested.second.stalled >= repeats;
+    if (tested.last.passed == 0) return false;
     if (any_in(tested.flows, [](const auto& flow) { return flow.second.still_fails(); })) return true;
     // Some adapters and kernels ignore the label, so no flow can be repeated. A share that lasts must then do, unless
     // there is only one path.
@@ -13,7 +34,8 @@ bool has_dead_flows(const NodeInfos& infos, const PairResult& tested) {
     const PortInfo& b = port_of(infos, tested.pair.b);
     const bool has_one_path =
         !a.leaf.empty() && a.leaf == b.leaf && !a.leaf_is_declared && a.address.legs + b.address.legs == 0;
-    return !has_one_path && tested.second.failed >= 2 && tested.last.failed + tested.last.stalled >= 2;
+    const unsigned lately = tested.last.failed + tested.last.stalled;
+    return !has_one_path && tested.second.failed > 0 && lately > 0 && tested.second.failed + lately >= repeats;
 }
 
 std::string share_that_fails(const PairResult& tested) {

@@ -7,6 +7,12 @@ namespace ibcheck::judge {
 
 inline constexpr const char* mtu_action = "raise the MTU of every switch port on the way to that of the hosts";
 
+// Where each port has a subnet of its own, no address tells the rails apart. Two such ports are taken for the same rail
+// only if they have one name, on nodes that have the same such ports.
+bool may_be_other_rails(const NodeInfos& infos, PortRef a, PortRef b);
+
+bool was_rechecked(const PairResult& tested);
+
 // Whether some of its flows keep failing while others pass, as over a dead path among equal ones.
 bool has_dead_flows(const NodeInfos& infos, const PairResult& tested);
 

@@ -25,9 +25,24 @@ const PairResult* passes_only_small(const PairResults& results, PortRef suspect)
     return found == pairs.end() ? nullptr : *found;
 }
 
+bool has_passed_small(const PairResults& results, PortRef port) {
+    return any_in(results.pairs_of(port), [](const PairResult* one) { return one->small.passed > 0; });
+}
+
+// A borrowed port is never tried with small packets, so it is enough that it passes with nobody.
+bool may_share_its_mtu(const PairResults& results, const Pairs& partners, PortRef suspect) {
+    const auto has_it_too = [&](PortRef other) { return !(other == suspect) && has_passed_small(results, other); };
+    const auto is_cut_off = [&](const Pair& pair) { return results.passes(pair.b) == 0; };
+    return any_in(results.suspects(), has_it_too) || any_in(partners, is_cut_off);
+}
+
 std::string cause_for(const NodeInfos& infos, const PairResults& results, PortRef suspect, const PairResult& failed) {
     const PairResult* small = passes_only_small(results, suspect);
     return cause_of(infos, small != nullptr ? *small : failed);
+}
+
+bool should_meet(const NodeInfos& infos, PortRef a, PortRef b) {
+    return should_reach(port_of(infos, a), port_of(infos, b)) && !may_be_other_rails(infos, a, b);
 }
 
 // The suspect fails against two ports that pass with each other, of which the first is one that `fits`.
@@ -65,8 +80,8 @@ std::optional<Finding> by_witnesses(const NodeInfos& infos, const PairResults& r
     if (port.leaf.empty() || port.leaf_is_declared) return std::nullopt;
     return by_two_witnesses(infos, results, suspect, [&](PortRef ref) {
         const PortInfo& witness = port_of(infos, ref);
-        const bool should_meet = witness.address.subnet == port.address.subnet || should_reach(port, witness);
-        return witness.leaf == port.leaf && !witness.leaf_is_declared && should_meet;
+        if (witness.leaf != port.leaf || witness.leaf_is_declared) return false;
+        return witness.address.subnet == port.address.subnet || should_meet(infos, suspect, ref);
     });
 }
 
@@ -95,16 +110,20 @@ std::optional<Finding> by_isolation(const NodeInfos& infos, const PairResults& r
     // Any Ethernet port may be offered as a partner, such as one of a front-end network that this port never had.
     const PortInfo& port = port_of(infos, suspect);
     return by_two_witnesses(infos, results, suspect, [&](PortRef witness) {
-        return !port.address.roce || !port.proven || should_reach(port, port_of(infos, witness));
+        return !port.address.roce || !port.proven || should_meet(infos, suspect, witness);
     });
 }
 
 // A port that is alone on its leaf may be cut off by the same trouble, which may soon pass.
-bool has_broken_path(const PairResults& results) {
+bool has_broken_path(const NodeInfos& infos, const PairResults& results) {
     return any_in(results.all(), [&](const auto& entry) {
         const PairResult& tested = entry.second;
         const bool fails = tested.second.failed > 0 && tested.passes() == 0;
-        return fails && results.passes(tested.pair.a) > 0 && results.passes(tested.pair.b) > 0;
+        if (!fails || results.passes(tested.pair.a) == 0 || results.passes(tested.pair.b) == 0) return false;
+        // A RoCE suspect also tries other rails, which need not be routed to its own.
+        const PortInfo& a = port_of(infos, tested.pair.a);
+        const bool are_alike = a.name == port_of(infos, tested.pair.b).name;
+        return !a.address.roce || are_alike || should_meet(infos, tested.pair.a, tested.pair.b);
     });
 }
 
@@ -215,14 +234,12 @@ Convictions convict(const NodeInfos& infos, const PairResults& results) {
         Poll& poll = conviction.poll;
         const bool is_in_doubt = poll.inconclusive || results.borrowed.without_neighbours.count(suspect.member) > 0;
         // The other proofs have shown that the leaf works.
-        poll.inconclusive = is_by_isolation && (is_in_doubt || (!poll.shared && has_broken_path(results)));
-        if (passes_only_small(results, suspect) == nullptr) continue;
-        conviction.finding.action = mtu_action;
+        poll.inconclusive = is_by_isolation && (is_in_doubt || (!poll.shared && has_broken_path(infos, results)));
+        if (passes_only_small(results, suspect) != nullptr) conviction.finding.action = mtu_action;
+        if (!has_passed_small(results, suspect)) continue;
         // The setting of a whole switch is no fault of its nodes, however long it lasts.
-        const auto has_it_too = [&](PortRef other) {
-            return other.member != suspect.member && passes_only_small(results, other) != nullptr;
-        };
-        const bool may_be_the_switch = is_by_isolation && any_in(results.suspects(), has_it_too);
+        const bool may_be_the_switch =
+            is_by_isolation && (!conviction.complete || may_share_its_mtu(results, partners, suspect));
         if (poll.shared || poll.inconclusive || may_be_the_switch) convictions.erase(suspect);
     }
     return convictions;

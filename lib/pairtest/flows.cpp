@@ -1,6 +1,16 @@
 #include "flows.hpp"
 
 namespace ibcheck::pairtest {
+namespace {
+
+// 0 if there is no smaller size. 1024 fits into Ethernet's usual 1500 bytes.
+unsigned small_mtu_of(const NodeInfos& infos, const Pair& pair) {
+    const unsigned full = std::min(port_of(infos, pair.a).address.mtu, port_of(infos, pair.b).address.mtu);
+    const unsigned small = full > 1024 ? 1024 : 256;
+    return small < full ? small : 0;
+}
+
+}  // namespace
 
 uint32_t draw_flow(const PortInfo& port, Rng& rng) {
     // The field has 20 bits, and the next few labels are for a bond's other legs.
@@ -31,16 +41,35 @@ Pairs compare_flows(const NodeInfos& infos, const PairResult& tested, unsigned o
         other.kind = TestKind::Burst;
         other.path.flow_label = draw_flow(a, rng);
     }
-    // 1024 fits into Ethernet's usual 1500 bytes.
-    const unsigned full = std::min(a.address.mtu, port_of(infos, tested.pair.b).address.mtu);
-    const unsigned small = full > 1024 ? 1024 : 256;
-    for (size_t i = 0; small < full && i < repeats + others; ++i) {
+    const unsigned small = small_mtu_of(infos, failed);
+    for (size_t i = 0; small != 0 && i < repeats + others; ++i) {
         Pair copy = pairs[i];
         copy.kind = TestKind::Burst;
         copy.path.mtu = small;
         pairs.push_back(copy);
     }
     return pairs;
+}
+
+Pairs small_flows(const NodeInfos& infos, Pair pair, Rng& rng) {
+    pair.kind = TestKind::Burst;
+    pair.path.mtu = small_mtu_of(infos, pair);
+    Pairs pairs(pair.path.mtu == 0 ? 0 : few_flows, pair);
+    for (Pair& one : pairs) one.path.flow_label = draw_flow(port_of(infos, pair.a), rng);
+    return pairs;
+}
+
+std::vector<unsigned> isolation_flows(const NodeInfos& infos, const Pairs& partners) {
+    constexpr size_t in_all = 192;
+    const auto is_in_subnet = [&](const Pair& pair) {
+        const Address& own = port_of(infos, pair.a).address;
+        return own.roce && own.subnet == port_of(infos, pair.b).address.subnet;
+    };
+    const size_t share = in_all / std::max<size_t>(count_where(partners, is_in_subnet), 1);
+    const unsigned each = std::clamp(static_cast<unsigned>(share), 1U, many_flows);
+    std::vector<unsigned> flows;
+    for (const Pair& pair : partners) flows.push_back(is_in_subnet(pair) ? each : 1);
+    return flows;
 }
 
 }  // namespace ibcheck::pairtest

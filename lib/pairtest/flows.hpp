@@ -20,4 +20,11 @@ Pairs with_flows(const NodeInfos& infos, const Pairs& pairs, Rng& rng);
 // then each of those flows with small packets.
 Pairs compare_flows(const NodeInfos& infos, const PairResult& tested, unsigned others, Rng& rng);
 
+// A few fresh flows of this pair with small packets.
+Pairs small_flows(const NodeInfos& infos, Pair pair, Rng& rng);
+
+// How many flows a suspect tries with each of its partners in the isolation proof. ARP takes one path for each peer in
+// the port's subnet, so a dead path can leave it only a few of those, and one flow to each could meet that path too.
+std::vector<unsigned> isolation_flows(const NodeInfos& infos, const Pairs& partners);
+
 }  // namespace ibcheck::pairtest

@@ -1,5 +1,6 @@
 #include "ibcheck/pairtest/isolation.hpp"
 
+#include "flows.hpp"
 #include "ibcheck/judge/proofs.hpp"
 
 namespace ibcheck::pairtest {
@@ -17,8 +18,10 @@ bool stays_isolated(Group& group, const std::string& port) {
     const PortRef suspect{0, static_cast<size_t>(found - own.begin())};
     Pairs pairs = judge::partners_on_fabric(group.infos(), suspect);
     for (Pair& pair : pairs) pair.kind = TestKind::Burst;
+    const std::vector<unsigned> flows = isolation_flows(group.infos(), pairs);
+    for (size_t i = 0; i < flows.size(); ++i) append(pairs, Pairs(flows[i] - 1, pairs[i]));
     const size_t partners = pairs.size();
-    for (size_t i = 1; i < std::min(partners, controls); ++i)
+    for (size_t i = 1; i < std::min(flows.size(), controls); ++i)
         pairs.push_back({.a = pairs[i - 1].b, .b = pairs[i].b, .pkey = pairs[i].pkey, .kind = TestKind::Burst});
     // As in round two: first until the retries run out, and then briefly, so that all results are of one moment.
     for (const bool is_brief : {false, true}) {

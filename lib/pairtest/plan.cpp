@@ -83,6 +83,17 @@ bool have_a_node_in_common(const Pool& a, const Pool& b) {
            a.ports.end();
 }
 
+// A RoCE port's place on its node shifts when an earlier one is down or left untested, and its name does not.
+bool are_like_rails(const NodeInfos& infos, PortRef a, PortRef b) {
+    const auto has_name_of = [&](PortRef own, PortRef other) {
+        return any_in(infos[own.member].ports,
+                      [&](const PortInfo& port) { return port.name == port_of(infos, other).name; });
+    };
+    const bool is_roce = port_of(infos, a).address.roce && port_of(infos, b).address.roce;
+    if (is_roce && (has_name_of(a, b) || has_name_of(b, a))) return port_of(infos, a).name == port_of(infos, b).name;
+    return like_rail(infos, a) == like_rail(infos, b);
+}
+
 // A port that is alone on its fabric joins a like rail, if nothing shows that it cannot reach it: one whose management
 // packets go unanswered does not know its subnet manager. So do all the ports of a RoCE subnet, since a routed rail has
 // a subnet for each leaf or port.
@@ -91,15 +102,17 @@ void join_like_rails(const NodeInfos& infos, Pools& pools) {
         if (lone.ports.empty() || (lone.ports.size() > 1 && !port_of(infos, lone.ports.front()).address.roce)) continue;
         const PortRef ref = lone.ports.front();
         const auto fits = [&](PortRef other) {
-            return other.member != ref.member && like_rail(infos, other) == like_rail(infos, ref) &&
+            return other.member != ref.member && are_like_rails(infos, other, ref) &&
                    port_of(infos, other).address.realm() == port_of(infos, ref).address.realm() &&
                    (port_of(infos, ref).may_cross || port_of(infos, other).may_cross);
         };
         Pool* largest = nullptr;
         for (Pool& pool : pools) {
             if (pool.pkey != lone.pkey || (largest != nullptr && pool.ports.size() <= largest->ports.size())) continue;
-            if (any_in(pool.ports, fits) && (lone.ports.size() == 1 || !have_a_node_in_common(lone, pool)))
-                largest = &pool;
+            // With a subnet for each port there are a thousand pools, so two ports speak for each.
+            const bool is_sampled = port_of(infos, ref).address.roce && pool.ports.size() > 2;
+            const bool is_like = is_sampled ? fits(pool.ports[0]) || fits(pool.ports[1]) : any_in(pool.ports, fits);
+            if (is_like && (lone.ports.size() == 1 || !have_a_node_in_common(lone, pool))) largest = &pool;
         }
         if (largest != nullptr) append(largest->ports, std::exchange(lone.ports, {}));
     }

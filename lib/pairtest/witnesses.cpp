@@ -19,8 +19,16 @@ constexpr Seconds recheck_time{1}, least_recheck_time{0.6};
 // The least time in which nodes can be called, and more suspects than one fault of one node gives.
 constexpr Seconds least_borrow_time{0.3};
 constexpr size_t max_isolating = 8;
+// On RoCE, a round first waits this long for an address that is not resolved, and its limit does not count that.
+constexpr Seconds resolve_time{2}, brief_resolve_time{1};
 // The RoCE pairs whose share of failing flows is measured well.
 constexpr size_t max_measured = 8;
+
+// No other RoCE port leads to a second round.
+bool has_proven_roce(const Group& group) {
+    const auto is_one = [](const PortInfo& port) { return port.address.roce && port.use == Use::Proven; };
+    return any_in(group.infos(), [&](const NodeInfo& info) { return any_in(info.ports, is_one); });
+}
 
 class Planner {
   public:
@@ -69,6 +77,8 @@ class Planner {
         if (!port_info(suspect).address.roce) return;
         // A few flows can all have met a dead path, or the dead leg of a bond.
         append(near, far);
+        for (const PortRef other : near)
+            append(pairs, small_flows(group_.infos(), {.a = suspect, .b = other, .pkey = pkey}, rng_));
         for (const PairResult* tested : results_.pairs_of(suspect)) near.push_back(tested->other(suspect));
         for (const PortRef other : near) add(suspect, other, pkey, repeats + many_flows, TestKind::Burst);
     }
@@ -85,9 +95,10 @@ class Planner {
             for (const Pair& pair : {partners.front(), working.empty() ? partners.back() : working.back()})
                 add_every_port(suspect, pair.b.member, pair.pkey);
         }
+        const std::vector<unsigned> flows = isolation_flows(group_.infos(), partners);
         for (size_t i = 0; i < partners.size(); ++i) {
             const Pair& own = partners[i];
-            if (meets_all) add(suspect, own.b, own.pkey, 1, TestKind::Burst);
+            if (meets_all) add(suspect, own.b, own.pkey, flows[i], TestKind::Burst);
             if (!results_.pairs_of(own.b).empty() || !controlled_.insert(own.b).second) continue;
             const Pair& next = partners[(i + 1) % partners.size()];
             const Pair& far =
@@ -107,7 +118,9 @@ class Planner {
         for (PortRef ref{member, 0}; ref.port < group_.infos()[member].ports.size(); ++ref.port) {
             const PortInfo& other = port_info(ref);
             const bool in_partition = any_in(other.address.pkeys, [&](unsigned one) { return one == pkey; });
-            if (other.fabric == port_info(suspect).fabric && in_partition) add(suspect, ref, pkey, 1, TestKind::Burst);
+            const bool may_be_routed = other.address.roce && port_info(suspect).address.roce && other.may_cross;
+            if ((other.fabric == port_info(suspect).fabric || may_be_routed) && in_partition)
+                add(suspect, ref, pkey, 1, TestKind::Burst);
         }
     }
 
@@ -186,7 +199,12 @@ void recheck(Group& group, PairResults& results, const Pairs& planned) {
         // With next to no time, a pair that has recovered would stall too. Without a last word, nobody is convicted.
         if (group.left() < least_recheck_time / 2) return results.steady.clear();
         before = failing();
-        results.add(pairs, group.exchange(pairs, recheck_time), &PairResult::last);
+        const Round round = group.exchange(pairs, recheck_time);
+        // The same holds if the wait for an address has taken that time.
+        const auto has_passed = [](const ExchangeResult& result) { return result.status == ExchangeStatus::Passed; };
+        if (has_proven_roce(group) && group.left() <= Seconds(0) && !any_in(round.results, has_passed))
+            return results.steady.clear();
+        results.add(pairs, round, &PairResult::last);
     }
 }
 
@@ -237,7 +255,8 @@ Findings judge_results(const Group& group, const PairResults& results, const jud
 }
 
 Seconds round_one_limit(const Group& group) {
-    return std::max(group.left() - ping_time - longest_failure - least_recheck_time, shortest_round_one);
+    const Seconds waits = has_proven_roce(group) ? 2 * resolve_time + brief_resolve_time : ping_time;
+    return std::max(group.left() - waits - longest_failure - least_recheck_time, shortest_round_one);
 }
 
 void run_round_two(Group& group, PairResults& results, Seconds failed_at, Rng& rng) {
@@ -245,11 +264,15 @@ void run_round_two(Group& group, PairResults& results, Seconds failed_at, Rng& r
     read_addresses(group, results);
     if (group.left() > ping_time + shortest_round_one) ping_leaves(group, results, rng);
     const std::vector<PortRef> examined = call_outsiders(group, results);
-    const Seconds latest = group.now() + group.left() - longest_failure - recheck_time;
+    const bool is_roce = has_proven_roce(group);
+    const Seconds waits = is_roce ? resolve_time + brief_resolve_time : Seconds(0);
+    const Seconds latest = group.now() + group.left() - waits - longest_failure - recheck_time;
     if (!group.wait_until(std::max(group.now(), std::min(failed_at + settle_time, latest)))) return;
     const Pairs pairs = plan_round_two(group, results, examined, rng);
     if (pairs.empty()) return;
     results.add(pairs, group.exchange(pairs, group.left() - least_recheck_time), &PairResult::second);
+    // Round two has begun early, so the recheck is what gives a re-route its time.
+    if (is_roce && group.now() < failed_at + settle_time) group.wait_until(failed_at + settle_time);
     if (group.left() > Seconds(0)) results.steady = read_addresses(group, results).steady;
     recheck(group, results, pairs);
 }

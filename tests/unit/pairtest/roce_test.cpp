@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "fakes/scripted_group.hpp"
+#include "ibcheck/pairtest/isolation.hpp"
 
 namespace ibcheck::pairtest {
 namespace {
@@ -24,11 +25,17 @@ struct Routed : Scripted {
         }
     }
 
+    Borrowed borrow(const std::vector<PortRef>&, Seconds) override {
+        append(members, std::exchange(lent, {}));
+        return borrowed;
+    }
     bool crosses(const Pair& pair) const { return port_of(members, pair.a).fabric != port_of(members, pair.b).fabric; }
     Findings findings(uint32_t seed = 1) {
         clock = Seconds(0);
         return test_pairs(*this, Level::Pairs, seed).findings;
     }
+
+    NodeInfos lent;
 };
 
 TEST(RoutedRoce, EachPortMeetsItsOwnLeafAndAnotherOnNewPaths) {
@@ -61,9 +68,9 @@ TEST(RoutedRoce, ADeadPathIsTheFabricsWithOrWithoutLabels) {
     for (const auto& [paths, keeps_labels] :
          {std::pair(2U, false), {4U, false}, {4U, true}, {16U, true}, {32U, true}}) {
         Routed group("aabbc");
-        std::mt19937 draw(paths);
+        unsigned queue_pairs = 0;
         group.fails([&, paths = paths, keeps_labels = keeps_labels](const Pair& pair) {
-            return group.crosses(pair) && (keeps_labels ? pair.path.flow_label : draw()) % paths == 0;
+            return group.crosses(pair) && (keeps_labels ? pair.path.flow_label : ++queue_pairs) % paths == 0;
         });
         size_t found = 0;
         for (uint32_t seed = 1; seed <= 60; ++seed) {
@@ -137,6 +144,92 @@ TEST(RoutedRoce, APortThatIsAloneOnItsSwitchMayOnlyShareThatSwitchsFate) {
         group.fails([](const Pair& pair) { return Scripted::has(pair, 0); });
         EXPECT_EQ(test_pairs(group, Level::Pairs, 1).convictions.at({0, 0}).poll.inconclusive, inconclusive);
     }
+}
+
+TEST(RoutedRoce, ASmallMtuIsNotConvictedWhileItMayBeThatOfAnUnknownLeaf) {
+    const auto convicts = [](const std::set<size_t>& small, bool everyone) {
+        Routed group("aaaaaa");
+        group.borrowed.everyone = everyone;
+        group.lent = {group.members.back()};
+        group.members.pop_back();
+        group.fails([&](const Pair& pair) {
+            return small.count(pair.a.member) + small.count(pair.b.member) > 0 && pair.path.mtu == 0;
+        });
+        return test_pairs(group, Level::Pairs, 1).convictions.count({0, 0}) > 0;
+    };
+    EXPECT_TRUE(convicts({0}, true));
+    EXPECT_FALSE(convicts({0, 5}, true)) << "a borrowed node has it too";
+    EXPECT_FALSE(convicts({0}, false)) << "the others on its leaf may not have been asked";
+}
+
+TEST(RoutedRoce, APortThatKeepsAFewFlowsToOnePeerInItsSubnetIsNotIsolated) {
+    for (uint32_t seed = 1; seed <= 10; ++seed) {
+        Routed group("aaaaaaaaaaaa");
+        size_t flows = 0;
+        group.fails(
+            [&](const Pair& pair) { return Scripted::has(pair, 0) && (!Scripted::has(pair, 11) || ++flows % 8 != 0); });
+        EXPECT_TRUE(test_pairs(group, Level::Pairs, seed).convictions.empty()) << seed;
+        flows = 0;
+        EXPECT_FALSE(stays_isolated(group, "n0"));
+    }
+}
+
+// Each port has a subnet of its own, and only ports on one rail reach each other. A letter is a port's rail, and its
+// place in the word is its name. '-' is a port that is down.
+struct Planes : Routed {
+    explicit Planes(const std::vector<std::string>& nodes) : Routed(std::string(nodes.size(), 'a')) {
+        for (size_t member = 0; member < nodes.size(); ++member) {
+            PortInfo port = std::exchange(members[member].ports, {})[0];
+            port.reached = {"point-to-point"};
+            for (size_t slot = 0; slot < nodes[member].size(); ++slot) {
+                port.name = port.adapter = std::to_string(slot);
+                port.board = nodes[member][slot];
+                port.fabric = port.address.subnet = "10.0." + std::to_string(member * 8 + slot) + ".0/31";
+                if (port.board != "-") members[member].ports.push_back(port);
+            }
+        }
+        fails([this](const Pair& pair) { return port_of(members, pair.a).board != port_of(members, pair.b).board; });
+    }
+};
+
+TEST(RoutedRoce, RailsAreMatchedByNameOnANodeThatLacksOne) {
+    EXPECT_EQ(Planes({"xyz", "xyz", "-yz", "xyz"}).verdict(), "");
+}
+
+TEST(RoutedRoce, APortWhoseNameIsAnotherRailsElsewhereStopsNoJob) {
+    for (const auto& nodes : {std::vector<std::string>{"xy", "-xy"}, {"xy", "fxy", "fxy", "fxy"}})
+        EXPECT_NE(verdict_of(Planes(nodes).findings()), Verdict::Fault) << nodes.size();
+}
+
+// A round waits for addresses before its limit begins to count, and a dead path then takes 4.3 s to fail.
+struct Unresolved : Routed {
+    explicit Unresolved(Seconds start) : Routed("aabb") {
+        clock = start;
+        limit = Seconds(1.9);
+        fails([](const Pair& pair) { return has(pair, 0); });
+    }
+
+    bool wait_until(Seconds time) override { return (clock = std::max(clock, time)) < Seconds(10.4); }
+    Round exchange(const Pairs& pairs, Seconds run_limit) override {
+        Round round = Routed::exchange(pairs, run_limit);
+        clock += Seconds(pairs[0].is_brief ? 1 : 2);
+        clock += std::clamp(std::min(run_limit, left()), Seconds(0), Seconds(4.3));
+        return round;
+    }
+};
+
+TEST(RoutedRoce, WaitingForAddressesLeavesTimeForTheRecheck) {
+    EXPECT_EQ(Unresolved(Seconds(0.3)).verdict(), "fault pair.unreachable n0");
+}
+
+TEST(RoutedRoce, AFailureWithNoTimeForItsRecheckOnlyWarns) {
+    EXPECT_THAT(Unresolved(Seconds(3)).verdict(), ContainsRegex("^(warn path.broken n0(, )?)+$"));
+
+    Unresolved group(Seconds(3));
+    group.fails([&](const Pair& pair) { return group.crosses(pair) && pair.path.flow_label % 4 != 0; });
+    const std::string verdict = group.verdict();
+    EXPECT_THAT(verdict, HasSubstr("warn path.broken"));
+    EXPECT_THAT(verdict, testing::Not(HasSubstr("pair.flaky")));
 }
 
 }  // namespace
