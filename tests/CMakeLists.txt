@@ -38,7 +38,8 @@ target_link_libraries(simulate PRIVATE ibcheck_pairtest)
 add_test(NAME quick.simulation COMMAND simulate 10000)
 # A leaf is cut off, and the route to its only other port is dropped too.
 add_test(NAME quick.simulation.two-on-a-leaf COMMAND simulate 1 990220)
-set_tests_properties(quick.simulation quick.simulation.two-on-a-leaf PROPERTIES LABELS quick)
+add_test(NAME quick.simulation.roce COMMAND simulate --roce 2000)
+set_tests_properties(quick.simulation quick.simulation.two-on-a-leaf quick.simulation.roce PROPERTIES LABELS quick)
 
 file(GLOB life_sources CONFIGURE_DEPENDS life/*.cpp)
 add_executable(simulate_life ${life_sources})

@@ -18,32 +18,13 @@ bool Model::cable_carries(const ModelPort& own, Seconds time) {
     return own.ailment != Ailment::Dead && own.ailment != Ailment::OneWay;
 }
 
-// Routes go by destination LID, as a subnet manager lays them. Adaptive routing takes any spine, each time anew.
-bool Model::routes(int from_leaf, int to_leaf, unsigned lid, Seconds time, bool adaptive) {
-    if (from_leaf % 2 != to_leaf % 2 || hung_.count(from_leaf) + hung_.count(to_leaf) > 0) return false;
-    const unsigned spine = adaptive ? static_cast<unsigned>(below(spines_)) : lid % spines_;
-    const bool rerouting = any_in(reroutes_, [&](const Reroute& reroute) {
-        const bool crosses = from_leaf != to_leaf && (reroute.spine < 0 || reroute.spine == static_cast<int>(spine));
-        return reroute.span.covers(time) && (reroute.everywhere || crosses);
-    });
-    if (rerouting || from_leaf == to_leaf) return !rerouting;
-    return isolated_.count(from_leaf) + isolated_.count(to_leaf) + dead_links_.count({from_leaf, spine}) +
-               dead_links_.count({to_leaf, spine}) ==
-           0;
-}
-
-bool Model::delivers(const ModelPort& from, const ModelPort& to, Seconds time) {
-    const bool stale = to.moves_at && time >= *to.moves_at && to.address_read_at < *to.moves_at;
-    return !stale && !to.unrouted.covers(time) && !(from.limited && to.limited) &&
-           routes(from.leaf, to.leaf, to.lid, time, adaptive_);
-}
-
 // When one end's own requests are acknowledged, if they ever are.
-std::optional<Seconds> Model::first_success(const ModelPort& own, const ModelPort& peer, Seconds start) {
+std::optional<Seconds> Model::first_success(const ModelPort& own, const ModelPort& peer, const ibcheck::Path& path,
+                                            Seconds start) {
     for (int attempt = 0; attempt < 4; ++attempt) {
         const Seconds time = start + own.failure_time * attempt / 4;
-        if (cable_carries(own, time) && cable_carries(peer, time) && delivers(own, peer, time) &&
-            delivers(peer, own, time))
+        if (cable_carries(own, time) && cable_carries(peer, time) && delivers(own, peer, path, time) &&
+            delivers(peer, own, path, time))
             return time;
     }
     return std::nullopt;
@@ -63,15 +44,19 @@ std::vector<Seconds> Model::begin_step(Seconds limit) {
     return starts;
 }
 
+Seconds Model::step_limit(Seconds wanted) const {
+    return std::clamp(std::min(wanted, left()), Seconds(0), Seconds(follows_up_ ? 9.3 : 4.65));
+}
+
 ibcheck::Round Model::exchange(const ibcheck::Pairs& pairs, Seconds limit) {
-    limit = std::clamp(std::min(limit, left()), Seconds(0), Seconds(follows_up_ ? 9.3 : 4.65));
+    limit = step_limit(limit);
     const std::vector<Seconds> starts = begin_step(limit);
     ibcheck::Round round{.began = now_};
     std::vector<Seconds> done = starts;
     for (const ibcheck::Pair& pair : pairs) {
         const std::array refs{pair.a, pair.b};
-        const std::array passed_at{first_success(port(pair.a), port(pair.b), starts[pair.a.member]),
-                                   first_success(port(pair.b), port(pair.a), starts[pair.b.member])};
+        const std::array passed_at{first_success(port(pair.a), port(pair.b), pair.path, starts[pair.a.member]),
+                                   first_success(port(pair.b), port(pair.a), pair.path, starts[pair.b.member])};
         const bool corrupts = any_in(refs, [&](PortRef ref) { return port(ref).ailment == Ailment::Corrupting; });
         std::array<ExchangeStatus, 2> ends{};
         for (size_t i = 0; i < 2; ++i) {
@@ -110,7 +95,9 @@ bool Model::wait_until(Seconds time) {
 
 PortRef Model::find(const std::string& node, const std::string& name) const {
     const auto member = std::find_if(infos_.begin(), infos_.end(), [&](const auto& one) { return one.node == node; });
-    return {static_cast<size_t>(member - infos_.begin()), std::stoul(name)};
+    const auto& ports = member->ports;
+    const auto port = std::find_if(ports.begin(), ports.end(), [&](const auto& one) { return one.name == name; });
+    return {static_cast<size_t>(member - infos_.begin()), static_cast<size_t>(port - ports.begin())};
 }
 
 bool Model::broken_since(Seconds time, size_t members) const {
@@ -120,9 +107,7 @@ bool Model::broken_since(Seconds time, size_t members) const {
                    [&](const ModelPort& one) { return one.ailment != Ailment::None || lasts(one.unrouted); }))
             return true;
     }
-    // A job on two fabrics that nothing tells apart has nodes that cannot talk.
-    if (site_.two_fabrics && knowledge == Knowledge::Unknown) return true;
-    return !dead_links_.empty() || !isolated_.empty() || !hung_.empty() ||
+    return is_miswired_ || !dead_links_.empty() || !isolated_.empty() || !hung_.empty() ||
            any_in(reroutes_, [&](const Reroute& reroute) { return lasts(reroute.span); });
 }
 
@@ -131,11 +116,12 @@ std::vector<PortRef> Model::testable_dead_ports(size_t members) const {
     for (size_t member = 0; member < members; ++member) {
         for (size_t index = 0; index < ports_[member].size(); ++index) {
             const ModelPort& own = ports_[member][index];
-            if (!present(member) || own.limited || (own.ailment != Ailment::Dead && own.ailment != Ailment::OneWay))
+            if (!present(member) || !own.is_for_jobs() ||
+                (own.ailment != Ailment::Dead && own.ailment != Ailment::OneWay))
                 continue;
             bool partner = false;
             for (size_t other = 0; other < members; ++other) {
-                const auto fits = [&](const ModelPort& one) { return one.fabric == own.fabric && !one.limited; };
+                const auto fits = [&](const ModelPort& one) { return one.fabric == own.fabric && one.is_for_jobs(); };
                 partner = partner || (other != member && present(other) &&
                                       std::any_of(ports_[other].begin(), ports_[other].end(), fits));
             }

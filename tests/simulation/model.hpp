@@ -1,12 +1,10 @@
-// A fabric with faults, under one group of one job and its follow-up, in simulated time. Management packets go through
-// the product's own code, to a modelled agent.
+// A fabric with faults, under one group of one job and its follow-up, in simulated time.
 #pragma once
 
 #include <map>
 #include <random>
 #include <set>
 
-#include "ibcheck/observe/mad/agent.hpp"
 #include "ibcheck/pairtest/rounds.hpp"
 
 namespace simulation {
@@ -14,7 +12,8 @@ namespace simulation {
 using ibcheck::PortRef;
 using ibcheck::Seconds;
 
-enum class Ailment { None, Dead, OneWay, Lossy, Bursty, Corrupting };
+// The last two are only for RoCE.
+enum class Ailment { None, Dead, OneWay, Lossy, Bursty, Corrupting, DeadLeg, SmallMtu };
 
 // What the nodes know of their switches.
 enum class Knowledge { Measured, Declared, Mixed, Unknown };
@@ -27,7 +26,7 @@ struct Span {
 
 struct ModelPort {
     int fabric = 0, leaf = 0;
-    unsigned lid = 0;
+    unsigned lid = 0;  // on RoCE, its address
     bool limited = false;
     Seconds failure_time{2};  // for its four tries
     Ailment ailment = Ailment::None;
@@ -38,6 +37,14 @@ struct ModelPort {
     Seconds address_read_at{0};
     Span unrouted;              // no switch, not even its own, has a route to it
     bool pings_barred = false;  // by a P_Key that has changed since its switch last answered
+
+    // On RoCE.
+    int subnet = 0;
+    unsigned legs = 1;
+    bool honours_labels = true, lacks_route = false;
+    bool is_proven = true;
+
+    bool is_for_jobs() const { return is_proven && !limited; }
 };
 
 // Traffic between switches is lost for a while: through one spine, or with -1 through all. With `everywhere`, so is
@@ -50,14 +57,9 @@ struct Reroute {
 
 class Model : public ibcheck::pairtest::Group {
   public:
-    // Everything follows from the seed: the fabric, the job, and the faults.
-    explicit Model(uint32_t seed);
-
     const ibcheck::NodeInfos& infos() const override { return infos_; }
     bool present(size_t member) const override { return gone_.count(member) == 0; }
     ibcheck::Round exchange(const ibcheck::Pairs& pairs, Seconds limit) override;
-    ibcheck::pairtest::Addresses read_addresses() override;
-    std::vector<bool> ping(const std::vector<ibcheck::pairtest::Ping>& pings) override;
     ibcheck::Borrowed borrow(const std::vector<PortRef>& suspects, Seconds limit) override;
     Seconds left() const override { return end_ - now_; }
     Seconds now() const override { return now_; }
@@ -78,53 +80,60 @@ class Model : public ibcheck::pairtest::Group {
     size_t node_of(size_t member) const { return numbers_[member]; }
     // The cluster's nodes that are no members, the nearest first.
     std::vector<size_t> outsiders(size_t node, size_t most) const;
-    void mark_on_fabric(PortRef ref) { infos_[ref.member].ports[ref.port].proven = true; }
+    // What the nodes store after a check.
+    virtual void remember(const ibcheck::pairtest::PairReport&) {}
     const std::vector<size_t>& unasked() const { return unasked_; }
 
+    // The slowest adapter sends again this long after its last try.
+    Seconds blind_time{1.2};
     size_t job_size = 0;
     bool scattered = false;
     Knowledge knowledge = Knowledge::Measured;
     // There is one dead port, and nothing else is wrong.
     bool plain = false;
+    bool is_alone_on_leaf = false;  // that port
     // Some member is starved, or leaves, or gets a new address.
     bool disturbed = false;
 
-  private:
-    class Agent;
+  protected:
+    // Everything follows from the seed: the fabric, the job, and the faults.
+    explicit Model(uint32_t seed) : seed_(seed), rng_(seed) {}
 
     size_t below(size_t bound) { return std::uniform_int_distribution<size_t>(0, bound - 1)(rng_); }
     double between(double low, double high) { return std::uniform_real_distribution<double>(low, high)(rng_); }
     bool chance(double share) { return between(0, 1) < share; }
     ModelPort& any_port(size_t member) { return ports_[member][below(ports_[member].size())]; }
     std::vector<size_t> place_job();
-    void draw_site();
+    Span any_span();
+    std::minstd_rand generator_of(size_t number) const;
     struct Node {
         std::vector<ModelPort> ports;
         ibcheck::NodeInfo info;
         bool answers = true, starved = false;
     };
     // The same whenever it is asked for.
-    Node make_node(size_t number) const;
-    void tell_switch(ibcheck::PortInfo& info, const ModelPort& port, bool measures, int declared) const;
+    virtual Node make_node(size_t number) const = 0;
     void add_member(size_t number, Node node);
     // False if it was too late.
     bool call(size_t number, Seconds limit);
     void place_anew();
     void add_faults();
-    void add_outages();
-    void add_refusals();
+    void add_reroutes();
 
     bool cable_carries(const ModelPort& own, Seconds time);
-    bool routes(int from_leaf, int to_leaf, unsigned lid, Seconds time, bool adaptive);
-    bool delivers(const ModelPort& from, const ModelPort& to, Seconds time);
-    std::optional<Seconds> first_success(const ModelPort& own, const ModelPort& peer, Seconds start);
+    // One packet, by all that lies between the two cables.
+    virtual bool delivers(const ModelPort& from, const ModelPort& to, const ibcheck::Path& path, Seconds time) = 0;
+    virtual bool has_path(const ModelPort& own, const ModelPort& other, Seconds time) = 0;
+    std::optional<Seconds> first_success(const ModelPort& own, const ModelPort& peer, const ibcheck::Path& path,
+                                         Seconds start);
+    Seconds step_limit(Seconds wanted) const;
     std::vector<Seconds> begin_step(Seconds limit);
 
     const uint32_t seed_;
     std::mt19937 rng_;
     struct Site {
         size_t nodes = 0, rails = 1, per_leaf = 0;
-        bool rail_optimised = false, two_fabrics = false, mixed = false, partitions = false;
+        bool rail_optimised = false, mixed = false;
         bool dealt = false;  // neighbours by name are on different leaves
         bool mistakes = false, also_declared = false;
         double absent = 0, ailing = 0, unproven = 0;  // shares of the nodes
@@ -136,14 +145,11 @@ class Model : public ibcheck::pairtest::Group {
     ibcheck::NodeInfos infos_;
     std::vector<std::vector<ModelPort>> ports_;
     unsigned spines_ = 1;
-    bool adaptive_ = false;
+    bool is_miswired_ = false;                       // or set up wrongly
     std::set<std::pair<int, unsigned>> dead_links_;  // leaf and spine
     std::set<int> isolated_, hung_;
     std::vector<Reroute> reroutes_;
     std::map<std::pair<unsigned, long>, bool> bursts_;  // by LID and number, drawn when first met
-    // By leaf: the share of management packets that it drops, and those whose LID is no longer the remembered one.
-    std::map<int, double> drops_;
-    std::set<int> renumbered_;
     std::map<size_t, int> dies_in_step_;
     std::map<size_t, Seconds> starved_;  // the longest that it may be late for a step
     std::set<size_t> gone_;

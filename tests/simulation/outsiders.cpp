@@ -1,4 +1,6 @@
 // The nodes of the cluster that are not in the job: borrowed, called by a follow-up, or only within a port's reach.
+#include <utility>
+
 #include "ibcheck/judge/switches.hpp"
 #include "ibcheck/pairtest/isolation.hpp"
 #include "model.hpp"
@@ -104,9 +106,7 @@ bool Model::could_reach_another(PortRef ref, Seconds time) {
         if (member < numbers_.size()) node = {.ports = ports_[member], .answers = present(member)};
         for (const ModelPort& other : node.ports) {
             if (member == ref.member || !node.answers || other.ailment != Ailment::None || other.limited) continue;
-            if (routes(own.leaf, other.leaf, other.lid, time, false) &&
-                routes(other.leaf, own.leaf, own.lid, time, false))
-                return true;
+            if (has_path(own, other, time)) return true;
         }
     }
     return false;

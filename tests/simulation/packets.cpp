@@ -1,6 +1,7 @@
-// The model's management packets and addresses.
+// InfiniBand's management packets and addresses.
+#include "ibcheck/observe/mad/agent.hpp"
 #include "ibcheck/observe/mad/ping.hpp"
-#include "model.hpp"
+#include "infiniband.hpp"
 
 namespace simulation {
 
@@ -8,9 +9,9 @@ using ibcheck::mad::Query;
 using ibcheck::mad::Reply;
 
 // One port's view of the switches, on a clock of its own. A leaf's LID and GUID are 30,000 more than its number.
-class Model::Agent : public ibcheck::mad::Agent {
+class Infiniband::Agent : public ibcheck::mad::Agent {
   public:
-    Agent(Model& model, const ModelPort& own, Seconds start) : time(start), model_(model), own_(own) {}
+    Agent(Infiniband& model, const ModelPort& own, Seconds start) : time(start), model_(model), own_(own) {}
 
     Reply get(const Query& query) override {
         const bool routed = query.route == Query::Route::Performance || query.route == Query::Route::Lid;
@@ -45,11 +46,11 @@ class Model::Agent : public ibcheck::mad::Agent {
                model_.routes(leaf, own_.leaf, own_.lid, time, false);
     }
 
-    Model& model_;
+    Infiniband& model_;
     const ModelPort& own_;
 };
 
-ibcheck::pairtest::Addresses Model::read_addresses() {
+ibcheck::pairtest::Addresses Infiniband::read_addresses() {
     const std::vector<Seconds> starts = begin_step(std::min(Seconds(1.5), left()));
     ibcheck::pairtest::Addresses addresses;
     for (PortRef ref; ref.member < ports_.size(); ++ref.member) {
@@ -70,7 +71,7 @@ ibcheck::pairtest::Addresses Model::read_addresses() {
     return addresses;
 }
 
-std::vector<bool> Model::ping(const std::vector<ibcheck::pairtest::Ping>& pings) {
+std::vector<bool> Infiniband::ping(const std::vector<ibcheck::pairtest::Ping>& pings) {
     const std::vector<Seconds> starts = begin_step(std::min(Seconds(1.5), left()));
     const Seconds closing = now_ + std::min(Seconds(1.5), left());
     std::map<PortRef, Agent> agents;
