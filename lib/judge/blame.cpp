@@ -51,7 +51,7 @@ class Fabrics {
     }
     std::pair<bool, size_t> rail_of(const Pair& pair) const { return like_rail(infos_, pair.a); }
     std::set<std::string> networks_of(const Pair& pair) const {
-        return {port_of(infos_, pair.a).network(), port_of(infos_, pair.b).network()};
+        return {port_of(infos_, pair.a).address.network(), port_of(infos_, pair.b).address.network()};
     }
 
     const NodeInfos& infos_;
@@ -105,7 +105,7 @@ std::optional<Finding> judge_path(const NodeInfos& infos, const PairResults& res
     const bool had_trouble = tested.troubled() || (results.suspect(port) && tested.pair.kind != TestKind::Burst);
     const bool is_partly_dead = tested.troubled() && has_dead_flows(infos, tested);
     const bool is_left_at_that =
-        tested.first.failed > 0 && tested.passes() == 0 && !could_matter(infos, results, fabrics, tested.pair);
+        tested.troubled() && tested.passes() == 0 && !could_matter(infos, results, fabrics, tested.pair);
     if (!tested.unrouted && !is_partly_dead && !is_left_at_that && !(tested.keeps_failing() && had_trouble))
         return std::nullopt;
     const std::string what =

@@ -44,7 +44,7 @@ std::string share_that_fails(const PairResult& tested) {
 }
 
 std::string cause_of(const NodeInfos& infos, const PairResult& tested) {
-    if (!tested.passes_only_small()) return tested.detail;
+    if (!tested.passes_only_small()) return tested.detail.empty() ? "no completion" : tested.detail;
     const unsigned mtu = std::min(port_of(infos, tested.pair.a).address.mtu, port_of(infos, tested.pair.b).address.mtu);
     return fmt::format("packets of {} bytes are lost, and those of {} bytes pass", mtu, tested.small_mtu);
 }

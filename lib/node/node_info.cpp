@@ -94,14 +94,7 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
     std::stable_sort(ports.begin(), ports.end(),
                      [](const Port& a, const Port& b) { return a.adapter.pci < b.adapter.pci; });
     std::map<std::string, unsigned> rails;
-    const auto has_a_place = [&](const Port& port) {
-        const bool may_be_checked = port.adapter.role == Role::Data && !context.settings.only_named_ports;
-        return port.is_roce() && (port.checked || may_be_checked);
-    };
-    const auto places = static_cast<unsigned>(count_where(ports, has_a_place));
-    unsigned place = 0;
     for (const Port& port : ports) {
-        if (has_a_place(port)) ++place;
         if (port.checked && port.active() && port.use != Use::Unknown) ++info.active_ports;
         const auto endpoint = checked.endpoints.find(port.name());
         if (endpoint == checked.endpoints.end()) continue;
@@ -113,7 +106,6 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
         port_info.rate = port.rate;
         port_info.cable = Cable::of(port);
         port_info.setup = port.setup;
-        if (port.is_roce()) std::tie(port_info.place, port_info.places) = std::pair(place - 1, places);
         port_info.use = port.use;
         place_on_fabric(port_info, port, context.settings);
         const auto known = checked.state.known_ports.find(port.key());

@@ -33,8 +33,8 @@ void note_for_roce(const NodeInfos& infos, const PairResult& tested, PortRef por
     const PortInfo& other = port_of(infos, tested.other(port));
     if (!own.address.roce) return;
     if (own.use != Use::Proven && (tested.troubled() || tested.unrouted)) report.failed.insert(port);
-    const bool is_new = other.fabric != own.fabric && !contains(own.reached, other.network());
-    if (tested.passes() > 0 && is_new) report.reached[port].insert(other.network());
+    const bool is_new = other.fabric != own.fabric && !contains(own.reached, other.address.network());
+    if (tested.passes() > 0 && is_new) report.reached[port].insert(other.address.network());
 }
 
 // One pair, however many failed, so that only two nodes look into a failure. It is drawn, so that each has its turn.

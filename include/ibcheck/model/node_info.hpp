@@ -44,16 +44,6 @@ struct PortInfo {
     bool may_cross = false;
     // Its place among its node's ports on this fabric, and how many those are.
     unsigned rail = 0, rails = 1;
-    // On RoCE, the same among all of its node's Ethernet ports, whether they are up and offered or not.
-    unsigned place = 0, places = 0;
-
-    // What `reached` holds of it. Point-to-point subnets say nothing of the rail, and rails may not be routed to each
-    // other.
-    std::string network() const {
-        const std::string network = address.network();
-        return network == address.subnet ? network
-                                         : network + " " + std::to_string(place) + "/" + std::to_string(places);
-    }
 };
 
 template <class Visit>
@@ -78,15 +68,13 @@ void fields(Visit& visit, PortInfo& port_info) {
     visit.sparse("may_cross", port_info.may_cross);
     visit("rail", port_info.rail);
     visit("rails", port_info.rails);
-    visit.sparse("place", port_info.place);
-    visit.sparse("places", port_info.places);
 }
 
 // Whether the site's settings, the addresses or an earlier pass show that two ports are on one network.
 inline bool should_reach(const PortInfo& a, const PortInfo& b) {
     if (a.certain && b.certain && a.fabric == b.fabric) return true;
     const auto has_reached = [](const PortInfo& from, const PortInfo& to) {
-        return !from.reached.empty() && contains(from.reached, to.network());
+        return !from.reached.empty() && contains(from.reached, to.address.network());
     };
     return has_reached(a, b) || has_reached(b, a);
 }
@@ -129,7 +117,6 @@ inline const PortInfo& port_of(const NodeInfos& infos, PortRef ref) {
 // Whether it is a RoCE port, and its place among its node's ports of that kind.
 inline std::pair<bool, size_t> like_rail(const NodeInfos& infos, PortRef ref) {
     const bool roce = port_of(infos, ref).address.roce;
-    if (port_of(infos, ref).places > 0) return {roce, port_of(infos, ref).place};
     size_t place = 0;
     for (size_t i = 0; i < ref.port; ++i) place += infos[ref.member].ports[i].address.roce == roce ? 1 : 0;
     return {roce, place};

@@ -97,21 +97,6 @@ TEST(RocePorts, OneThatIsExpectedRestsForADayAndOneOfUnknownUseForGood) {
     EXPECT_FALSE(rests(Use::Expected, 25) || rests(Use::Proven, 0));
 }
 
-TEST(RocePorts, ARailKeepsItsPlaceWhileAnotherPortIsLeftOut) {
-    node::CheckResult checked =
-        FakeNode().card("front", FakeNode::roce("")).card("rail", FakeNode::roce("198.18.0.1")).inspect();
-    const auto endpoint = std::make_shared<verbs::Endpoint>();
-    endpoint->address = {.gid = "::ffff:198.18.0.1", .subnet = "198.18.0.0/31", .roce = true};
-    checked.endpoints["rail:1"].endpoint = endpoint;
-    node::Machine machine;
-    const NodeInfos infos{
-        node::node_info_of(node::CheckContext(machine, std::make_shared<node::Site>(), "n1", ""), checked)};
-    EXPECT_EQ(like_rail(infos, {0, 0}), std::pair(true, size_t{1}));
-    PortInfo other_rail = port_of(infos, {0, 0});
-    other_rail.place = 0;
-    EXPECT_NE(other_rail.network(), port_of(infos, {0, 0}).network());
-}
-
 TEST(TrafficWatch, CountsOnlyWhatIsSentWhileThePortIsNotOurs) {
     const Scratch scratch;
     const sysfs::Tree tree(scratch.path() + "/");
