@@ -8,7 +8,7 @@ from cluster import START_AGENT, STOP_AGENTS, Cluster
 CONFIG = "Ports=rxe[0-1] HealthInterval=0"
 REPAIR = f"""
 [[ -e /tmp/undo ]] && bash /tmp/undo; rm -rf /tmp/undo /var/lib/ibcheck
-mkdir -p /etc/ibcheck; echo '{CONFIG}' >/etc/ibcheck/ibcheck.conf; : >/var/log/slurmd.log
+umask 022; mkdir -p /etc/ibcheck; echo '{CONFIG}' >/etc/ibcheck/ibcheck.conf; : >/var/log/slurmd.log
 """
 FLAT_RAILS = (0, 1)
 
