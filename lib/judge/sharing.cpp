@@ -27,6 +27,11 @@ class Comparison {
         });
     }
 
+    bool has_like_port(const Signs& other) const {
+        return any_in(other.ports,
+                      [&](const PortSigns& port) { return port_.name.empty() || port.roce == port_.roce; });
+    }
+
     std::vector<PortSigns> leaf_mates(const Signs& other) const {
         return filtered(other.ports, [&](const PortSigns& port) {
             return (!port_.leaf.empty() && port.leaf == port_.leaf) ||
@@ -79,8 +84,8 @@ Poll count_answers(const Finding& fault, const Signs& own, const Neighbours& nei
         const bool is_known_to_show = comparison.on_rail(other, true);
         if (other.undecided && !is_known_to_show && !with_undecided) continue;
         const bool shows_on_rail = is_known_to_show || other.undecided;
-        // A node with no port says nothing of the fabric.
-        if (other.ports.empty() && !shows_on_rail) continue;
+        // A node with no port of this link layer says nothing of the fabric.
+        if (!comparison.has_like_port(other) && !shows_on_rail) continue;
         if (contains(neighbours.nearest, other.node)) rail.emplace_back(other.node, shows_on_rail);
         if (contains(neighbours.adjacent, other.node)) adjacent.emplace_back(other.node, shows_on_rail);
         if (contains(neighbours.sample, other.node)) sample.emplace_back(other.node, comparison.on_rail(other, false));

@@ -20,7 +20,7 @@ Signs signs_of(const CheckContext& context, const CheckResult& checked) {
     Signs signs{.node = context.node};
     const std::string by_topology = leaf_by_topology(context, checked);
     for (const Port& port : checked.ports()) {
-        if (!port.checked) continue;
+        if (!port.checked || port.use != Use::Proven) continue;
         const auto declared = context.settings.switches.find(port.name());
         const CounterHistory& history = checked.state.history;
         signs.ports.push_back(
@@ -28,11 +28,13 @@ Signs signs_of(const CheckContext& context, const CheckResult& checked) {
              .leaf = port.neighbour && port.neighbour->is_switch ? port.neighbour->leaf() : "",
              .declared_leaf = declared == context.settings.switches.end() ? by_topology : declared->second,
              .falls = judge::falls_since(history, port, Seconds(0)),
-             .fell_lately = judge::falls_since(history, port, history.sampled_at - judge::sharing_time) > 0});
+             .fell_lately = judge::falls_since(history, port, history.sampled_at - judge::sharing_time) > 0,
+             .roce = port.is_roce()});
     }
     for (const Finding& finding : checked.findings) {
         if (finding.drains()) signs.now.push_back(finding.key());
-        if (finding.code == code::check_timeout.name || checked.seen.starved) signs.undecided = true;
+        const bool may_hide_a_fault = finding.code == code::check_timeout.name && finding.ceiling == Severity::Fault;
+        if (may_hide_a_fault || checked.seen.starved) signs.undecided = true;
     }
     for (const auto& entry : checked.state.shown) {
         if (shown_within(checked.state, entry.first, judge::sharing_time, context.now()))

@@ -13,6 +13,7 @@ struct PortSigns {
     std::string leaf, declared_leaf;
     uint64_t falls = 0;  // of its link, as far back as the history of its counters goes
     bool fell_lately = false;
+    bool roce = false;
 };
 
 template <class Visit>
@@ -22,11 +23,12 @@ void fields(Visit& visit, PortSigns& port) {
     visit.sparse("declared_leaf", port.declared_leaf);
     visit.sparse("falls", port.falls);
     visit.sparse("fell_lately", port.fell_lately);
+    visit.sparse("roce", port.roce);
 }
 
 struct Signs {
     std::string node;
-    std::vector<PortSigns> ports;          // that count
+    std::vector<PortSigns> ports;          // that can have a fault
     std::vector<std::string> now, lately;  // its faults, by Finding::key()
     bool undecided = false;                // it is up, but it or its check took too long
 };

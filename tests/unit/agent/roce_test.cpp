@@ -1,9 +1,12 @@
 // RoCE with nothing configured, on several agents. n1 and n2 are on one leaf, and n3 and n4 on another.
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
 #include "fakes/fake_cluster.hpp"
 #include "fakes/fake_node.hpp"
+#include "ibcheck/repair/health.hpp"
 
 namespace ibcheck::agent {
 namespace {
@@ -34,6 +37,7 @@ class RoceAgents : public testing::Test {
         cluster.settle();
         return stopped;
     }
+    Record health(const std::string& node) { return *cluster.ask(node, rpc::Request::of(repair::HealthRequest())); }
     Record last(const std::string& node) { return cluster.records(node).back(); }
 
     FakeCluster cluster{4};
@@ -100,6 +104,29 @@ TEST_F(RoceAgents, ASwitchPortWithASmallMtuIsNamed) {
     job();
     EXPECT_EQ(cluster.drained(), "n3");
     EXPECT_THAT(last("n3").findings.at(0).observed, testing::HasSubstr("those of 1024 bytes pass"));
+}
+
+TEST_F(RoceAgents, NodesOnEthernetDoNotSpeakForAnInfiniBandSwitch) {
+    cluster.configure("Timeout=6");
+    for (const char* node : {"n1", "n2"}) {
+        cluster.set_port(node, "link_layer", "InfiniBand");
+        cluster.set_port(node, "lid", node + 1);
+    }
+    job("1000000");
+    for (const char* node : {"n1", "n2"}) cluster.set_port(node, "state", "1: DOWN");
+    health("n1");
+    EXPECT_EQ(cluster.drained(), "");
+}
+
+TEST_F(RoceAgents, PortsThatCanHaveNoFaultDoNotSpeakForTheirSwitch) {
+    cluster.configure("Timeout=6 LinkLayers=Ethernet");
+    const slurm::Environment on_two{{"SLURM_JOB_NODELIST", "n[1-2]"}};
+    cluster.hooks("prolog", on_two, "n[1-2]");
+    cluster.hooks("epilog", on_two, "n[1-2]");
+    cluster.settle();
+    everywhere("state", "1: DOWN");
+    EXPECT_EQ(health("n1").verdict, Verdict::Fault);
+    EXPECT_EQ(cluster.drained(), "");
 }
 
 }  // namespace
