@@ -28,6 +28,8 @@ bool note_pair_test(KnownPort& known, const PortInfo& port, const Carryover& car
         }
     }
     if (!contains(carryover.failed, port.name)) return changed;
+    // Its proof was for another subnet. One that has only lost its address is still expected back.
+    if (known.fabric != port.fabric && !port.address.subnet.empty()) known.fabric.clear();
     known.tests = {now + time_of_rest, known.tests.failures + 1};
     return true;
 }

@@ -124,6 +124,11 @@ NodeInfo node_info_of(const CheckContext& context, const CheckResult& checked) {
             return fault.finding().convicts() && fault.finding().port == port_info.name;
         };
         port_info.proven = port_info.proven || has_passed || any_in(checked.state.faults, convicts_it);
+        // It was proven on another network, and this one may carry no RoCE.
+        const bool has_moved =
+            !port_info.proven && known != checked.state.known_ports.end() && !known->second.fabric.empty();
+        if (port.is_roce() && has_moved && context.settings.set_of(port.name()) == nullptr)
+            port_info.use = std::min(port.use, Use::Expected);
         port_info.unsettled =
             info.facts.booting ||
             judge::has_new_lid(checked.state.known_ports, port, checked.seen.snapshot.uptime.value_or(Seconds(0)));

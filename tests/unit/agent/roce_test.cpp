@@ -129,5 +129,21 @@ TEST_F(RoceAgents, PortsThatCanHaveNoFaultDoNotSpeakForTheirSwitch) {
     EXPECT_EQ(cluster.drained(), "");
 }
 
+TEST_F(RoceAgents, APortMustBeProvenAgainOnAnotherNetwork) {
+    job("1000000");
+    for (size_t i = 0; i < cluster.names.size(); ++i) {
+        for (const auto& [file, text] : FakeNode::roce(fmt::format("198.19.0.{}", 4 * (i + 1))))
+            cluster.set_port(cluster.names[i], file, text);
+    }
+    everywhere("fault", "dead");
+    EXPECT_EQ(job(), "");
+    EXPECT_EQ(last("n1").verdict, Verdict::Warn);
+    everywhere("fault", "");
+    job();
+    cluster.set_port("n2", "fault", "dead");
+    job();
+    EXPECT_EQ(cluster.drained(), "n2");
+}
+
 }  // namespace
 }  // namespace ibcheck::agent
