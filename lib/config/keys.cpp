@@ -227,7 +227,8 @@ constexpr std::array<Key, 39> keys{{
      "The minimum number of active ports."},
     {"Rate", "Gb/s", nullptr, nullptr, rate,
      "The minimum rate of each port. Without it, a port's rate is compared with the best that it has had, with the "
-     "node's other ports of the same model, and with what both ends of its cable enable."},
+     "node's other ports of the same model, and with what both ends of its cable enable. A RoCE port that has never "
+     "had this rate only warns, unless `LinkLayers` or `Ports` names it."},
     {"Firmware", "[model:]version,...", "any", nullptr,
      [](Settings& s, Text v, Line) { return expected(s.firmware, v); },
      "The expected firmware. `28.39` matches any version that starts with those numbers. `MT4129:28.39.1002` applies "

@@ -65,6 +65,19 @@ std::optional<Finding> judge_legs(const Port& port) {
     return finding;
 }
 
+// `Rate` may have been written for InfiniBand, if only its traffic speaks for a RoCE port that was never that fast.
+std::optional<Finding> judge_speed(const Port& port, const std::vector<Port>& ports, const config::Settings& settings,
+                                   const KnownPort* known) {
+    if (port.is_bond()) return judge_legs(port);
+    const std::optional<double> gbps = settings.rate_of(port.name());
+    std::optional<Finding> finding = judge_rate(port, ports, gbps, known);
+    const bool is_by_traffic = known != nullptr && known->carried_traffic && settings.link_layers.empty() &&
+                               settings.set_of(port.name()) == nullptr;
+    if (finding && is_by_traffic && known->rate.value_or(Rate()).gbps < gbps.value_or(0))
+        finding->limit_to(Use::Expected);
+    return finding;
+}
+
 Findings judge_interfaces(const Snapshot& snapshot) {
     Findings findings;
     for (const auto& [name, state] : snapshot.interfaces) {
@@ -167,7 +180,7 @@ Findings judge_ports(const Snapshot& snapshot, const config::Settings& settings,
         add(judge_state(port, snapshot.ports, why_expected(port, settings, known)));
         // The ports of NVLink management are slower than the others on purpose.
         if (!port.active() || (port.adapter.role_unsure && settings.set_of(port.name()) == nullptr)) continue;
-        add(port.is_bond() ? judge_legs(port) : judge_rate(port, snapshot.ports, settings.rate_of(port.name()), known));
+        add(judge_speed(port, snapshot.ports, settings, known));
         append(findings, judge_pcie(port, snapshot.ports));
         if (settled && !settings.ipoib) add(judge_ipoib(port, known));
     }

@@ -44,6 +44,28 @@ TEST(RoceByDefault, AFrontEndPortDoesNotSilenceMinPorts) {
     EXPECT_EQ(node.findings("MinPorts=2"), "fault port.missing");
 }
 
+TEST(RoceByDefault, ARateThatMayBeMeantForInfiniBandOnlyWarns) {
+    const FakeNode node = FakeNode().card("a", FakeNode::roce("198.18.0.1", {{"rate", "25 Gb/sec (1X EDR)"}}));
+    Snapshot snapshot = node.inspect().seen.snapshot;
+    State state;
+    remember(state.known_ports, snapshot);
+    KnownPort& known = state.known_ports.begin()->second;
+    known.fabric = "f";
+    known.carried_traffic = true;
+    config::Settings settings;
+    settings.rate = 200;
+    const auto findings = [&] {
+        select_ports(snapshot.ports, settings, state);
+        return summary_of(judge_ports(snapshot, settings, state.known_ports));
+    };
+    EXPECT_EQ(findings(), "warn port.slow a:1");
+    settings.link_layers = {LinkLayer::Ethernet};
+    EXPECT_EQ(findings(), "fault port.slow a:1");
+    settings.link_layers.clear();
+    known.rate = parse_rate("200 Gb/sec (4X HDR)");
+    EXPECT_EQ(findings(), "fault port.slow a:1");
+}
+
 TEST(RocePorts, ASparePortThatIsSetDownIsNotMissed) {
     const FakeNode before = FakeNode().card("ib").card("a", FakeNode::roce("198.18.0.1"));
     EXPECT_EQ(before.later(1).port("a", set_down).findings("LinkLayers=InfiniBand,Ethernet", &before), "");
