@@ -131,7 +131,9 @@ Findings judge_missing(const Snapshot& snapshot, const config::Settings& setting
     const std::string of_which = unused == 0 ? "" : fmt::format(", {} of them RoCE that no job has used", unused);
     findings.push_back(
         code::port_missing(count_of(up, "active port") + of_which, fmt::format("at least {}", settings.min_ports)));
-    if (up >= settings.min_ports) findings.back().limit_to(Use::Expected);
+    // On a node with that many InfiniBand ports, those are what is meant.
+    const unsigned on_infiniband = ports_where([](const Port& port) { return port.checked && !port.is_roce(); });
+    if (up >= settings.min_ports && on_infiniband < settings.min_ports) findings.back().limit_to(Use::Expected);
     return findings;
 }
 

@@ -44,6 +44,11 @@ TEST(RoceByDefault, AFrontEndPortDoesNotSilenceMinPorts) {
     EXPECT_EQ(node.findings("MinPorts=2"), "fault port.missing");
 }
 
+TEST(RoceByDefault, AFrontEndPortDoesNotStandForAnInfiniBandPortThatNeverCameUp) {
+    const FakeNode node = FakeNode().card("a", FakeNode::roce("198.18.0.1")).card("ib", FakeNode::spare);
+    EXPECT_EQ(node.findings("MinPorts=1"), "fault port.missing");
+}
+
 TEST(RoceByDefault, ARateThatMayBeMeantForInfiniBandOnlyWarns) {
     const FakeNode node = FakeNode().card("a", FakeNode::roce("198.18.0.1", {{"rate", "25 Gb/sec (1X EDR)"}}));
     Snapshot snapshot = node.inspect().seen.snapshot;
