@@ -47,7 +47,7 @@ Findings judge_expected_versions(const Snapshot& snapshot, const config::Setting
             findings.push_back(
                 unexpected(code::stack_odd(port, "firmware " + adapter.firmware), firmware, "Firmware="));
         const std::vector<std::string> stacks = versions_for(adapter, settings.stack);
-        if (stack_judged || stacks.empty() ||
+        if (stack_judged || stacks.empty() || port.use == Use::Unknown ||
             any_in(stacks, [&](const std::string& one) { return begins(one, release) || begins(one, number); }))
             continue;
         findings.push_back(unexpected(code::stack_odd("stack " + release), stacks, "Stack="));

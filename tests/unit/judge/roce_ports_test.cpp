@@ -49,6 +49,12 @@ TEST(RoceByDefault, AFrontEndPortDoesNotStandForAnInfiniBandPortThatNeverCameUp)
     EXPECT_EQ(node.findings("MinPorts=1"), "fault port.missing");
 }
 
+TEST(RoceByDefault, TheSitesStackIsNotExpectedOfANodeThatUsesNone) {
+    const FakeNode node = FakeNode().card("a", FakeNode::roce("198.18.0.1"));
+    EXPECT_EQ(node.findings("Stack=5.8"), "");
+    EXPECT_EQ(node.findings("Stack=5.8 LinkLayers=Ethernet"), "warn stack.odd");
+}
+
 TEST(RoceByDefault, ARateThatMayBeMeantForInfiniBandOnlyWarns) {
     const FakeNode node = FakeNode().card("a", FakeNode::roce("198.18.0.1", {{"rate", "25 Gb/sec (1X EDR)"}}));
     Snapshot snapshot = node.inspect().seen.snapshot;
