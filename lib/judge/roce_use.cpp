@@ -49,6 +49,16 @@ bool may_rest(const Port& port, const KnownPorts& known_ports, WallTime now) {
     return port.use == Use::Unknown || (now < known->tests.until && known->tests.until <= now + time_of_rest);
 }
 
+void note_loopbacks(KnownPorts& known_ports, const std::vector<Loopback>& loopbacks) {
+    for (const Loopback& tried : loopbacks) {
+        const ExchangeStatus status = tried.result.status;
+        const bool failed = tried.obstacle == Loopback::Obstacle::DriverHung ||
+                            (status != ExchangeStatus::Passed && status != ExchangeStatus::Aborted);
+        const auto known = known_ports.find(tried.port.key());
+        if (failed && tried.port.use == Use::Unknown && known != known_ports.end()) ++known->second.tests.failures;
+    }
+}
+
 bool note_pair_tests(KnownPorts& known_ports, const std::vector<PortInfo>& ports, const Carryover& carryover,
                      WallTime now) {
     bool changed = false;

@@ -2,6 +2,7 @@
 
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/judge/early_signs.hpp"
+#include "ibcheck/judge/roce_use.hpp"
 #include "ibcheck/node/switches.hpp"
 #include "observer.hpp"
 #include "port_metrics.hpp"
@@ -101,6 +102,7 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
             follow_ports(state, seen.snapshot, judgement.history, context.settings, request.forget);
         state =
             with_judgement(state, seen.snapshot, judgement, request, {context.settings, context.now(), runs_loopbacks});
+        if (request.lets_ports_rest) judge::note_loopbacks(state.known_ports, seen.loopbacks);
         state.node = context.node;
         kept = store.write(state);
     }

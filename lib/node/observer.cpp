@@ -79,7 +79,8 @@ void Observer::ask_again(const std::vector<size_t>& late) {
     for (const size_t place : late) {
         Port& port = seen.snapshot.ports[place];
         silent_[port.name()] = port.answer = Answer::Late;
-        if (port.checked && idle_ && wait >= least_wait_for_firmware && context_.deadline.left() >= wait)
+        const bool matters = port.checked && port.use != Use::Unknown;
+        if (matters && idle_ && wait >= least_wait_for_firmware && context_.deadline.left() >= wait)
             asked.push_back(&port);
     }
     if (asked.empty()) return;

@@ -3,6 +3,7 @@
 
 #include "ibcheck/config/settings.hpp"
 #include "ibcheck/model/node_info.hpp"
+#include "ibcheck/model/snapshot.hpp"
 #include "ibcheck/model/state.hpp"
 
 namespace ibcheck::judge {
@@ -12,6 +13,9 @@ Use use_of(const KnownPort* known, const config::Settings& settings);
 
 // Whether a job should be spared the wait for this port, which is not proven and keeps failing.
 bool may_rest(const Port& port, const KnownPorts& known_ports, WallTime now);
+
+// Counts the loopbacks that a job has waited for in vain, on ports of unknown use.
+void note_loopbacks(KnownPorts& known_ports, const std::vector<Loopback>& loopbacks);
 
 // Remembers the fabric and the networks in which each port has passed, and counts the failures of those that are not
 // proven. False if that changes nothing.

@@ -145,5 +145,25 @@ TEST_F(RoceAgents, APortMustBeProvenAgainOnAnotherNetwork) {
     EXPECT_EQ(cluster.drained(), "n2");
 }
 
+TEST_F(RoceAgents, AnUnusedPortThatCannotReachItselfIsSoonLeftAlone) {
+    everywhere("fault", "loopback");
+    for (int tries = 0; tries < 4; ++tries) job();
+    EXPECT_EQ(cluster.codes("n1"), "pair.untested");
+    job("1000000");
+    job();
+    EXPECT_GT(last("n1").exchanges, 0U);
+}
+
+TEST_F(RoceAgents, AnUnusedAdapterThatHangsIsNotAskedTwice) {
+    cluster.configure("Timeout=6");
+    const std::string state = cluster.machine("n1").run_folder() + "/../../sys/class/infiniband/mlx5_0/ports/1/state";
+    ASSERT_TRUE(unlink(state.c_str()) == 0 && mkfifo(state.c_str(), 0600) == 0);
+    const Descriptor stall(open(state.c_str(), O_RDWR | O_CLOEXEC));
+    cluster.hooks("prolog", {{"SLURM_JOB_NODELIST", "n1"}}, "n1");
+    cluster.settle();
+    EXPECT_EQ(cluster.codes("n1"), "check.timeout");
+    cluster.set_port("n1", "state", "4: ACTIVE");
+}
+
 }  // namespace
 }  // namespace ibcheck::agent
