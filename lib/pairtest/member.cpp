@@ -40,15 +40,17 @@ std::optional<MemberResult> follow_orders(rpc::Channel& driver, OwnPorts ports, 
 }
 
 // By `ibcheck sweep` or --ib-check. Whoever asks wants to hear of any port that fails, in use or not.
-bool is_asked_for(const node::CheckContext& context, const Invitation& invitation, const Part& part) {
-    return invitation.purpose == Purpose::Sweep || part.level > context.settings.level;
+bool is_asked_for(const Invitation& invitation) {
+    const auto has_asked = [](const slurm::Job& job) { return job.asked(); };
+    return invitation.purpose == Purpose::Sweep ||
+           (invitation.purpose == Purpose::JobStart && any_in(invitation.jobs, has_asked));
 }
 
 node::CheckResult check_own_node(const node::CheckContext& context, rpc::Dialer& dialer, const Invitation& invitation,
                                  const Part& part) {
     CheckRequest request = part.request;
     const bool is_for_a_job = invitation.purpose == Purpose::JobStart || invitation.purpose == Purpose::AfterJob;
-    request.lets_ports_rest = is_for_a_job && !is_asked_for(context, invitation, part);
+    request.lets_ports_rest = is_for_a_job && !is_asked_for(invitation);
     node::CheckResult checked = node::check_node(context, request);
     // The epilog acts on what the node shows alone, but it runs no loopback.
     if (invitation.purpose == Purpose::AfterJob)
@@ -93,8 +95,10 @@ PartResult take_part(const node::CheckContext& context, rpc::Dialer& dialer, con
     if (part.record) append(info.findings, context.site->findings());
     name_and_sort(info.findings, context.node);
     if (!is_paired) info.ports.clear();
-    for (PortInfo& port : info.ports) {
-        if (is_asked_for(context, invitation, part)) port.use = std::max(port.use, Use::Expected);
+    if (is_asked_for(invitation)) {
+        for (PortInfo& port : info.ports) port.use = std::max(port.use, Use::Expected);
+        const auto is_up = [](const Port& port) { return port.checked && port.active(); };
+        info.active_ports = static_cast<unsigned>(count_where(checked.ports(), is_up));
     }
     if (info.ports.size() == 1 && info.ports[0].declared_leaf.empty())
         info.ports[0].declared_leaf = node::leaf_by_topology(context, checked);

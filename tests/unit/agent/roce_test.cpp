@@ -165,5 +165,14 @@ TEST_F(RoceAgents, AnUnusedAdapterThatHangsIsNotAskedTwice) {
     cluster.set_port("n1", "state", "4: ACTIVE");
 }
 
+TEST_F(RoceAgents, WhoeverAsksHearsOfPortsThatNoJobHasUsed) {
+    cluster.hooks("prolog", {{"SPANK__SLURM_SPANK_OPTION_ibcheck_ib_check", "pairs"}});
+    cluster.settle();
+    EXPECT_THAT(cluster.run_file("n1", "message"), testing::HasSubstr("ok: 4 nodes, 4 ports"));
+    everywhere("fault", "dead");
+    job("", {{"SPANK__SLURM_SPANK_OPTION_ibcheck_ib_check", "pairs"}});
+    EXPECT_EQ(last("n1").verdict, Verdict::Warn);
+}
+
 }  // namespace
 }  // namespace ibcheck::agent
