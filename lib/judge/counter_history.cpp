@@ -165,6 +165,7 @@ std::vector<std::string> newly_fallen(const CounterHistory& history, const std::
     const auto is_new_fall = [](const Delta& delta) { return !delta.judged && falls_in(delta) > 0; };
     std::vector<std::string> names;
     for (const Port& port : ports) {
+        if (port.use == Use::Unknown) continue;
         const auto log = history.ports.find(port.key());
         if (log != history.ports.end() && any_delta(log->second, is_new_fall)) names.push_back(port.name());
     }

@@ -109,13 +109,14 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
     if (!kept) report_blindness(judgement, kept.error());
     append(judgement.findings, judgement.counter_findings);
     name_and_sort(judgement.findings, context.node);
+    const bool rose = !all_in(judgement.counter_findings, [](const Finding& one) { return one.is_of_unused_port(); });
     return CheckResult{.seen = seen,
                        .findings = judgement.findings,
                        .endpoints = observer.ready,
                        .changes = judgement.changes,
                        .state = state,
                        .remembers = follows && kept,
-                       .counters_rose = !judgement.fallen.empty() || !judgement.counter_findings.empty()};
+                       .counters_rose = !judgement.fallen.empty() || rose};
 }
 
 CheckResult glance_at_node(const CheckContext& context, bool tests) {

@@ -151,11 +151,21 @@ void count_at_ports(State& state, const Finding& finding) {
     }
 }
 
+// Alerts go by the code alone, and must not fire for a port that no job uses. A finding from a driver has no `ceiling`.
+bool is_note_on_roce(const State& state, const Finding& finding) {
+    const std::string& name = finding.node == state.node ? finding.port : finding.peer_port;
+    const auto is_it = [&](const auto& entry) {
+        return entry.second.name == name && entry.second.link_layer == LinkLayer::Ethernet;
+    };
+    return finding.severity == Severity::Info && any_in(state.known_ports, is_it);
+}
+
 }  // namespace
 
 void count_check(State& state, const Record& record) {
     ++state.totals[check_series(record.event, record.verdict)];
     for (const Finding& finding : record.findings) {
+        if (is_note_on_roce(state, finding)) continue;
         if (const Code* kind = find_code(finding.code)) ++state.totals[finding_series(*kind)];
         count_at_ports(state, finding);
     }

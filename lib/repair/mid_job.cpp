@@ -6,6 +6,7 @@ namespace {
 constexpr size_t max_jobs_asked = 16;
 
 bool is_of_counter(const Finding& finding) {
+    if (finding.is_of_unused_port()) return false;
     return finding.code == code::adapter_failed.name ||
            any_in(all_counter_rules(), [&](const CounterRule& rule) { return rule.code->name == finding.code; });
 }

@@ -108,6 +108,7 @@ struct Finding {
     Severity ceiling = Severity::Fault;
 
     void limit_to(Use use);
+    bool is_of_unused_port() const { return ceiling == Severity::Info; }
     // A fault that belongs to one node. A broken path belongs to none.
     bool drains() const;
     const Life& life() const;

@@ -174,5 +174,26 @@ TEST_F(RoceAgents, WhoeverAsksHearsOfPortsThatNoJobHasUsed) {
     EXPECT_EQ(last("n1").verdict, Verdict::Warn);
 }
 
+TEST_F(RoceAgents, ErrorsOnAnUnusedPortAreNotPutToSlurm) {
+    cluster.slurm.all["n1"].busy = true;
+    cluster.set_port("n1", "hw_counters/link_downed", "0");
+    cluster.hooks("prolog");
+    cluster.settle();
+    cluster.pass_time(Seconds(600));
+    cluster.set_port("n1", "hw_counters/link_downed", "5");
+    EXPECT_EQ(health("n1").job, 0U);
+    EXPECT_EQ(cluster.slurm.the_job.admin_comment, "");
+}
+
+TEST_F(RoceAgents, NotesOnAnUnusedPortRaiseNoAlert) {
+    const std::string metrics = cluster.machine("n1").run_folder() + "/metrics";
+    cluster.configure("NodeName=n1 MetricsFile=" + metrics);
+    everywhere("fault", "dead");
+    job();
+    EXPECT_EQ(cluster.codes("n1"), "path.broken");
+    EXPECT_THAT(read_file(metrics, 1U << 20U).value_or(""),
+                testing::HasSubstr("ibcheck_findings_total{code=\"path.broken\"} 0"));
+}
+
 }  // namespace
 }  // namespace ibcheck::agent
