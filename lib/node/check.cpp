@@ -56,6 +56,7 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
     Store& store = context.store();
     Result<State> stored = store.read(context.node);
     State state = with_service_noted(stored.value_or({}), request, context.now());
+    if (request.forget) context.machine->traffic()->forget();
 
     Observer observer(context, state, !rule.stores, stored && !has_other_jobs(state, request.job));
     const Observation& seen = observer.seen;

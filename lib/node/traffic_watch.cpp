@@ -1,5 +1,7 @@
 #include "ibcheck/node/traffic_watch.hpp"
 
+#include <atomic>
+
 #include "ibcheck/base/time.hpp"
 #include "ibcheck/observe/sysfs/traffic.hpp"
 
@@ -11,6 +13,7 @@ struct TrafficWatch::Watched {
     std::optional<uint64_t> sent;
     Deadline::Clock::time_point read_at;
     bool by_others = false;
+    std::atomic<bool> is_forgotten{false};  // needs no lock, which a hung read would hold
 
     void read(const sysfs::Tree& tree, const Port& port) {
         sent = sysfs::read_rdma_sent(tree, port);
@@ -18,6 +21,10 @@ struct TrafficWatch::Watched {
     }
 
     void compare(const sysfs::Tree& tree, const Port& port) {
+        if (is_forgotten.exchange(false)) {
+            sent.reset();
+            by_others = false;
+        }
         if (holders > 0) return;
         const std::optional<uint64_t> before = sent;
         const Seconds since = Deadline::Clock::now() - read_at;
@@ -52,6 +59,11 @@ bool TrafficWatch::has_seen_others(const sysfs::Tree& tree, const Port& port) {
     const std::lock_guard lock(one->mutex);
     one->compare(tree, port);
     return one->by_others;
+}
+
+void TrafficWatch::forget() {
+    const std::lock_guard lock(mutex_);
+    for (const auto& entry : ports_) entry.second->is_forgotten = true;
 }
 
 }  // namespace ibcheck::node

@@ -10,12 +10,14 @@
 namespace ibcheck::node {
 
 // Tells whether a RoCE port has carried RDMA traffic that was not ours, by what it sends while this process does not
-// have it open. Both methods ask the adapter's firmware, and so belong on its worker.
+// have it open. The methods that take a port ask its firmware, and so belong on its worker.
 class TrafficWatch {
   public:
     // What the port sends until this is released is ours.
     std::shared_ptr<void> hold(const sysfs::Tree& tree, const Port& port);
     bool has_seen_others(const sysfs::Tree& tree, const Port& port);
+    // All that any port has sent so far. This waits for no adapter.
+    void forget();
 
   private:
     struct Watched;

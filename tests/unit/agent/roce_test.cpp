@@ -7,6 +7,7 @@
 #include "fakes/fake_cluster.hpp"
 #include "fakes/fake_node.hpp"
 #include "ibcheck/repair/health.hpp"
+#include "ibcheck/repair/resume.hpp"
 
 namespace ibcheck::agent {
 namespace {
@@ -193,6 +194,16 @@ TEST_F(RoceAgents, NotesOnAnUnusedPortRaiseNoAlert) {
     EXPECT_EQ(cluster.codes("n1"), "path.broken");
     EXPECT_THAT(read_file(metrics, 1U << 20U).value_or(""),
                 testing::HasSubstr("ibcheck_findings_total{code=\"path.broken\"} 0"));
+}
+
+TEST_F(RoceAgents, APortThatIsNoLongerUsedCanBeForgotten) {
+    job("1000000");
+    job("2000000");
+    ASSERT_TRUE(cluster.ask("n2", rpc::Request::of(repair::ResumeRequest{.forget = true})));
+    job();
+    EXPECT_FALSE(cluster.state("n2").known_ports.begin()->second.carried_traffic);
+    job("3000000");
+    EXPECT_TRUE(cluster.state("n2").known_ports.begin()->second.carried_traffic);
 }
 
 }  // namespace
