@@ -45,16 +45,19 @@ class PortSteps {
             fmt::format("SEND, WRITE and READ passed: LID {}, GID {}, P_Key {:#x}, MTU {}", address.lid, address.gid,
                         address.pkeys.front() | 0x8000U, address.mtu),
             devinfo, std::to_string(address.mtu));
-        add("stream", bounded([opened = endpoint->second.endpoint, timeout = context_.settings.timeout] {
-                verbs::LoopbackRun run(opened, Deadline::in(timeout / 2), {2, 0, Seconds(0.2)});
-                std::optional<ExchangeResult> ended;
-                while (!(ended = run.poll())) std::this_thread::yield();
-                const ExchangeResult& result = *ended;
-                return result.speed.gbps > 0
-                           ? fmt::format("{:.3g} Gb/s to itself, which uses no cable", result.speed.gbps)
-                           : "";
-            }),
-            {});
+        // The agent would take this process's stream for a job's traffic, and the port could then drain its node.
+        if (port_.use != Use::Unknown) {
+            add("stream", bounded([opened = endpoint->second.endpoint, timeout = context_.settings.timeout] {
+                    verbs::LoopbackRun run(opened, Deadline::in(timeout / 2), {2, 0, Seconds(0.2)});
+                    std::optional<ExchangeResult> ended;
+                    while (!(ended = run.poll())) std::this_thread::yield();
+                    const ExchangeResult& result = *ended;
+                    return result.speed.gbps > 0
+                               ? fmt::format("{:.3g} Gb/s to itself, which uses no cable", result.speed.gbps)
+                               : "";
+                }),
+                {});
+        }
         add("dma-buf", bounded([opened = endpoint->second.endpoint]() -> std::string {
                 const std::optional<bool> answer = opened->registers_dmabuf();
                 return !answer ? "" : *answer ? "can be registered" : "cannot be registered";

@@ -136,3 +136,11 @@ def test_a_missing_route_is_not_taken_for_a_dead_link(cluster, proven, fabric):
 def test_roce_blocked_everywhere_names_the_udp_port(cluster, proven, fabric):
     fabric.block_roce()
     assert_path_broken(cluster, "action", "4791")
+
+
+def test_selftest_does_not_pass_for_a_jobs_traffic(cluster):
+    cluster.fit_adapters(ROUTED_RAIL)
+    for command in ("srun -N4 true", "ibcheck selftest --output /tmp/selftest.tgz", "srun -N4 true"):
+        cluster.sh(command)
+        cluster.settle()
+    assert [port["use"] for port in cluster.json("ibcheck check")["ports"]] == ["unknown"]
