@@ -28,6 +28,8 @@ bool note_pair_test(KnownPort& known, const PortInfo& port, const Carryover& car
         }
     }
     if (!contains(carryover.failed, port.name)) return changed;
+    // Its proof was for another subnet. One that has only lost its address is still expected back.
+    if (known.fabric != port.fabric && !port.address.subnet.empty()) known.fabric.clear();
     known.tests = {now + time_of_rest, known.tests.failures + 1};
     return true;
 }
@@ -45,6 +47,16 @@ bool may_rest(const Port& port, const KnownPorts& known_ports, WallTime now) {
     const KnownPort* known = recall(known_ports, port);
     if (port.use == Use::Proven || known == nullptr || known->tests.failures < first_tries) return false;
     return port.use == Use::Unknown || (now < known->tests.until && known->tests.until <= now + time_of_rest);
+}
+
+void note_loopbacks(KnownPorts& known_ports, const std::vector<Loopback>& loopbacks) {
+    for (const Loopback& tried : loopbacks) {
+        const ExchangeStatus status = tried.result.status;
+        const bool failed = tried.obstacle == Loopback::Obstacle::DriverHung ||
+                            (status != ExchangeStatus::Passed && status != ExchangeStatus::Aborted);
+        const auto known = known_ports.find(tried.port.key());
+        if (failed && tried.port.use == Use::Unknown && known != known_ports.end()) ++known->second.tests.failures;
+    }
 }
 
 bool note_pair_tests(KnownPorts& known_ports, const std::vector<PortInfo>& ports, const Carryover& carryover,

@@ -2,6 +2,7 @@
 
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/judge/early_signs.hpp"
+#include "ibcheck/judge/roce_use.hpp"
 #include "ibcheck/node/switches.hpp"
 #include "observer.hpp"
 #include "port_metrics.hpp"
@@ -55,6 +56,7 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
     Store& store = context.store();
     Result<State> stored = store.read(context.node);
     State state = with_service_noted(stored.value_or({}), request, context.now());
+    if (request.forget) context.machine->traffic()->forget();
 
     Observer observer(context, state, !rule.stores, stored && !has_other_jobs(state, request.job));
     const Observation& seen = observer.seen;
@@ -101,19 +103,21 @@ CheckResult check_node(const CheckContext& context, const CheckRequest& request)
             follow_ports(state, seen.snapshot, judgement.history, context.settings, request.forget);
         state =
             with_judgement(state, seen.snapshot, judgement, request, {context.settings, context.now(), runs_loopbacks});
+        if (request.lets_ports_rest) judge::note_loopbacks(state.known_ports, seen.loopbacks);
         state.node = context.node;
         kept = store.write(state);
     }
     if (!kept) report_blindness(judgement, kept.error());
     append(judgement.findings, judgement.counter_findings);
     name_and_sort(judgement.findings, context.node);
+    const bool rose = !all_in(judgement.counter_findings, [](const Finding& one) { return one.is_of_unused_port(); });
     return CheckResult{.seen = seen,
                        .findings = judgement.findings,
                        .endpoints = observer.ready,
                        .changes = judgement.changes,
                        .state = state,
                        .remembers = follows && kept,
-                       .counters_rose = !judgement.fallen.empty() || !judgement.counter_findings.empty()};
+                       .counters_rose = !judgement.fallen.empty() || rose};
 }
 
 CheckResult glance_at_node(const CheckContext& context, bool tests) {

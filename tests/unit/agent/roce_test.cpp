@@ -1,9 +1,13 @@
 // RoCE with nothing configured, on several agents. n1 and n2 are on one leaf, and n3 and n4 on another.
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
 #include "fakes/fake_cluster.hpp"
 #include "fakes/fake_node.hpp"
+#include "ibcheck/repair/health.hpp"
+#include "ibcheck/repair/resume.hpp"
 
 namespace ibcheck::agent {
 namespace {
@@ -34,6 +38,7 @@ class RoceAgents : public testing::Test {
         cluster.settle();
         return stopped;
     }
+    Record health(const std::string& node) { return *cluster.ask(node, rpc::Request::of(repair::HealthRequest())); }
     Record last(const std::string& node) { return cluster.records(node).back(); }
 
     FakeCluster cluster{4};
@@ -100,6 +105,105 @@ TEST_F(RoceAgents, ASwitchPortWithASmallMtuIsNamed) {
     job();
     EXPECT_EQ(cluster.drained(), "n3");
     EXPECT_THAT(last("n3").findings.at(0).observed, testing::HasSubstr("those of 1024 bytes pass"));
+}
+
+TEST_F(RoceAgents, NodesOnEthernetDoNotSpeakForAnInfiniBandSwitch) {
+    cluster.configure("Timeout=6");
+    for (const char* node : {"n1", "n2"}) {
+        cluster.set_port(node, "link_layer", "InfiniBand");
+        cluster.set_port(node, "lid", node + 1);
+    }
+    job("1000000");
+    for (const char* node : {"n1", "n2"}) cluster.set_port(node, "state", "1: DOWN");
+    health("n1");
+    EXPECT_EQ(cluster.drained(), "");
+}
+
+TEST_F(RoceAgents, PortsThatCanHaveNoFaultDoNotSpeakForTheirSwitch) {
+    cluster.configure("Timeout=6 LinkLayers=Ethernet");
+    const slurm::Environment on_two{{"SLURM_JOB_NODELIST", "n[1-2]"}};
+    cluster.hooks("prolog", on_two, "n[1-2]");
+    cluster.hooks("epilog", on_two, "n[1-2]");
+    cluster.settle();
+    everywhere("state", "1: DOWN");
+    EXPECT_EQ(health("n1").verdict, Verdict::Fault);
+    EXPECT_EQ(cluster.drained(), "");
+}
+
+TEST_F(RoceAgents, APortMustBeProvenAgainOnAnotherNetwork) {
+    job("1000000");
+    for (size_t i = 0; i < cluster.names.size(); ++i) {
+        for (const auto& [file, text] : FakeNode::roce(fmt::format("198.19.0.{}", 4 * (i + 1))))
+            cluster.set_port(cluster.names[i], file, text);
+    }
+    everywhere("fault", "dead");
+    EXPECT_EQ(job(), "");
+    EXPECT_EQ(last("n1").verdict, Verdict::Warn);
+    everywhere("fault", "");
+    job();
+    cluster.set_port("n2", "fault", "dead");
+    job();
+    EXPECT_EQ(cluster.drained(), "n2");
+}
+
+TEST_F(RoceAgents, AnUnusedPortThatCannotReachItselfIsSoonLeftAlone) {
+    everywhere("fault", "loopback");
+    for (int tries = 0; tries < 4; ++tries) job();
+    EXPECT_EQ(cluster.codes("n1"), "pair.untested");
+    job("1000000");
+    job();
+    EXPECT_GT(last("n1").exchanges, 0U);
+}
+
+TEST_F(RoceAgents, AnUnusedAdapterThatHangsIsNotAskedTwice) {
+    cluster.configure("Timeout=6");
+    const std::string state = cluster.machine("n1").run_folder() + "/../../sys/class/infiniband/mlx5_0/ports/1/state";
+    ASSERT_TRUE(unlink(state.c_str()) == 0 && mkfifo(state.c_str(), 0600) == 0);
+    const Descriptor stall(open(state.c_str(), O_RDWR | O_CLOEXEC));
+    cluster.hooks("prolog", {{"SLURM_JOB_NODELIST", "n1"}}, "n1");
+    cluster.settle();
+    EXPECT_EQ(cluster.codes("n1"), "check.timeout");
+    cluster.set_port("n1", "state", "4: ACTIVE");
+}
+
+TEST_F(RoceAgents, WhoeverAsksHearsOfPortsThatNoJobHasUsed) {
+    cluster.hooks("prolog", {{"SPANK__SLURM_SPANK_OPTION_ibcheck_ib_check", "pairs"}});
+    cluster.settle();
+    EXPECT_THAT(cluster.run_file("n1", "message"), testing::HasSubstr("ok: 4 nodes, 4 ports"));
+    everywhere("fault", "dead");
+    job("", {{"SPANK__SLURM_SPANK_OPTION_ibcheck_ib_check", "pairs"}});
+    EXPECT_EQ(last("n1").verdict, Verdict::Warn);
+}
+
+TEST_F(RoceAgents, ErrorsOnAnUnusedPortAreNotPutToSlurm) {
+    cluster.slurm.all["n1"].busy = true;
+    cluster.set_port("n1", "hw_counters/link_downed", "0");
+    cluster.hooks("prolog");
+    cluster.settle();
+    cluster.pass_time(Seconds(600));
+    cluster.set_port("n1", "hw_counters/link_downed", "5");
+    EXPECT_EQ(health("n1").job, 0U);
+    EXPECT_EQ(cluster.slurm.the_job.admin_comment, "");
+}
+
+TEST_F(RoceAgents, NotesOnAnUnusedPortRaiseNoAlert) {
+    const std::string metrics = cluster.machine("n1").run_folder() + "/metrics";
+    cluster.configure("NodeName=n1 MetricsFile=" + metrics);
+    everywhere("fault", "dead");
+    job();
+    EXPECT_EQ(cluster.codes("n1"), "path.broken");
+    EXPECT_THAT(read_file(metrics, 1U << 20U).value_or(""),
+                testing::HasSubstr("ibcheck_findings_total{code=\"path.broken\"} 0"));
+}
+
+TEST_F(RoceAgents, APortThatIsNoLongerUsedCanBeForgotten) {
+    job("1000000");
+    job("2000000");
+    ASSERT_TRUE(cluster.ask("n2", rpc::Request::of(repair::ResumeRequest{.forget = true})));
+    job();
+    EXPECT_FALSE(cluster.state("n2").known_ports.begin()->second.carried_traffic);
+    job("3000000");
+    EXPECT_TRUE(cluster.state("n2").known_ports.begin()->second.carried_traffic);
 }
 
 }  // namespace
