@@ -25,13 +25,14 @@ std::string port_list(const std::vector<const Port*>& ports) {
     return join(items, ",");
 }
 
-// The ports that count and work.
+// The ports that count and work. `Ports` would prove a front-end port, so one of unknown use is left out beside others.
 std::vector<const Port*> ports_to_learn(const std::vector<Port>& ports) {
     std::vector<const Port*> counted;
     for (const Port& port : ports) {
         if (port.active() && port.checked) counted.push_back(&port);
     }
-    return counted;
+    const auto in_use = filtered(counted, [](const Port* port) { return port->use != Use::Unknown; });
+    return in_use.empty() ? counted : in_use;
 }
 
 }  // namespace

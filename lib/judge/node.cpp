@@ -91,9 +91,11 @@ Judgement judge_node(const Observation& seen, const CheckRule& rule, const Known
         append(findings, judge_drivers(seen.snapshot, settings, known));
         append(findings, judge_expected_versions(seen.snapshot, settings));
         append(findings, judge_gpus(seen.snapshot, known));
-        const auto is_used = [](const Port& port) { return port.checked && port.use != Use::Unknown; };
+        // The kernel's own RDMA, as for NFS, works whatever the userland is.
+        Use best = settings.counts(LinkLayer::Ethernet) ? Use::Proven : Use::Unknown;
+        for (const Port& port : seen.snapshot.ports) best = port.checked ? std::max(best, port.use) : best;
         for (Finding& finding : judge_release(seen.snapshot)) {
-            if (!any_in(seen.snapshot.ports, is_used)) finding.limit_to(Use::Unknown);
+            finding.limit_to(best);
             findings.push_back(finding);
         }
     }

@@ -9,6 +9,7 @@ namespace {
 
 // A path that is broken to one witness, while the port passes with another, is the fabric's or that witness's.
 bool speaks_against(const Finding& finding, const NodeInfo& own, const std::vector<std::string>& passed) {
+    if (finding.is_of_unused_port()) return false;
     if (finding.convicts()) return finding.node == own.node;
     const bool near = finding.node == own.node;
     if (finding.code == code::pair_flaky.name) return near || finding.peer == own.node;
@@ -17,11 +18,11 @@ bool speaks_against(const Finding& finding, const NodeInfo& own, const std::vect
 }
 
 // Each of the driver's ports with the earliest witness that it has passed with. Idle witnesses come first in a group.
-Pairs plan_load(const PairReport& report) {
+Pairs plan_load(const NodeInfos& infos, const PairReport& report) {
     std::map<size_t, Pair> by_port;
     for (const Pair& pair : report.clean) {
         const auto [own, other] = std::minmax(pair.a, pair.b);
-        if (own.member == 0 && other.member != 0)
+        if (own.member == 0 && other.member != 0 && port_of(infos, own).use != Use::Unknown)
             by_port.try_emplace(
                 own.port,
                 Pair{.a = own, .b = other, .pkey = pair.pkey, .kind = TestKind::Check, .stream = long_stream});
@@ -64,7 +65,7 @@ judge::WitnessTest test_driver(Group& group, Seconds load, const std::vector<std
         if (report.passed[member] > 0 && is_needed) test.witnesses.push_back(infos[member].node);
     }
     if (test.witnesses.empty() && called > 1) test.witnesses = {infos[1].node};
-    const Pairs pairs = plan_load(report);
+    const Pairs pairs = plan_load(infos, report);
     for (const Pair& pair : pairs) test.passed.push_back(port_of(infos, pair.a).name);
     for (const Finding& finding : report.findings) {
         if (speaks_against(finding, infos[0], test.passed)) test.against.push_back(finding);

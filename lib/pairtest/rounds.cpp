@@ -21,6 +21,15 @@ Pairs plan_make_up(const Group& group, const PairResults& results, Rng& rng) {
     return pairs;
 }
 
+// A network that carries no RoCE must not keep the other rails from being measured.
+Pools untroubled_pools(const Group& group, const PairResults& results) {
+    const auto is_troubled = [&](PortRef port) {
+        return any_in(results.pairs_of(port),
+                      [](const PairResult* tested) { return tested->troubled() || tested->unrouted; });
+    };
+    return filtered(present_pools(group), [&](const Pool& pool) { return !any_in(pool.ports, is_troubled); });
+}
+
 PortRef find_port(const NodeInfos& infos, const std::string& node, const std::string& name) {
     PortRef ref;
     while (infos[ref.member].node != node) ++ref.member;
@@ -108,7 +117,8 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
         run(plan_make_up(group, results, rng));
     }
     const bool troubled = any_pair(in_trouble);
-    if (troubled && judge::is_worth_confirming(infos, results)) run_round_two(group, results, began, rng);
+    const bool matters = troubled && judge::is_worth_confirming(infos, results);
+    if (matters) run_round_two(group, results, began, rng);
 
     PairReport report{.passed = std::vector<unsigned>(infos.size())};
     if (troubled) report.convictions = judge::convict(infos, results);
@@ -127,7 +137,7 @@ PairReport test_pairs(Group& group, Level level, uint32_t seed) {
         if (results.suspect(port) && judge::is_on_fabric(infos, results, port)) report.on_fabric.insert(port);
     }
     report.follow_ups = choose_follow_ups(infos, report, rng);
-    if (level == Level::Full && !troubled) stress(group, present_pools(group), rng, report);
+    if (level == Level::Full && !matters) stress(group, untroubled_pools(group, results), rng, report);
     return report;
 }
 

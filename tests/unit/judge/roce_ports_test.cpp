@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "fakes/fake_node.hpp"
+#include "ibcheck/judge/node.hpp"
 #include "ibcheck/judge/ports.hpp"
 #include "ibcheck/judge/roce_use.hpp"
 #include "ibcheck/node/traffic_watch.hpp"
@@ -36,6 +37,9 @@ TEST(RoceByDefault, AStackThatNoJobUsesIsNoFault) {
     const FakeNode node = FakeNode().card("a", FakeNode::roce("198.18.0.1")).ofed_info("MLNX_OFED_LINUX-5.8-1.1.2.1");
     EXPECT_EQ(node.findings(), "");
     EXPECT_EQ(node.findings("LinkLayers=Ethernet"), "fault stack.mismatch");
+    Observation seen = node.inspect().seen;
+    seen.snapshot.ports.at(0).use = Use::Expected;
+    EXPECT_EQ(summary_of(judge_node(seen, CheckRule::of(CheckKind::Health), {}, {}).findings), "warn stack.mismatch");
 }
 
 TEST(RoceByDefault, AFrontEndPortDoesNotSilenceMinPorts) {

@@ -3,6 +3,7 @@
 
 #include "fakes/scripted_group.hpp"
 #include "ibcheck/pairtest/isolation.hpp"
+#include "ibcheck/pairtest/repair.hpp"
 
 namespace ibcheck::pairtest {
 namespace {
@@ -93,6 +94,38 @@ TEST(RoutedRoce, OnlyAProvenPortIsConvicted) {
         EXPECT_EQ(group.verdict(), verdict);
         EXPECT_EQ(group.clock > Seconds(0), use == Use::Proven) << "only then is there a second round";
     }
+}
+
+// Each node gets a second port, on a front-end network that no job uses.
+void add_front_end(Routed& group) {
+    for (NodeInfo& info : group.members) {
+        PortInfo port = info.ports[0];
+        port.name = port.adapter = port.fabric = port.address.subnet = "front";
+        port.reached.clear();
+        port.use = Use::Unknown;
+        info.ports.push_back(port);
+    }
+}
+
+TEST(RoutedRoce, ABlockedFrontEndDoesNotKeepTheRailsFromBeingMeasured) {
+    Routed group("aaaa");
+    add_front_end(group);
+    std::set<size_t> streamed;
+    group.fails([&](const Pair& pair) {
+        if (pair.stream > Seconds(0)) streamed.insert(pair.a.port);
+        return pair.a.port == 1;
+    });
+    EXPECT_EQ(group.verdict(Level::Full), "");
+    EXPECT_EQ(streamed, std::set<size_t>{0});
+}
+
+TEST(RoutedRoce, AFrontEndHasNoSayInARepair) {
+    Routed group("aaaa");
+    add_front_end(group);
+    group.resending = {{0, 1}};
+    const judge::WitnessTest test = test_driver(group, Seconds(0), {}, 1);
+    EXPECT_EQ(test.against.size(), 0U);
+    EXPECT_EQ(test.passed, std::vector<std::string>{"n0"});
 }
 
 TEST(RoutedRoce, SubnetsThatHaveNeverMetStopNoJobAndConvictNobody) {
