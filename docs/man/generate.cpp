@@ -79,7 +79,7 @@ std::string counters_roff() {
         rows +=
             fmt::format("{}\t{}\t{}\t{}\n", name, limit(rule.limits.warn), limit(rule.limits.fault), rule.code->name);
     }
-    return ".PP\n.TS\nl r r l.\nCounter\tWarn\tFault\tFinding\n_\n" + rows + ".TE\n";
+    return ".PP\n.TS\nnokeep;\nl r r l.\nCounter\tWarn\tFault\tFinding\n_\n" + rows + ".TE\n";
 }
 
 std::string option_roff(const CLI::Option& option) {

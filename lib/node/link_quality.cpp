@@ -48,7 +48,8 @@ Findings take_readings(std::vector<Port>& ports, const LinkReadings& readings, c
 
 void add_link_quality(const CheckContext& context, CheckResult& checked, bool remember) {
     std::vector<Port>& ports = checked.seen.snapshot.ports;
-    const LinkReadings readings = run_link_tool(ports, context.settings);
+    const auto may_be_used = [](const Port& port) { return port.use != Use::Unknown; };
+    const LinkReadings readings = run_link_tool(filtered(ports, may_be_used), context.settings);
     if (readings.empty()) return;
     Findings findings = take_readings(ports, readings, checked.state.known_ports);
     context.settings.grade(findings);

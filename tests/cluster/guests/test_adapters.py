@@ -2,6 +2,7 @@
 import json
 import re
 
+import pytest
 from cluster import wait_for
 
 CARD = "$(basename $(dirname $(realpath /sys/class/net/eth1/device)))"
@@ -68,3 +69,33 @@ def test_selftest_writes_one_file_with_the_tools_answers_and_a_capture(cluster):
                         " ibcheck check --root selftest/capture")
     assert output.count("SEND, WRITE and READ passed") == output.count("cannot be registered") == 2
     assert output.endswith("n1: ok\n") and "| hca_id: rxe1" in cluster.sh("cat /tmp/text")
+
+
+GIDS = "cat /sys/class/infiniband/rxe0/ports/1/gids/[0-7]"
+# The lab's switch drops 802.1Q tags that it has not been told of, and passes those of 802.1ad.
+INTERFACES = {
+    "vlan": ("ip link add link eth1 name upper type vlan protocol 802.1ad id 100", "eth1"),
+    "bond": ("ip link add upper type bond mode active-backup miimon 100; ip link set eth1 down;"
+             " ip link set eth1 master upper", "upper"),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", INTERFACES)
+def test_a_rail_whose_address_is_on_an_upper_interface(cluster, kind):
+    make, below_adapter = INTERFACES[kind]
+    cluster.rails = None
+    for number, node in enumerate(("n1", "n2"), 1):
+        cluster.sh(f"rdma link del rxe0; ip address flush dev eth1; {make}; ip link set upper up;"
+                   f" ip address add 198.18.7.{number}/24 dev upper; rdma link add rxe0 type rxe netdev {below_adapter}",
+                   on=node)
+    try:
+        for node in ("n1", "n2"):
+            wait_for("the GID", lambda: "ffff:c612:07" in cluster.attempt(GIDS, on=node)[1])
+        assert cluster.sh("srun -w n[1-2] --ib-check=pairs true").startswith("ibcheck: ok: 2 nodes, 4 ports")
+        cluster.settle()
+        assert "::ffff:198.18.7.1" in cluster.records("n1", "prolog")[-1]["addresses"]
+    finally:
+        for number, node in enumerate(("n1", "n2"), 1):
+            cluster.sh(f"rdma link del rxe0; ip link del upper; ip address add 198.18.0.{number}/24 dev eth1;"
+                       " ip link set eth1 up", on=node)
