@@ -87,8 +87,8 @@ def test_a_rail_whose_address_is_on_an_upper_interface(cluster, kind):
     cluster.rails = None
     for number, node in enumerate(("n1", "n2"), 1):
         cluster.sh(f"rdma link del rxe0; ip address flush dev eth1; {make}; ip link set upper up;"
-                   f" ip address add 198.18.7.{number}/24 dev upper; rdma link add rxe0 type rxe netdev {below_adapter}",
-                   on=node)
+                   f" ip address add 198.18.7.{number}/24 dev upper;"
+                   f" rdma link add rxe0 type rxe netdev {below_adapter}", on=node)
     try:
         for node in ("n1", "n2"):
             wait_for("the GID", lambda: "ffff:c612:07" in cluster.attempt(GIDS, on=node)[1])
