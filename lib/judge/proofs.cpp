@@ -29,11 +29,15 @@ bool has_passed_small(const PairResults& results, PortRef port) {
     return any_in(results.pairs_of(port), [](const PairResult* one) { return one->small.passed > 0; });
 }
 
-// A borrowed port is never tried with small packets, so it is enough that it passes with nobody.
-bool may_share_its_mtu(const PairResults& results, const Pairs& partners, PortRef suspect) {
+// A borrowed port is never tried with small packets, so it is enough that it passes with nobody. A bond may pass
+// through its other switch.
+bool may_share_its_mtu(const NodeInfos& infos, const PairResults& results, const Pairs& partners, PortRef suspect) {
     const auto has_it_too = [&](PortRef other) { return !(other == suspect) && has_passed_small(results, other); };
-    const auto is_cut_off = [&](const Pair& pair) { return results.passes(pair.b) == 0; };
-    return any_in(results.suspects(), has_it_too) || any_in(partners, is_cut_off);
+    const auto may_have_it = [&](const Pair& pair) {
+        return results.passes(pair.b) == 0 ||
+               port_of(infos, pair.b).address.legs > port_of(infos, suspect).address.legs;
+    };
+    return any_in(results.suspects(), has_it_too) || any_in(partners, may_have_it);
 }
 
 std::string cause_for(const NodeInfos& infos, const PairResults& results, PortRef suspect, const PairResult& failed) {
@@ -239,7 +243,7 @@ Convictions convict(const NodeInfos& infos, const PairResults& results) {
         if (!has_passed_small(results, suspect)) continue;
         // The setting of a whole switch is no fault of its nodes, however long it lasts.
         const bool may_be_the_switch =
-            is_by_isolation && (!conviction.complete || may_share_its_mtu(results, partners, suspect));
+            is_by_isolation && (!conviction.complete || may_share_its_mtu(infos, results, partners, suspect));
         if (poll.shared || poll.inconclusive || may_be_the_switch) convictions.erase(suspect);
     }
     return convictions;

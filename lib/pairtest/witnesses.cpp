@@ -95,6 +95,11 @@ class Planner {
             for (const Pair& pair : {partners.front(), working.empty() ? partners.back() : working.back()})
                 add_every_port(suspect, pair.b.member, pair.pkey);
         }
+        // A neighbour's other rail may be the only port on its switch that works.
+        if (meets_all && port_info(suspect).address.roce) {
+            for (const size_t i : nearest_partners(group_.infos(), partners))
+                add_every_port(suspect, partners[i].b.member, partners[i].pkey);
+        }
         const std::vector<unsigned> flows = isolation_flows(group_.infos(), partners);
         for (size_t i = 0; i < partners.size(); ++i) {
             const Pair& own = partners[i];
@@ -120,7 +125,8 @@ class Planner {
             const bool in_partition = any_in(other.address.pkeys, [&](unsigned one) { return one == pkey; });
             const bool may_be_routed = other.address.roce && port_info(suspect).address.roce && other.may_cross;
             if ((other.fabric == port_info(suspect).fabric || may_be_routed) && in_partition)
-                add(suspect, ref, pkey, 1, TestKind::Burst);
+                add(suspect, ref, pkey, other.address.legs + port_info(suspect).address.legs > 0 ? few_flows : 1,
+                    TestKind::Burst);
         }
     }
 
