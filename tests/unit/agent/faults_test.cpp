@@ -270,6 +270,8 @@ TEST_F(FaultLife, ALongHealthIntervalStillSeesAFaultTwice) {
     configure("HealthInterval=3600");
     cluster.agent("n2").refresh();
     health();
+    // The answer comes before that check has given up its turn, and the timer skips a run while another has it.
+    cluster.settle();
     set_slow("n2");
     for (int run = 0; run < 2; ++run) {
         cluster.pass_time(Seconds(5400));
