@@ -275,6 +275,34 @@ const Code path_cable{"path.cable",
                       "rise. The finding names both its ends.",
                       "reseat or replace that cable; until then, disable its port with ibportstate"};
 
+const Code fabric_uplinks{"fabric.uplinks",
+                          warn,
+                          warn,
+                          Blame::Fabric,
+                          "A switch has fewer links upward than the switches that are like it, or than it once had.",
+                          "find the dead or missing cable, and reseat or replace it; until then jobs share the rest"};
+const Code fabric_slow{
+    "fabric.slow",
+    warn,
+    warn,
+    Blame::Fabric,
+    "A cable between two switches is narrower or slower than its like, or its errors rise. The finding names both its "
+    "ends.",
+    "reseat or replace that cable; until then, disable its port with ibportstate"};
+const Code fabric_rail{"fabric.rail",
+                       warn,
+                       warn,
+                       Blame::Fabric,
+                       "In a fabric that is built in rails, a port is on a leaf of another rail.",
+                       "move the cable to a leaf of its own rail"};
+const Code fabric_plan{
+    "fabric.plan",
+    warn,
+    warn,
+    Blame::Site,
+    "A cable is missing, extra or moved against the plan, or a node is not where `Switch=` or Slurm's topology has it.",
+    "move the cable, or correct the plan"};
+
 const Code peer_absent{
     "peer.absent",
     unknown,
@@ -309,7 +337,8 @@ const std::vector<const Code*>& all_codes() {
         &link_flap,       &link_errors,   &fabric_errors,  &counter_saturated, &pair_unreachable, &pair_corrupt,
         &path_broken,     &pair_flaky,    &pair_software,  &pair_slow,         &peer_absent,      &check_timeout,
         &check_error,     &check_skipped, &pair_untested,  &path_cable,        &adapter_failed,   &pcie_errors,
-        &gpu_direct,      &link_quality,  &ipoib_down,     &roce_setup};
+        &gpu_direct,      &link_quality,  &ipoib_down,     &roce_setup,        &fabric_uplinks,   &fabric_slow,
+        &fabric_rail,     &fabric_plan};
     return codes;
 }
 

@@ -100,7 +100,7 @@ struct Finding {
     Cable cable;
     // For a finding on a pair: the other end.
     std::string peer, peer_port;
-    // For path.cable: the two ends of the cable between switches.
+    // For a cable between switches: its two ends.
     std::vector<SwitchPort> between;
     // Healthy nodes give it too, unlike others of its code, so `Finding=` cannot raise it. This is not stored.
     bool doubtful = false;
@@ -172,7 +172,7 @@ extern const Code port_down, port_slow, port_init, port_missing, port_odd, pcie_
 extern const Code stack_modules, stack_provider, stack_mismatch, stack_skew, stack_odd;
 extern const Code link_flap, link_errors, fabric_errors, counter_saturated;
 extern const Code pair_unreachable, pair_corrupt, path_broken, pair_flaky, pair_software, pair_slow;
-extern const Code pair_untested, path_cable;
+extern const Code pair_untested, path_cable, fabric_uplinks, fabric_slow, fabric_rail, fabric_plan;
 extern const Code adapter_failed, pcie_errors, gpu_direct, link_quality, ipoib_down, roce_setup;
 extern const Code peer_absent, check_timeout, check_error, check_skipped;
 }  // namespace code

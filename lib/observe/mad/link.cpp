@@ -68,6 +68,14 @@ void LinkEnd::add_fdr10(const Reply& extended_port_info) {
                      IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F);
 }
 
+std::optional<Rate> running_rate(const LinkEnd& end) {
+    if (!end.runs_xdr) return best_of(end, end, [](const Masks& own, const Masks&) { return own.active; });
+    for (const auto& [bit, lanes] : widths) {
+        if ((end.width.active & bit) != 0) return Rate{lanes * 200.0, lanes, "XDR"};
+    }
+    return std::nullopt;
+}
+
 void rate_link(const LinkEnd& host, const LinkEnd& far, Neighbour& neighbour) {
     neighbour.supported = best_of(host, far, [](const Masks& a, const Masks& b) { return a.supported & b.supported; });
     neighbour.best = best_of(

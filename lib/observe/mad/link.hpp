@@ -22,6 +22,9 @@ struct LinkEnd {
     bool may_run_fdr10() const { return extended.active == 0 && speed.active == 4; }
 };
 
+// The rate at which the link runs, by this end alone.
+std::optional<Rate> running_rate(const LinkEnd& end);
+
 // Fills in `best`, `supported` and `running`.
 void rate_link(const LinkEnd& host, const LinkEnd& far, Neighbour& neighbour);
 
