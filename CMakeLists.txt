@@ -72,9 +72,10 @@ add_part(report lib/report ibcheck_agent ibcheck_view PkgConfig::libarchive PkgC
 add_part(explain lib/explain ibcheck_report PkgConfig::re2)
 add_part(settings lib/settings ibcheck_agent ibcheck_view)
 add_part(doctor lib/doctor ibcheck_report)
+add_part(fabric lib/fabric ibcheck_report PkgConfig::re2 ibnetdisc::ibnetdisc)
 
 add_part(cli cli/node ibcheck_agent ibcheck_view CLI11::CLI11)
-add_part(commands cli/admin ibcheck_cli ibcheck_doctor ibcheck_explain ibcheck_settings)
+add_part(commands cli/admin ibcheck_cli ibcheck_doctor ibcheck_explain ibcheck_fabric ibcheck_settings)
 
 add_executable(ibcheck cli/main/ibcheck.cpp)
 target_link_libraries(ibcheck PRIVATE ibcheck_cli)

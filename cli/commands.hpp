@@ -28,6 +28,8 @@ struct Options {
     std::optional<std::string> tried;  // a file
     size_t group = 0;
     bool csv = false, collect = false;
+    std::string dump, plan;
+    bool topology = false;
 
     // From the plugin.
     bool plugin = false;
@@ -58,6 +60,9 @@ Exit status_command(const Options& options);
 
 // admin/config_command.cpp: the settings.
 Exit config_command(const Options& options);
+
+// admin/fabric_command.cpp: the cables.
+Exit fabric_command(const Options& options);
 
 // admin/report_commands.cpp: what has happened.
 Exit report_command(const Options& options);

@@ -29,6 +29,7 @@ find_c_library(mnl libmnl/libmnl.h)
 find_c_library(ibverbs infiniband/verbs.h)
 find_c_library(ibumad infiniband/umad.h)
 find_c_library(ibmad infiniband/mad.h)
+find_c_library(ibnetdisc infiniband/ibnetdisc.h)
 
 # Slurm loads only a plugin that was built for its own release, such as 22.05.
 file(STRINGS ${slurm_INCLUDE_DIR}/slurm/slurm_version.h version_line REGEX "define SLURM_VERSION_NUMBER")

@@ -22,7 +22,7 @@ target_include_directories(unit_tests PRIVATE . ${PROJECT_SOURCE_DIR})
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE ${common_headers} <gmock/gmock.h>)
 target_compile_definitions(unit_tests PRIVATE STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
-target_link_libraries(unit_tests PRIVATE fakes ibcheck_explain ibcheck_settings GTest::gmock_main)
+target_link_libraries(unit_tests PRIVATE fakes ibcheck_explain ibcheck_fabric ibcheck_settings GTest::gmock_main)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS quick)
 
 # The unit tests of the code that has threads, for a quicker build under ThreadSanitizer.

@@ -48,6 +48,16 @@ void CommandLine::add_admin_commands() {
         ->type_name("N")
         ->check(CLI::Range(3, 400))
         ->needs("--nodes");
+    CLI::App* fabric = add("fabric", "Find missing, slow and misplaced cables, and drain nothing", fabric_command);
+    const auto names_a_file = [](const std::string& path) { return path.empty() ? "the file's name is empty" : ""; };
+    fabric->add_option("--from", options_.dump, "Read ibnetdiscover's output instead of the live fabric")
+        ->type_name("DUMP")
+        ->check(names_a_file);
+    fabric->add_option("--plan", options_.plan, "Compare with such a dump, or with a CSV of cables")
+        ->type_name("FILE")
+        ->check(names_a_file);
+    fabric->add_flag("--topology", options_.topology, "Print a topology.conf for Slurm");
+    fabric->add_option("--html", options_.html, "Draw the switches and the odd cables")->type_name("FILE");
     CLI::App* status = add("status", "Say whether the check is running on every node", status_command);
     status->add_option("NODES", options_.nodes, "A host list; without it, all nodes");
     CLI::App* explain = add("explain", "Read the RDMA errors in a job's output, and name the suspect", explain_command);

@@ -97,7 +97,7 @@ int CommandLine::parse_and_run(int argc, char** argv) {
     }
     const std::string name = app_.get_subcommands().front()->get_name();
     const bool of_listed = (name == "resume" || name == "sweep") && !options_.nodes.empty();
-    options_.of_cluster = of_listed || contains({"report", "job", "status", "explain", "config"}, name);
+    options_.of_cluster = of_listed || contains({"report", "job", "status", "explain", "config", "fabric"}, name);
     options_.bears_mistakes = options_.of_cluster || name == "health" || name == "resume";
     const Exit exit = command_(options_);
     if (!exit) log_line(exit.error().message);

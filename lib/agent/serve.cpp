@@ -4,6 +4,7 @@
 #include "describe.hpp"
 #include "ibcheck/act/neighbours.hpp"
 #include "ibcheck/agent/agent.hpp"
+#include "ibcheck/agent/cables.hpp"
 #include "ibcheck/agent/trial.hpp"
 #include "ibcheck/base/finally.hpp"
 #include "ibcheck/base/log.hpp"
@@ -150,6 +151,7 @@ void Agent::serve_check(rpc::Incoming& incoming, const node::CheckContext& conte
     };
     const auto trial = [&](const TrialRequest& call) { rpc::answer(caller, answer_trial(context, call)); };
     if (serve_as<StatusRequest>(incoming, status) || serve_as<TrialRequest>(incoming, trial)) return;
+    if (serve_as<CablesRequest>(incoming, [&](const auto&) { rpc::answer(caller, cables_of(context)); })) return;
 
     const auto start = [&](const prolog::Start& call) {
         prolog::answer_start(services_, in_partition_of(call.job, context), call, caller);

@@ -63,7 +63,7 @@ std::vector<std::pair<std::string, std::string>> side_by_side(const HostList& fi
 
 struct NodeLine {
     HostList names;
-    std::string addresses, hardware;
+    std::string hosts, addresses, hardware;
     bool is_cloud = false;
 };
 
@@ -81,6 +81,7 @@ std::vector<NodeLine> read_node_lines(const std::vector<std::string>& texts) {
         const char* address = keys.count("nodeaddr") > 0 ? "nodeaddr" : "nodehostname";
         if (keys.count(address) == 0) address = "nodename";
         lines.push_back({.names = HostList::parse(keys["nodename"]).value_or({}),
+                         .hosts = keys["nodehostname"],
                          .addresses = keys[address],
                          .hardware = join({keys["cpus"], keys["corespersocket"], keys["gres"]}, "|"),
                          .is_cloud = same_word(keys["state"], "CLOUD")});
@@ -238,6 +239,16 @@ std::string SlurmConf::leaf_of(const std::string& node) const {
     return own.size() == 1 && all.size() > 1 ? own.front() : "";
 }
 
+std::map<std::string, std::string> SlurmConf::leaves_by_node() const {
+    const std::multimap<std::string, HostList> all = leaves();
+    std::map<std::string, std::string> by_node;
+    if (all.size() < 2) return by_node;
+    for (const auto& [name, nodes] : all) {
+        for (const std::string& node : nodes.expand()) by_node.emplace(node, name);
+    }
+    return by_node;
+}
+
 std::vector<std::string> SlurmConf::nodes_on(const std::string& leaf) const {
     const std::multimap<std::string, HostList> all = leaves();
     const auto found = all.find(leaf);
@@ -294,8 +305,10 @@ std::vector<NodeStatus> SlurmConf::nodes() const {
         if (line.is_cloud) return {};
         const std::vector<std::string> names = line.names.expand();
         const std::vector<std::string> addresses = HostList::parse(line.addresses).value_or({}).expand();
+        const std::vector<std::string> hosts = HostList::parse(line.hosts).value_or({}).expand();
         for (size_t i = 0; i < names.size(); ++i) {
             NodeStatus& node = all.emplace_back(NodeStatus{.name = names[i]});
+            node.host = i < hosts.size() ? hosts[i] : names[i];
             node.address = addresses.empty() ? "" : addresses[std::min(i, addresses.size() - 1)];
             node.hardware = line.hardware;
         }

@@ -56,7 +56,7 @@ class SlurmConf {
     // By node, its NodeAddr, else its NodeHostname, else its name: what Slurm itself would dial. A node that gets its
     // address when it boots is left out.
     std::map<std::string, std::string> addresses_of(const std::vector<std::string>& nodes) const;
-    // The name, address and hardware of every node. Empty if only slurmctld knows them all, as dynamic or cloud nodes.
+    // The names, address and hardware of every node. Empty if only slurmctld knows them all, as dynamic or cloud nodes.
     std::vector<NodeStatus> nodes() const;
     // The node whose NodeHostname this is. Empty if there is none.
     std::string node_on(const std::string& host) const;
@@ -67,6 +67,8 @@ class SlurmConf {
     // The leaf switch on which topology.conf puts the node. Empty where that file cannot describe real cabling.
     std::string leaf_of(const std::string& node) const;
     std::vector<std::string> nodes_on(const std::string& leaf) const;
+    // By node, its switch in that file. Empty if it has all nodes on one.
+    std::map<std::string, std::string> leaves_by_node() const;
 
     std::string plugstack_path() const;
     // The line that loads spank_ibcheck.so, if there is one. Fails if a file is there and cannot be read.

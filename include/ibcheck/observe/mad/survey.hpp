@@ -25,6 +25,8 @@ void recall_fabric(std::vector<Port>& ports, const std::map<std::string, FabricC
 
 // An ib-node-name-map: lines of `0x0002c90300f9bfa0 "name"`. With an empty path, the one that infiniband-diags uses.
 Result<std::string> read_name_map(const std::string& path);
+// By GUID.
+std::map<uint64_t, std::string> parse_name_map(const std::string& map);
 // The map's name for this GUID, or else `otherwise`.
 std::string mapped_name(const std::string& map, const std::string& guid, const std::string& otherwise);
 // Renames the neighbours that the map lists.
