@@ -75,11 +75,13 @@ class Surveyor {
         if (!dumped) return dumped.error();
         Fabric& fabric = result_.fabric = std::move(*dumped);
         use_slurm_names(nodes_in_conf());
-        for (Link& link : fabric.links) {
-            if (!fabric.joins_host(link) || fabric.at(link.ends[0]).name.empty()) continue;
-            const auto declared = context_.site->config.resolve(fabric.at(link.ends[0]).name, "").switches;
-            const auto own = declared.find(fabric.port_name(link.ends[0]));
-            if (own != declared.end()) link.declared_switch = printable(own->second);
+        for (const auto& [host, cables] : fabric.hosts()) {
+            const auto declared = context_.site->config.resolve(host, "").switches;
+            for (const Link* cable : cables) {
+                Link& link = fabric.links[static_cast<size_t>(cable - fabric.links.data())];
+                const auto own = declared.find(fabric.port_name(link.ends[0]));
+                if (own != declared.end()) link.declared_switch = printable(own->second);
+            }
         }
         return {};
     }

@@ -21,7 +21,8 @@ svg{display:block;font:11px system-ui,sans-serif}svg text{fill:var(--tone,var(--
 svg rect{fill:var(--tone,var(--dim))}svg .hosts{fill:var(--card);font-size:10px;text-anchor:middle}
 svg path{fill:none;stroke:var(--dim);stroke-opacity:.22}
 svg path.odd{stroke:var(--fault);stroke-opacity:1;stroke-width:2.5}svg path.missing{stroke-dasharray:6 4}
-.card ul{margin:8px 0 0;padding-left:18px;font-size:13px}
+.panels{display:flex;flex-wrap:wrap;gap:0 10px}.panels .card{flex:auto;margin:5px 0;max-width:100%}
+.panels ul{margin:8px 0 0;padding-left:18px;font-size:13px;width:0;min-width:100%}
 )";
 
 constexpr int pitch = 24, box_width = 20, box_height = 14, gap = 120;
@@ -59,9 +60,11 @@ class Painter {
             (own.empty() ? plain : odd) += card + Html::trusted("\n");
             plain_count += own.empty() ? 1 : 0;
         }
-        if (plain_count == 0) return odd;
-        return odd + element("details", {{"open", odd.markup().empty() ? "open" : ""}},
-                             element("summary", {}, count_of(plain_count, "part") + " with nothing odd") + plain);
+        const Html folded = element("summary", {}, count_of(plain_count, "part") + " with nothing odd") +
+                            styled("div", "panels", plain);
+        const std::string open = odd.markup().empty() ? "open" : "";
+        return styled("div", "panels", odd) +
+               (plain_count == 0 ? Html() : element("details", {{"open", open}}, folded));
     }
 
   private:
@@ -137,10 +140,10 @@ class Painter {
         const auto row_text = [&](size_t side) {
             const std::vector<size_t>& row = panel.rows.at(side);
             const size_t level = panel.level + side;
-            const char* sort = level == 0 ? "Leaves" : level == 1 ? "Spines" : level == 2 ? "Cores" : "Switches";
-            return fmt::format("{} ({}) from {}", sort, row.size(), name(row[0]));
+            const char* sort = level == 0 ? "leaves" : level == 1 ? "spines" : level == 2 ? "cores" : "switches";
+            return row.size() == 1 ? name(row[0]) : fmt::format("{} {}", row.size(), sort);
         };
-        return panel.rows[1].empty() ? row_text(0) : row_text(0) + " \u2194 " + row_text(1);
+        return panel.rows[1].empty() ? row_text(0) : row_text(0) + " under " + row_text(1);
     }
 
     // The middle of each switch's edge that faces the other row.
@@ -177,7 +180,7 @@ class Painter {
 
     Html picture(const Panel& panel, const std::vector<const Finding*>& findings) const {
         const auto& [lower, upper] = panel.rows;
-        const int width = std::max(pitch * static_cast<int>(std::max(lower.size(), upper.size())), 720);
+        const int width = std::max(pitch * static_cast<int>(std::max(lower.size(), upper.size())), 480);
         const int upper_y = label_height(upper);
         const int lower_y = upper_y + (upper.empty() ? gap / 3 : gap);
         Points points;
