@@ -6,6 +6,7 @@
 
 #include "../../prolog/drive.hpp"
 #include "ibcheck/act/neighbours.hpp"
+#include "ibcheck/agent/cables.hpp"
 #include "ibcheck/agent/requests.hpp"
 #include "ibcheck/epilog/epilog.hpp"
 #include "ibcheck/judge/peers.hpp"
@@ -41,9 +42,9 @@ void take_job(const slurm::Job& job) {
 void take(const Json::Value& json, NodeInfos& infos) {
     try_as<rpc::Hello, rpc::Proof, rpc::Request, rpc::Reply, agent::HookRequest, agent::RecordsRequest, SelfReport,
            Record, repair::HealthRequest, repair::ResumeRequest, prolog::JobCall, prolog::GroupReport, epilog::Retest,
-           act::SignsRequest, act::Tell, Signs, pairtest::Invitation, pairtest::Offer, pairtest::Order,
-           pairtest::StepWork, pairtest::StepAnswer, watch::Complaint, watch::TestGroup, watch::CheckJob,
-           watch::JobVerdict>(json);
+           std::vector<agent::CabledPort>, act::SignsRequest, act::Tell, Signs, pairtest::Invitation, pairtest::Offer,
+           pairtest::Order, pairtest::StepWork, pairtest::StepAnswer, watch::Complaint, watch::TestGroup,
+           watch::CheckJob, watch::JobVerdict>(json);
     if (const auto hook = from_json<agent::HookRequest>(json)) take_job(slurm::Job::of(hook->environment).value_or({}));
     for (const slurm::Job& job : from_json<pairtest::Invitation>(json).value_or({}).jobs) take_job(job);
     if (const Result<NodeInfo> info = from_json<NodeInfo>(json)) infos.insert(infos.end(), 2, *info);

@@ -54,10 +54,11 @@ def switch_cables(leaves: int, per_leaf: int, uplinks: list[int]) -> list[tuple[
 
 class SimulatedFabric:
     def __init__(self, lab: Namespaces, cluster: Cluster, hosts: int, rates: dict[int, str],
-                 per_leaf: int = 30, uplinks: tuple[int, ...] = (1,)) -> None:
+                 per_leaf: int = 30, uplinks: tuple[int, ...] = (1,), net: str = "") -> None:
+        """`net` is a whole fabric in ibsim's form, in place of the one that the other arguments describe."""
         self.lab, self.cluster = lab, cluster
         self._mark = 0
-        write(lab.tmp, "fabric.net", topology(hosts, rates, per_leaf, list(uplinks)))
+        write(lab.tmp, "fabric.net", net or topology(hosts, rates, per_leaf, list(uplinks)))
         self.cables = switch_cables((hosts - 1) // per_leaf + 1, per_leaf, list(uplinks))
         # With its defaults, opensm would raise every link to the fastest that the simulator knows, and its sweeps
         # would route round a silent cable.

@@ -1,4 +1,5 @@
 """A routed RoCE fabric with no ibcheck.conf. n1 and n2 are on leaf1, n3 and n4 on leaf2, and n4 has no lldpd."""
+import json
 import re
 
 import guests
@@ -136,6 +137,16 @@ def test_a_missing_route_is_not_taken_for_a_dead_link(cluster, proven, fabric):
 def test_roce_blocked_everywhere_names_the_udp_port(cluster, proven, fabric):
     fabric.block_roce()
     assert_path_broken(cluster, "action", "4791")
+
+
+def test_fabric_shows_the_cables_that_lldp_knows(cluster, proven, fabric):
+    cluster.everywhere("ibcheck health")
+    cluster.sh("printf 'n%s,rxe2,leaf%s,swp%s\\n' 1 1 1  2 2 2  3 2 3  4 2 4 >/tmp/plan")
+    answer = json.loads(cluster.attempt("ibcheck fabric --json --topology --plan /tmp/plan")[1])
+    assert (answer["switches"], answer["hosts"], answer["switch_cables"]) == (2, 3, 0)
+    assert [finding["observed"] for finding in answer["findings"] if finding["severity"] != "info"] == [
+        "moved: n2 rxe2:1 <-> leaf1:swp2"]
+    assert re.findall(r"Nodes=(.*)", answer["topology"]) == ["n[1-2]", "n3", "n4"]
 
 
 def test_selftest_does_not_pass_for_a_jobs_traffic(cluster):
