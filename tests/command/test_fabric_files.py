@@ -161,7 +161,8 @@ def workbook():
     ('n1,mlx5_0,leaf1,1\n"n2,mlx5_0,leaf1,2\n', "line 2: a quotation mark has no partner"),
     ("n1,mlx5_0,leaf1,1\nn2,mlx5_0,leaf1,1\n", "line 2: line 1 has another cable at leaf1:1"),
     ("n1,mlx5_0,leaf1,1\nn2,mlx5_0,leaf1,02-Jan\n", "line 2: leaf1 has no port 02-Jan"),
-    ("n1,mlx5_0,leaf1\n", "line 1: the port of the switch leaf1 is not given"),
+    ("n1,mlx5_0,leaf1,1\nn2,mlx5_0,leaf1\n", "line 2: the port of the switch leaf1 is not given"),
+    ("Switch,Port,Adapter\nleaf1,1,mlx5_0\n", "line 1: a cable needs four cells"),
     ("#StartDevice,EndDevice,EndPort,LinkType\nn1,leaf1,1,Data\n", "line 1: the headings must have"),
     ("a1,1,b1,1\n", "line 1: this fabric has neither end"),
 ])

@@ -15,6 +15,7 @@ struct Row {
 };
 
 using Columns = std::array<size_t, 4>;
+constexpr const char* too_few_cells = "a cable needs four cells: device, port, device, port";
 
 // It depends on the spreadsheet's language.
 char separator_in(std::string_view plain) {
@@ -72,8 +73,7 @@ bool is_heading(const Row& row) {
 class CableList {
   public:
     Status add(const Row& row, const Columns& columns) {
-        if (row.cell(columns[0]).empty() || row.cell(columns[2]).empty())
-            return error_at(row.line, "a cable needs four cells: device, port, device, port");
+        if (row.cell(columns[0]).empty() || row.cell(columns[2]).empty()) return error_at(row.line, too_few_cells);
         const Socket near = socket_of(row.cell(columns[0]), row.cell(columns[1]));
         const Socket far = socket_of(row.cell(columns[2]), row.cell(columns[3]));
         for (const auto& [own, other] : {std::pair(near, far), std::pair(far, near)}) {
@@ -116,6 +116,9 @@ class CableList {
 Result<Fabric> parse_cable_list(const std::string& plain) {
     Result<std::vector<Row>> rows = rows_in(plain);
     if (!rows) return rows.error();
+    // A single row may leave a host's port open.
+    if (!rows->empty() && all_in(*rows, [](const Row& row) { return row.cells.size() < 4; }))
+        return error_at(rows->front().line, too_few_cells);
     Columns columns{0, 1, 2, 3};
     // Whatever stands above the headings is a title.
     const auto top = rows->begin() + static_cast<ptrdiff_t>(std::min<size_t>(rows->size(), 10));
