@@ -14,23 +14,27 @@ namespace {
 Findings name_cables(const node::CheckContext& context, const Port& port, const FollowUp& failure) {
     // The route is walked only where the packets are known to be allowed, since each refused one raises a trap.
     if (!port.neighbour || !port.neighbour->is_switch || failure.peer_cable.lid == 0) return {};
+    const auto walk = [port, failure, pause = context.settings.timeout / 3, path = context.settings.node_name_map] {
+        const auto agent = mad::open_agent(port);
+        if (!agent) return std::vector<mad::BadCable>();
+        std::vector<mad::BadCable> cables =
+            mad::find_bad_cables(**agent, port.lid, failure.peer_cable, failure.peer_leaf_lid, pause);
+        const std::string map = mad::read_name_map(path).value_or("");
+        for (mad::BadCable& cable : cables) {
+            for (SwitchPort* end : {&cable.near, &cable.far}) end->name = mad::mapped_name(map, end->guid, end->name);
+        }
+        return cables;
+    };
     // The walk takes seconds, which the adapter's own worker cannot spare.
     Worker walker;
-    auto found = walker.start(
-        Deadline::in(2 * context.settings.timeout), [port, failure, path = context.settings.node_name_map] {
-            const auto agent = mad::open_agent(port);
-            if (!agent) return std::vector<mad::BadCable>();
-            std::vector<mad::BadCable> cables =
-                mad::find_bad_cables(**agent, port.lid, failure.peer_cable, failure.peer_leaf_lid);
-            const std::string map = mad::read_name_map(path).value_or("");
-            for (mad::BadCable& cable : cables) {
-                for (SwitchPort* end : {&cable.near, &cable.far})
-                    end->name = mad::mapped_name(map, end->guid, end->name);
-            }
-            return cables;
-        });
+    auto found = walker.start(Deadline::in(2 * context.settings.timeout), walk);
     Findings findings;
     for (const mad::BadCable& cable : found.get().value_or(std::vector<mad::BadCable>())) {
+        if (cable.is_only_blind) {
+            findings.push_back(code::counter_saturated(fmt::format(
+                "the cable from {} to {} cannot be judged: {}", cable.near.text(), cable.far.text(), cable.evidence)));
+            continue;
+        }
         Finding& finding = findings.emplace_back(code::path_cable(
             port, fmt::format("traffic with {} {} failed, and the cable from {} to {} is bad: {}", failure.peer,
                               failure.peer_port, cable.near.text(), cable.far.text(), cable.evidence)));

@@ -18,7 +18,7 @@ std::optional<ErrorCount> read_errors(Agent& agent, unsigned lid, int port, bool
         agent.get(Query{.route = Query::Route::Performance, .attribute = attribute, .port = port, .lid = lid});
     if (reply.kind != Reply::Kind::Answered) return std::nullopt;
     const Counts counts = read_counts(reply, wide);
-    ErrorCount errors;
+    ErrorCount errors{.wide = wide, .falls = counts.at(std::string(flap_counter))};
     for (const CounterRule& rule : counter_rules) {
         const bool shows_bad_cable = rule.code == &code::link_errors && rule.limits.fault;
         if (!shows_bad_cable) continue;

@@ -12,7 +12,9 @@ namespace {
 constexpr int max_hops = 8;
 constexpr size_t max_cables = 3;
 constexpr int exercising_packets = 20;
-constexpr uint64_t least_rise = 3;
+// A busy switch drops a few management packets on a sound cable too.
+constexpr int least_loss = 4;
+constexpr int lost_in_a_trace = 200;
 // Enough to rule out that the switch beyond is only deaf to management packets.
 constexpr int packets_for_proof = 8;
 
@@ -25,11 +27,11 @@ struct Exit {
 class Tracer {
   public:
     Tracer(Agent& agent, unsigned own_lid, const Cable& peer, unsigned peer_leaf_lid)
-        : fabric_(agent), own_lid_(own_lid), peer_(peer), peer_leaf_lid_(peer_leaf_lid) {}
+        : fabric_(agent, lost_in_a_trace), own_lid_(own_lid), peer_(peer), peer_leaf_lid_(peer_leaf_lid) {}
 
-    std::vector<BadCable> run() && {
+    std::vector<BadCable> run(Seconds pause) && {
         const std::optional<Hop> leaf = fabric_.own_leaf();
-        if (!leaf || !leaf->is_switch) return {};
+        if (!leaf) return {};
         leaf_ = *leaf;
         host_ports_.insert(leaf_.entered_by);
         const std::optional<Exit> broken = walk(leaf_, peer_.lid).second;
@@ -39,7 +41,7 @@ class Tracer {
         std::vector<Exit> silent = scan_leaf();
         if (broken && !to_host) name_dead(*broken, on_route);
         for (const Exit& end : silent) name_dead(end, false);
-        if (found_.empty()) name_lossy();
+        if (found_.empty()) name_lossy(pause);
         return std::move(found_);
     }
 
@@ -61,17 +63,16 @@ class Tracer {
         return !fabric_.carries_pings(end.hop, end.port) && fabric_.packets_left() > packets_for_proof;
     }
 
-    // Notes the links to other switches, and gives the ports that are up and silent. Uplinks mostly have high numbers.
+    // Notes the links to other switches, and gives the ports that are up and silent.
     std::vector<Exit> scan_leaf() {
         std::vector<Exit> silent;
-        for (int port = leaf_.ports; port > 0 && fabric_.packets_left() > max_trace_packets / 2; --port) {
-            if (port == leaf_.entered_by) continue;
-            if (!fabric_.across(leaf_, port)) {
-                if (!fabric_.is_up(leaf_, port).value_or(false)) continue;
-                if (fabric_.is_silent(leaf_, port)) {
-                    silent.push_back({leaf_, port});
-                    continue;
-                }
+        for (const LeafPort& one : fabric_.read_ports(leaf_, [](int) { return Depth::FarEnd; })) {
+            const int port = one.number;
+            // Half of the packets that may be lost are kept for finding the far ends.
+            if (!one.up || (!one.beyond && fabric_.packets_left() < lost_in_a_trace / 2)) continue;
+            if (fabric_.is_silent(leaf_, port)) {
+                silent.push_back({leaf_, port});
+                continue;
             }
             const std::optional<Hop> next = fabric_.across(leaf_, port);
             if (next && next->is_switch) uplinks_.push_back({*next, port});
@@ -153,7 +154,8 @@ class Tracer {
             return cable.near.guid == end.hop.guid && cable.near.port == end.port;
         };
         if (found_.size() == max_cables || any_in(found_, same)) return;
-        const bool down = fabric_.is_up(end.hop, end.port) == false;
+        const std::optional<LeafPort> state = fabric_.read_port(end.hop, end.port, Depth::State);
+        const bool down = state && !state->up;
         const std::optional<Exit> far = far_end(end);
         if (!far && !on_route) return;
         found_.push_back({fabric_.name(end.hop, end.port), far ? fabric_.name(far->hop, far->port) : SwitchPort(),
@@ -162,28 +164,56 @@ class Tracer {
                                 : "the link is up, and nothing answers beyond it"});
     }
 
-    // Old errors show nothing, so a cable is named only for errors that rise while packets are sent across it.
-    void name_lossy() {
-        const auto errors = [&](const Exit& uplink) -> std::optional<uint64_t> {
-            const std::optional<uint64_t> near = fabric_.errors_at(leaf_, uplink.port);
-            const std::optional<uint64_t> far =
-                near ? fabric_.errors_at(uplink.hop, uplink.hop.entered_by) : std::nullopt;
-            return far ? std::optional(*near + *far) : std::nullopt;
+    // Those of both ends.
+    std::optional<ErrorCount> errors_of(const Exit& uplink) {
+        const std::optional<ErrorCount> near = fabric_.errors_at(leaf_, uplink.port);
+        const std::optional<ErrorCount> far =
+            near ? fabric_.errors_at(uplink.hop, uplink.hop.entered_by) : std::nullopt;
+        if (!far) return std::nullopt;
+        return ErrorCount{.sum = near->sum + far->sum, .saturated = near->saturated || far->saturated};
+    }
+
+    void name_uplink(const Exit& uplink, const std::string& evidence, bool is_only_blind = false) {
+        if (found_.size() == max_cables) return;
+        found_.push_back({.near = fabric_.name(leaf_, uplink.port),
+                          .far = fabric_.name(uplink.hop, uplink.hop.entered_by),
+                          .evidence = evidence,
+                          .is_only_blind = is_only_blind});
+    }
+
+    // Old errors show nothing, so a cable is named only for errors that rise, or for packets that it loses.
+    void name_lossy(Seconds pause) {
+        struct Counted {
+            const Exit* uplink;
+            int lost = 0;
         };
-        std::multimap<uint64_t, const Exit*, std::greater<>> worst;
+        std::multimap<uint64_t, Counted, std::greater<>> worst;
         for (const Exit& uplink : uplinks_) {
-            if (fabric_.packets_left() < 2 * exercising_packets) break;
-            if (const uint64_t count = errors(uplink).value_or(0); count > 0) worst.emplace(count, &uplink);
+            const uint64_t count = errors_of(uplink).value_or(ErrorCount()).sum;
+            if (count > 0) worst.emplace(count, Counted{&uplink});
         }
-        for (const auto& [before, uplink] : worst) {
-            if (found_.size() == max_cables) break;
-            fabric_.exercise(leaf_, uplink->port, exercising_packets);
-            const uint64_t after = errors(*uplink).value_or(0);
-            if (after < before + least_rise) continue;
-            found_.push_back(
-                {fabric_.name(leaf_, uplink->port), fabric_.name(uplink->hop, uplink->hop.entered_by),
-                 fmt::format("its error counters rose by {} to {} while it was examined", after - before, after)});
+        if (worst.empty()) return;
+        const Deadline again = Deadline::in(pause);
+        size_t exercised = 0;
+        for (auto& [before, one] : worst) {
+            if (exercised++ < max_cables) one.lost = fabric_.exercise(leaf_, one.uplink->port, exercising_packets);
         }
+        sleep_until(again);
+        const Exit* blind = nullptr;
+        for (const auto& [before, one] : worst) {
+            const ErrorCount after = errors_of(*one.uplink).value_or(ErrorCount());
+            if (after.sum >= before + least_error_rise) {
+                name_uplink(*one.uplink, fmt::format("its error counters rose by {} to {} while it was examined",
+                                                     after.sum - before, after.sum));
+            } else if (after.saturated && one.lost >= least_loss) {
+                name_uplink(*one.uplink, fmt::format("an error counter is at its ceiling, and it lost {} of {} packets",
+                                                     one.lost, exercising_packets));
+            } else if (after.saturated && blind == nullptr) {
+                blind = one.uplink;
+            }
+        }
+        if (found_.empty() && blind != nullptr)
+            name_uplink(*blind, "an error counter is at its ceiling, and so can show no new error", true);
     }
 
     Explorer fabric_;
@@ -199,8 +229,9 @@ class Tracer {
 
 }  // namespace
 
-std::vector<BadCable> find_bad_cables(Agent& agent, unsigned own_lid, const Cable& peer, unsigned peer_leaf_lid) {
-    return Tracer(agent, own_lid, peer, peer_leaf_lid).run();
+std::vector<BadCable> find_bad_cables(Agent& agent, unsigned own_lid, const Cable& peer, unsigned peer_leaf_lid,
+                                      Seconds pause) {
+    return Tracer(agent, own_lid, peer, peer_leaf_lid).run(pause);
 }
 
 }  // namespace ibcheck::mad

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "fakes/fake_fabric.hpp"
+
 namespace ibcheck::mad {
 namespace {
 
@@ -81,7 +83,7 @@ std::string named(const std::set<std::pair<int, int>>& dead) {
     };
     for (const BadCable& cable : find_bad_cables(fabric, 1, {.lid = 170, .switch_guid = "0x0000000000000bbd"}, 3005))
         cables.push_back(text(cable.near) + "-" + text(cable.far));
-    EXPECT_LE(fabric.sent, max_trace_packets);
+    EXPECT_LE(fabric.sent, 200 + 8 * 64);
     return join(cables, " ");
 }
 
@@ -101,6 +103,51 @@ TEST(Trace, StaysWithinItsPacketsWhenEverythingIsDead) {
     std::set<std::pair<int, int>> all;
     for (int spine = 0; spine < 32; ++spine) all.emplace(0, spine);
     EXPECT_EQ(named(all), "3000:43-0:0");
+}
+
+// Host 1 is on leaf 100, of 129 ports, whose ports 2 to 65 go to spines 202 to 265. The rest have hosts.
+class WideLeaf : public testing::Test {
+  protected:
+    WideLeaf() {
+        fabric.add_switch(100, "leaf", 129);
+        fabric.join({100, 1}, {1, 1});
+        for (unsigned port = 2; port <= 129; ++port) {
+            if (port <= 65) fabric.add_switch(200 + port, "spine", 40);
+            fabric.join({100, port}, {200 + port, 1});
+        }
+    }
+    std::string traced() {
+        std::vector<std::string> cables;
+        for (const BadCable& cable : find_bad_cables(*fabric.agent_of(1), 1, {.lid = 999}, 0))
+            cables.push_back(std::to_string(cable.near.port) + (cable.is_only_blind ? " blind" : ""));
+        return join(cables, " ");
+    }
+
+    FakeFabric fabric;
+};
+
+TEST_F(WideLeaf, ErrorsThatComeWithTimeAreFoundOnItsLowestPortAndBehindOlderOnes) {
+    for (int port = 3; port <= 65; ++port) fabric.ports.at({100, port}).errors = 1000;
+    fabric.ports.at({100, 2}).errors_at_each_read = 5;
+    EXPECT_EQ(traced(), "2");
+}
+
+TEST_F(WideLeaf, NoPacketIsSentAcrossAPortThatIsDown) {
+    for (int port = 66; port <= 129; ++port) fabric.ports.at({100, port}).down = true;
+    EXPECT_EQ(traced(), "");
+    EXPECT_EQ(fabric.lost, 0U);
+}
+
+TEST_F(WideLeaf, AFullCounterIsReadIn64BitsOrElseReported) {
+    FakeFabric::Port& port = fabric.ports.at({100, 65});
+    port.errors = 70000;
+    port.errors_at_each_read = 5;
+    EXPECT_EQ(traced(), "65 blind");
+    port.loses_every = 3;
+    EXPECT_EQ(traced(), "65");
+    port.loses_every = 0;
+    fabric.devices[100].wide = true;
+    EXPECT_EQ(traced(), "65");
 }
 
 }  // namespace

@@ -1,14 +1,12 @@
 // The errors that a bad cable raises at a switch's port.
 #pragma once
 
+#include "ibcheck/model/uplinks.hpp"
 #include "ibcheck/observe/mad/agent.hpp"
 
 namespace ibcheck::mad {
 
-struct ErrorCount {
-    uint64_t sum = 0;
-    bool saturated = false;  // a counter is at its ceiling, so the sum may never rise again
-};
+using model::ErrorCount;
 
 // Over some seconds, a sound link may count one or two.
 inline constexpr uint64_t least_error_rise = 3;
