@@ -26,6 +26,12 @@ constexpr const char* of_fdr10 = "FDR10";
 
 constexpr unsigned mellanox = 0x2c9;
 
+// At a large job after a failover, every port asks the subnet manager's one port, which drops what it cannot queue.
+// LIDs are mostly given out in order, so a turn by LID spreads a large fabric over 0.4 s and delays no small one.
+std::chrono::microseconds turn_at_subnet_manager(unsigned lid) {
+    return 50us * (lid % 8192);
+}
+
 // The questions to one port, most needed first. What the budget leaves out is asked next time.
 class PortSurvey {
   public:
@@ -178,7 +184,8 @@ class PortSurvey {
     }
 
     void read_names() {
-        if (cache_.subnet_manager.empty() && port_.active() && port_.sm_lid != 0) {
+        if (cache_.subnet_manager.empty() && port_.active() && port_.sm_lid != 0 && !backed_off(of_subnet_manager)) {
+            sleep_until(Deadline::in(turn_at_subnet_manager(port_.lid)));
             if (const auto manager =
                     ask(of_subnet_manager,
                         Query{.route = Route::Lid, .attribute = IB_ATTR_NODE_INFO, .lid = port_.sm_lid})) {

@@ -199,6 +199,14 @@ TEST_F(Survey, TheSubnetManagerIsAskedOnlyWhenSomethingChanged) {
     EXPECT_EQ(asked(), 1);
 }
 
+TEST_F(Survey, APortOfALargeFabricAwaitsItsTurnAtTheSubnetManager) {
+    port.lid = 2000;
+    const Deadline turn = Deadline::in(Seconds(0.1));
+    run();
+    EXPECT_TRUE(turn.passed());
+    EXPECT_EQ(snapshot.ports[0].subnet_manager, "0x0000000000000077");
+}
+
 TEST_F(Survey, SilenceCostsEachPortTwoTimeOutsThenBacksOffAndKeepsWhatWasKnown) {
     run(8);
     replies.clear();
