@@ -185,6 +185,11 @@ void weigh_faults(const node::CheckContext& context, rpc::Dialer& dialer, node::
     name_and_sort(checked.findings, context.node);
 }
 
+std::vector<Signs> signs_of_leaves(const node::CheckContext& context, rpc::Dialer& dialer) {
+    const auto neighbours = ask_neighbours(context, dialer, Inquiry{.of_leaf = true}, context.deadline);
+    return neighbours ? neighbours->answers : std::vector<Signs>();
+}
+
 void have_told(const node::CheckContext& context, rpc::Dialer& dialer, const Tell& tell) {
     if (!context.settings.notify_program.empty())
         rpc::Peers(dialer, context).call({context.node}, rpc::Request::of(tell));

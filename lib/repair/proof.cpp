@@ -1,12 +1,33 @@
 #include "proof.hpp"
 
+#include "ibcheck/act/neighbours.hpp"
 #include "ibcheck/base/log.hpp"
 #include "ibcheck/judge/drain_life.hpp"
 #include "ibcheck/judge/open_faults.hpp"
+#include "ibcheck/judge/repaired_rails.hpp"
 #include "ibcheck/node/slurmd_log.hpp"
+#include "ibcheck/observe/mad/survey.hpp"
 #include "ibcheck/repair/witnesses.hpp"
 
 namespace ibcheck::repair {
+namespace {
+
+// Crossed cables pass every test, since all rails are one fabric, and then slow each job that gets the node.
+Findings crossed_cables(const node::CheckContext& context, const node::CheckResult& checked, rpc::Dialer& dialer) {
+    // A fault that stayed open on a node in service could drain it later.
+    if (!checked.state.out_of_service) return {};
+    std::vector<Port> ports = checked.ports();
+    for (Port& port : ports) {
+        if (!mad::neighbour_answers(port, checked.state.fabric)) port.neighbour.reset();
+    }
+    if (count_where(ports, [](const Port& port) { return port.neighbour.has_value(); }) < 2) return {};
+    Findings findings =
+        judge::judge_repaired_rails(ports, act::signs_of_leaves(context.anew(context.settings.timeout), dialer));
+    context.settings.grade(findings);
+    return at_least(Severity::Warn, findings);
+}
+
+}  // namespace
 
 node::CheckContext as_when_drained(const node::CheckContext& context, const State& state,
                                    const std::optional<Service>& service) {
@@ -33,6 +54,10 @@ bool passes(const node::CheckResult& checked) {
 
 Result<std::string> prove_repair(const node::CheckContext& context, const node::CheckResult& checked,
                                  rpc::Dialer& dialer, bool by_hand, Record& record) {
+    if (const Findings crossed = crossed_cables(context, checked, dialer); !crossed.empty()) {
+        append(record.findings, crossed);
+        return Error{crossed.front().line() + "; " + crossed.front().action};
+    }
     const Findings causes = judge::faults_to_prove(checked.state);
     const bool needs_load = any_in(causes, [](const Finding& cause) { return cause.life().proof == Life::Load; });
     Suspect suspect{.port = causes.empty() ? "" : causes.front().port,

@@ -2,6 +2,7 @@
 // slurm.conf does not list the nodes.
 #pragma once
 
+#include "ibcheck/model/signs.hpp"
 #include "ibcheck/node/check.hpp"
 #include "ibcheck/rpc/peers.hpp"
 
@@ -31,6 +32,9 @@ struct Weighing {
 // acted on. Those that earlier checks have left are added to its findings.
 void weigh_faults(const node::CheckContext& context, rpc::Dialer& dialer, node::CheckResult& checked,
                   const Weighing& how);
+
+// What the nodes that are likeliest to share its leaves say of their ports.
+std::vector<Signs> signs_of_leaves(const node::CheckContext& context, rpc::Dialer& dialer);
 
 // Word of a shared fault or of a mistake in the settings. It goes from sharer to sharer, to the first of them by name.
 struct Tell {

@@ -219,6 +219,11 @@ bool can_ask(const Port& port) {
            !port.adapter.is_omni_path() && (port.active() || port.state == PortState::Init);
 }
 
+bool neighbour_answers(const Port& port, const std::map<std::string, FabricCache>& caches) {
+    const auto cache = caches.find(port.key());
+    return can_ask(port) && port.neighbour && cache != caches.end() && cache->second.backoffs.count(of_neighbour) == 0;
+}
+
 Findings survey(std::vector<Port>& ports, std::map<std::string, FabricCache>& caches, WallTime now,
                 const AgentOpener& open) {
     Findings notes;

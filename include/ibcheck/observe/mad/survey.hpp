@@ -15,6 +15,9 @@ using AgentOpener = std::function<Result<std::unique_ptr<Agent>>(const Port&)>;
 
 bool can_ask(const Port& port);
 
+// Whether the far end answered when it was last asked, so that it is not merely recalled.
+bool neighbour_answers(const Port& port, const std::map<std::string, FabricCache>& caches);
+
 // Adds neighbour, subnet manager and counter samples to the InfiniBand ports that count, and returns a note for each
 // kind of packet that has just begun to fail. One packet may be sent again; the next unanswered one is its port's last.
 Findings survey(std::vector<Port>& ports, std::map<std::string, FabricCache>& caches, WallTime now,
