@@ -44,3 +44,9 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Links of {{ $value }} nodes on {{ $labels.switch }} are failing. Look at the switch before the cables."
+      # One alert for all, since a spine that fails takes an uplink from every leaf.
+      - alert: IbcheckBadUplinks
+        expr: sum(max by (switch_guid) (ibcheck_leaf_bad_uplinks)) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} cables between switches are dead, narrow or count errors. Run: ibcheck report --collect"

@@ -13,6 +13,7 @@
 #include "ibcheck/prolog/prolog.hpp"
 #include "ibcheck/repair/health.hpp"
 #include "ibcheck/repair/resume.hpp"
+#include "ibcheck/repair/uplinks.hpp"
 
 namespace ibcheck::agent {
 namespace {
@@ -152,6 +153,10 @@ void Agent::serve_check(rpc::Incoming& incoming, const node::CheckContext& conte
     const auto trial = [&](const TrialRequest& call) { rpc::answer(caller, answer_trial(context, call)); };
     if (serve_as<StatusRequest>(incoming, status) || serve_as<TrialRequest>(incoming, trial)) return;
     if (serve_as<CablesRequest>(incoming, [&](const auto&) { rpc::answer(caller, cables_of(context)); })) return;
+    const auto leaves = [&](const repair::LeafRequest& call) {
+        rpc::answer(caller, repair::answer_leaves(context, call));
+    };
+    if (serve_as<repair::LeafRequest>(incoming, leaves)) return;
 
     const auto start = [&](const prolog::Start& call) {
         prolog::answer_start(services_, in_partition_of(call.job, context), call, caller);

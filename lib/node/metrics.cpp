@@ -141,6 +141,25 @@ std::string ports_text(const State& state, const config::Settings& settings) {
     return active + rates + read + errors + findings + ratios;
 }
 
+// Only a leaf's watcher gives its uplinks, so that the cluster has each once.
+std::string uplinks_text(const State& state) {
+    std::string leaves = family("leaf_bad_uplinks", "gauge", "Bad uplinks of each leaf that this node watches.");
+    std::string cables = family("uplink_bad", "gauge", "1 for each of those, by both its ends.");
+    for (const auto& [guid, note] : state.leaves) {
+        if (note.read.watcher != state.node || !note.can_read) continue;
+        leaves +=
+            fmt::format("ibcheck_leaf_bad_uplinks{{switch_guid=\"{}\"}} {}\n", label_value(guid), note.bad.size());
+        for (const BadUplink& bad : note.bad) {
+            const std::string near = fmt::format(R"(switch="{}",switch_guid="{}",switch_port="{}")",
+                                                 label_value(bad.near.name), label_value(guid), bad.near.port);
+            const std::string far =
+                fmt::format(R"(far_switch="{}",far_port="{}")", label_value(bad.far.name), bad.far.port);
+            cables += fmt::format("ibcheck_uplink_bad{{{},{},fault=\"{}\"}} 1\n", near, far, name_of(bad.fault));
+        }
+    }
+    return leaves + cables;
+}
+
 // A finding on a pair counts at both its ends, each on its own node.
 void count_at_ports(State& state, const Finding& finding) {
     const bool listed = any_in(port_codes, [&](const Code* kind) { return kind->name == finding.code; });
@@ -205,7 +224,7 @@ std::string metrics_text(const State& state, const Record& last, const config::S
     gauge("ports", "Ports that count on this node.", last.ports);
     gauge("last_check_timestamp_seconds", "When the last check ended.", last.time.time_since_epoch().count());
     gauge("last_check_duration_seconds", "How long the last check took.", last.took.count());
-    return text + ports_text(state, settings);
+    return text + ports_text(state, settings) + uplinks_text(state);
 }
 
 }  // namespace ibcheck::node

@@ -55,10 +55,19 @@ std::vector<Notice> notices_of(const Record& record) {
         if (action.outcome == Outcome::Capped) notices.push_back({notice("cap", record, cause, &action), "cap"});
     }
     for (const Finding& finding : record.findings) {
-        if (!finding.between.empty() && notices.size() < max_notices)
+        if (notices.size() >= max_notices) break;
+        if (finding.code == code::path_cable.name && !finding.between.empty())
             notices.push_back({notice("cable", record, &finding, nullptr), finding.between.front().text()});
+        if (finding.code == code::fabric_rail.name)
+            notices.push_back(
+                {notice("cable", record, &finding, nullptr, {record.node + " is not returned", finding.action}),
+                 finding.action});
     }
     return notices;
+}
+
+Notice cable_notice(const CheckContext& context, const Finding& finding) {
+    return {notice("cable", Record{.time = context.now(), .node = context.node}, &finding, nullptr)};
 }
 
 Notice shared_notice(const CheckContext& context, const char* kind, const Finding& finding,

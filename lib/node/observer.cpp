@@ -267,8 +267,10 @@ void Observer::survey(std::map<std::string, FabricCache>& caches) {
     std::vector<std::pair<Port*, Pending<Share>>> surveys;
     for (Port& port : seen.snapshot.ports) {
         if (!mad::can_ask(port)) continue;
-        auto ask = [share = Share{{port}, {{port.key(), caches[port.key()]}}, {}}, now = context_.now()]() mutable {
-            share.notes = mad::survey(share.ports, share.caches, now, mad::open_agent);
+        auto ask = [share = Share{{port}, {{port.key(), caches[port.key()]}}, {}}, now = context_.now(),
+                    machine = context_.machine]() mutable {
+            const auto open = [machine](const Port& own) { return machine->open_mad(own); };
+            share.notes = mad::survey(share.ports, share.caches, now, open);
             return share;
         };
         surveys.emplace_back(&port, worker_of(port).start(deadline, std::move(ask)));

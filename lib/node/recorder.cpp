@@ -7,6 +7,7 @@
 #include "ibcheck/judge/drain_life.hpp"
 #include "ibcheck/judge/open_faults.hpp"
 #include "ibcheck/judge/roce_use.hpp"
+#include "ibcheck/judge/uplinks.hpp"
 #include "ibcheck/node/notify.hpp"
 #include "ibcheck/node/slurmd_log.hpp"
 #include "metrics.hpp"
@@ -38,6 +39,7 @@ void log_record(const Record& record) {
             cut.findings.pop_back();
         }
         cut.traffic.clear();
+        cut.short_leaves.clear();
     }
     to_syslog(record.verdict == Verdict::Fault ? LOG_ERR
               : record.verdict == Verdict::Ok  ? LOG_NOTICE
@@ -128,6 +130,11 @@ void Recorder::update_state(const Record& record) const {
 
 Record Recorder::finish(const Record& whole) {
     Record record = stamp(whole);
+    const bool bounds_job = record.event == Event::Prolog || record.event == Event::Epilog;
+    if (bounds_job && record.ports > 0 && context_.settings.management_packets) {
+        const State state = context_.store().read(context_.node).value_or({});
+        record.short_leaves = judge::short_leaves(state.leaves, context_.settings, record.time);
+    }
     // A quiet check every few minutes would push the jobs out of the file.
     const bool is_repeated = record.event == Event::Health || record.event == Event::MidJob;
     if (slot_ || !is_repeated || record.verdict != Verdict::Ok || !record.actions.empty() || !record.cables.empty()) {

@@ -34,6 +34,7 @@ constexpr size_t max_state_size = 16U << 20U;
 // About what the state of a node with eight rails takes.
 constexpr size_t probe_size = 16U << 10U;
 constexpr const char* settings_file = "/settings.json";
+constexpr const char* leaves_file = "/leaves.json";
 // For the actions on one node and its job, and a finding on a driver that left.
 constexpr size_t room_to_grow = 2048;
 
@@ -124,19 +125,35 @@ Status Store::try_writing() const {
     });
 }
 
-Result<std::string> Store::settings() const {
-    return worker_.call(limit(), [folder = folder_]() -> Result<std::string> {
+Result<std::string> Store::read_whole(const char* file) const {
+    return worker_.call(limit(), [folder = folder_, file]() -> Result<std::string> {
         if (const Status owned = check_owner(folder); !owned) return owned.error();
-        return read_file(folder + settings_file, max_state_size);
+        return read_file(folder + file, max_state_size);
     });
 }
 
-Status Store::keep_settings(const std::string& text) const {
-    return worker_.call(limit(), [folder = folder_, text] {
+Status Store::keep_whole(const char* file, const std::string& text) const {
+    return worker_.call(limit(), [folder = folder_, file, text] {
         if (Status owned = check_owner(folder); !owned) return owned;
-        const std::string path = folder + settings_file;
+        const std::string path = folder + file;
         return read_file(path, max_state_size).value_or("") == text ? Status{} : replace_file(path, text);
     });
+}
+
+Result<std::string> Store::settings() const {
+    return read_whole(settings_file);
+}
+
+Status Store::keep_settings(const std::string& text) const {
+    return keep_whole(settings_file, text);
+}
+
+Result<std::string> Store::leaves() const {
+    return read_whole(leaves_file);
+}
+
+Status Store::keep_leaves(const std::string& text) const {
+    return keep_whole(leaves_file, text);
 }
 
 Result<State> Store::read() {

@@ -11,6 +11,7 @@
 #include "ibcheck/judge/repair.hpp"
 #include "ibcheck/node/link_quality.hpp"
 #include "ibcheck/observe/sysfs/observe.hpp"
+#include "ibcheck/repair/uplinks.hpp"
 #include "ibcheck/slurm/notes.hpp"
 #include "mid_job.hpp"
 #include "proof.hpp"
@@ -139,6 +140,9 @@ Record run_health(node::CheckContext context, rpc::Dialer& dialer, const HealthR
         if (slurm::accepted_on(status).empty()) restore_comment(*scheduler, context.node, checked.state.faults);
         if (passes(checked)) make_whole(context, checked, status, dialer, record);
     }
+    // The uplinks get only the time that the check has left, since NHC drains a node whose check is late.
+    if (context.deadline.left() > context.settings.timeout / 2)
+        watch_uplinks(context, dialer, checked, !request.periodic);
     return recorder.finish(record);
 }
 

@@ -37,3 +37,17 @@ tests:
           - exp_labels: {severity: critical, switch: leaf1}
             exp_annotations: {summary: "Links of 3 nodes on leaf1 are failing. Look at the switch before the cables."}
       - {alertname: IbcheckSwitchInTrouble, eval_time: 60m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      # A second node has taken over one leaf, and the first has left its file behind.
+      - {series: 'ibcheck_leaf_bad_uplinks{instance="n1",switch_guid="0x1"}', values: "0x9 1x9 0x40"}
+      - {series: 'ibcheck_leaf_bad_uplinks{instance="n2",switch_guid="0x1"}', values: "0x9 1x9 0x40"}
+      - {series: 'ibcheck_leaf_bad_uplinks{instance="n3",switch_guid="0x2"}', values: "0x9 1x9 0x40"}
+    alert_rule_test:
+      - alertname: IbcheckBadUplinks
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "2 cables between switches are dead, narrow or count errors. Run: ibcheck report --collect"
+      - {alertname: IbcheckBadUplinks, eval_time: 30m, exp_alerts: []}

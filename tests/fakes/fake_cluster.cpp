@@ -111,6 +111,10 @@ struct FakeCluster::Node : node::Machine {
         strict::root = cluster.scratch_ / name;
         return Machine::open_port(port);
     }
+    Result<std::unique_ptr<mad::Agent>> open_mad(const Port& port) const override {
+        if (cluster.fabric.devices.count(port.lid) == 0) return Error{"ib_umad is not loaded"};
+        return cluster.fabric.agent_of(port.lid);
+    }
 
     FakeCluster& cluster;
     const std::string name;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 
+#include "fake_fabric.hpp"
 #include "fake_scheduler.hpp"
 #include "ibcheck/agent/agent.hpp"
 #include "ibcheck/agent/requests.hpp"
@@ -89,6 +90,8 @@ class FakeCluster {
 
     // Touch it only while no agent is at work.
     FakeScheduler slurm;
+    // Under ManagementPackets=yes. A port's LID is its node's number, and 1000 more for each further rail.
+    FakeFabric fabric;
     std::vector<std::string> names;
 
   private:

@@ -17,6 +17,7 @@
 #include "ibcheck/prolog/prolog.hpp"
 #include "ibcheck/repair/health.hpp"
 #include "ibcheck/repair/resume.hpp"
+#include "ibcheck/repair/uplinks.hpp"
 #include "ibcheck/watch/messages.hpp"
 #include "pairtest/own_ports.hpp"
 
@@ -44,7 +45,7 @@ void take(const Json::Value& json, NodeInfos& infos) {
            Record, repair::HealthRequest, repair::ResumeRequest, prolog::JobCall, prolog::GroupReport, epilog::Retest,
            std::vector<agent::CabledPort>, act::SignsRequest, act::Tell, Signs, pairtest::Invitation, pairtest::Offer,
            pairtest::Order, pairtest::StepWork, pairtest::StepAnswer, watch::Complaint, watch::TestGroup,
-           watch::CheckJob, watch::JobVerdict>(json);
+           watch::CheckJob, watch::JobVerdict, repair::LeafRequest, repair::LeafAnswer>(json);
     if (const auto hook = from_json<agent::HookRequest>(json)) take_job(slurm::Job::of(hook->environment).value_or({}));
     for (const slurm::Job& job : from_json<pairtest::Invitation>(json).value_or({}).jobs) take_job(job);
     if (const Result<NodeInfo> info = from_json<NodeInfo>(json)) infos.insert(infos.end(), 2, *info);

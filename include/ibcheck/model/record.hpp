@@ -9,6 +9,7 @@
 #include "ibcheck/model/finding.hpp"
 #include "ibcheck/model/policy.hpp"
 #include "ibcheck/model/traffic.hpp"
+#include "ibcheck/model/uplinks.hpp"
 
 namespace ibcheck {
 inline namespace model {
@@ -115,9 +116,9 @@ void fields(Visit& visit, NewCable& one) {
     visit.sparse("replaced", one.replaced);
 }
 
-enum class Event { Prolog, Epilog, Health, Resume, FollowUp, AfterJob, MidJob };
+enum class Event { Prolog, Epilog, Health, Resume, FollowUp, AfterJob, MidJob, Uplinks };
 constexpr auto names(Event) {
-    return std::array{"prolog", "epilog", "health", "resume", "follow-up", "after-job", "mid-job"};
+    return std::array{"prolog", "epilog", "health", "resume", "follow-up", "after-job", "mid-job", "uplinks"};
 }
 
 struct Record {
@@ -142,7 +143,8 @@ struct Record {
     std::optional<uint32_t> user;        // the job's owner; only a prolog and an epilog give it
     std::vector<NewCable> cables;        // only a health check and a resume read them
     Seconds took{0};
-    std::string partition;  // whose settings applied
+    std::string partition;                // whose settings applied
+    std::vector<ShortLeaf> short_leaves;  // of this node, in a job's record
 };
 
 template <class Visit>
@@ -169,6 +171,7 @@ void fields(Visit& visit, Record& record) {
     visit.sparse("cables", record.cables);
     visit("seconds", record.took);
     visit.sparse("partition", record.partition);
+    visit.sparse("short_leaves", record.short_leaves);
 }
 
 }  // namespace model

@@ -9,6 +9,7 @@
 #include "ibcheck/model/fault.hpp"
 #include "ibcheck/model/port.hpp"
 #include "ibcheck/model/traffic.hpp"
+#include "ibcheck/model/uplinks.hpp"
 
 namespace ibcheck {
 inline namespace model {
@@ -245,6 +246,7 @@ struct State {
     CounterHistory history;
     std::map<std::string, FabricCache> fabric;  // by Port::key()
     KnownSwitches switches;
+    std::map<std::string, LeafNote> leaves;  // by GUID
 
     // When the last loopback test passed, since boot.
     std::optional<Seconds> passed_at;
@@ -280,6 +282,7 @@ void fields(Visit& visit, State& state) {
     visit("ledger", state.history);
     visit.sparse("fabric", state.fabric);
     visit.sparse("switches", state.switches);
+    visit.sparse("leaves", state.leaves);
     visit.sparse("passed_at", state.passed_at);
     visit.sparse("held", state.out_of_service);
     visit.sparse("unanswered", state.unanswered);

@@ -8,6 +8,7 @@
 #include "ibcheck/node/port_watch.hpp"
 #include "ibcheck/node/store.hpp"
 #include "ibcheck/node/traffic_watch.hpp"
+#include "ibcheck/observe/mad/agent.hpp"
 #include "ibcheck/observe/sysfs/tree.hpp"
 #include "ibcheck/observe/verbs/endpoint.hpp"
 #include "ibcheck/slurm/conf.hpp"
@@ -38,6 +39,7 @@ class Machine {
     virtual Result<std::shared_ptr<const verbs::Endpoint>> open_port(const Port& port) const {
         return verbs::Endpoint::open(port);
     }
+    virtual Result<std::unique_ptr<mad::Agent>> open_mad(const Port& port) const { return mad::open_agent(port); }
 
     sysfs::Tree tree() const { return sysfs::Tree(root_); }
     std::string run_folder() const { return root_ + "run/ibcheck"; }

@@ -11,8 +11,10 @@ struct Notice {
     std::string topic;
 };
 
-// One for each drain, resume and cap of the record's own node, and for each cable that it names.
+// One for each drain, resume and cap of the record's own node, and for each cable that a failure or a repair led to.
 std::vector<Notice> notices_of(const Record& record);
+
+Notice cable_notice(const CheckContext& context, const Finding& finding);
 
 // Of what several nodes have: `kind` is "shared" or "settings".
 Notice shared_notice(const CheckContext& context, const char* kind, const Finding& finding,

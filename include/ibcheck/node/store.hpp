@@ -50,6 +50,10 @@ class Store {
     Result<std::string> settings() const;
     Status keep_settings(const std::string& text) const;
 
+    // The uplinks of the node's leaves. They are apart from the state, which every job's check writes.
+    Result<std::string> leaves() const;
+    Status keep_leaves(const std::string& text) const;
+
     // The text of records.jsonl, or of the file before it. Empty if there is none.
     enum class Records { Older, Newer };
     Result<std::string> records(Records which) const;
@@ -67,6 +71,8 @@ class Store {
 
   private:
     std::string state_path() const { return folder_ + "/state.json"; }
+    Result<std::string> read_whole(const char* file) const;
+    Status keep_whole(const char* file, const std::string& text) const;
     Result<RecordSlot> append_line(const std::string& line) const;
     Deadline limit() const { return Deadline::in(patience_); }
 

@@ -16,8 +16,8 @@ void fields(Visit& visit, HealthRequest& request) {
     visit.sparse("periodic", request.periodic);
 }
 
-// Tests the node, asserts again a fault that still stands, and returns a node whose repair is proven. It makes no RPC
-// for a node that passes, whose counters are quiet, and that is known to be in service.
+// Tests the node, asserts again a fault that still stands, returns a node whose repair is proven, and watches the
+// uplinks. It makes no RPC for a node that passes, whose counters are quiet, and that is known to be in service.
 Record run_health(node::CheckContext context, rpc::Dialer& dialer, const HealthRequest& request);
 
 }  // namespace ibcheck::repair

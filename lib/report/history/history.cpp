@@ -180,7 +180,12 @@ void clip(Record& record) {
     }
 }
 
+bool is_of_uplink(const Finding& finding) {
+    return finding.code == code::fabric_uplinks.name || finding.code == code::fabric_slow.name;
+}
+
 bool bears_on_traffic(const Finding& finding) {
+    if (is_of_uplink(finding)) return false;
     return finding.severity == Severity::Fault ||
            (finding.severity == Severity::Warn && !starts_with(finding.code, "stack.") &&
             finding.code != code::counter_saturated.name && finding.code != code::pair_untested.name);

@@ -168,6 +168,7 @@ void TicketBuilder::add_steps(const Record& record) {
 void TicketBuilder::add(Record record) {
     clip(record);
     add_parts(record);
+    erase_where(record.findings, is_of_uplink);
     const Findings own = concerning(node_, record.findings);
     const auto on_node = [&](const Action& action) { return action.target == node_; };
     if (record.node != node_ && own.empty() && !any_in(record.actions, on_node)) return;

@@ -5,6 +5,7 @@
 #include "ibcheck/model/counters.hpp"
 #include "ibcheck/report/history/history.hpp"
 #include "ibcheck/report/job/job_report.hpp"
+#include "short_leaves.hpp"
 #include "traffic.hpp"
 #include "words.hpp"
 
@@ -321,6 +322,7 @@ Attempt Attempt::of(unsigned number, const std::vector<const Record*>& records, 
     attempt.is_lone = gaps.job_size == 1 && gaps.seen.size() == 1 && !gaps.met_others && !is_component;
     std::tie(attempt.answer, attempt.reason) = judge(attempt, records, gaps, run);
     attempt.slowness = slowness_of(attempt, gaps.job_size);
+    if (!attempt.is_lone) append(attempt.slowness, short_leaf_lines(records, run));
     const bool lacks_epilog = !gaps.no_epilog.empty() && !is_running(run);
     attempt.lacks_records =
         !gaps.unseen.empty() || lacks_epilog || gaps.job_size == 0 || gaps.job_size > gaps.seen.size();

@@ -144,10 +144,8 @@ void add_history(std::vector<Row>& rows, const History& history) {
                            .outcome = name_of(one.kind)});
     }
     for (const NamedCable& one : history.cables)
-        rows.push_back(Row{.kind = "cable",
-                           .times = one.times,
-                           .finding = one.latest,
-                           .detail = one.name() + ": " + one.pairs_text()});
+        rows.push_back(
+            Row{.kind = "cable", .times = one.times, .finding = one.latest, .detail = one.name() + ": " + one.cause()});
     for (const Doubt& one : history.doubts)
         rows.push_back(Row{.kind = "unknown", .times = one.times, .finding = one.latest, .detail = one.nodes.text()});
     for (const auto& [verdict, count] : history.verdicts)

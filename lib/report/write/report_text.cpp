@@ -65,9 +65,9 @@ std::string history_text(const Report& report, const Terminal& terminal) {
     for (const auto& [label, line] : history.summary())
         text += paragraph(fmt::format("  {:<10}", label), line, terminal);
     text += section("Bad cables between switches", history.cables, 10, terminal, [](const NamedCable& cable) {
-        return Row(cable.name(), fmt::format("named {}, last at {}, after failures of {}. Next: {}",
-                                             count_of(cable.times.count, "time"), minute_text(cable.times.last),
-                                             cable.pairs_text(), cable.latest.action));
+        const std::string after = cable.pairs.names.empty() ? ": " : ", after failures of ";
+        return Row(cable.name(), fmt::format("named {}, last at {}{}{}. Next: {}", count_of(cable.times.count, "time"),
+                                             minute_text(cable.times.last), after, cable.cause(), cable.latest.action));
     });
     text += parts_text(report, terminal);
     text += trends_text(history, terminal);

@@ -296,6 +296,17 @@ TEST(Html, HeldAndPastDrainsOfOneSwitchAreOneProblem) {
     EXPECT_THAT(page, Not(HasSubstr("switch-1")));
 }
 
+TEST(NamedCables, TheCablesOfASpineThatDiedAreOneRow) {
+    NamedCables cables;
+    for (int leaf = 1; leaf <= 9; ++leaf) {
+        const std::string name = "leaf" + std::to_string(leaf), spine = leaf <= 6 ? "a" : "b";
+        const WallTime time = noon + std::chrono::hours(leaf == 6 ? 24 : 0);
+        cables.add({.code = "fabric.uplinks", .between = {{name, name, 30}, {spine, spine, leaf}}}, time);
+    }
+    ASSERT_EQ(cables.ranked().size(), 5U);
+    EXPECT_EQ(cables.ranked().front().name(), "leaf1:30 <-> a:1, and 4 more of that switch");
+}
+
 TEST(NamedCables, OneCableIsOneRowFromWhicheverSideItWasNamed) {
     const SwitchPort leaf{"leaf", "0x1", 7};
     const SwitchPort spine{"spine", "0x2", 1};

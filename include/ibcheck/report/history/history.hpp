@@ -143,17 +143,22 @@ void fields(Visit& visit, Suspect& suspect) {
     visit("jobs", suspect.jobs);
 }
 
-// A cable between switches that was named, and the pairs whose failures led to it.
+// A cable between switches that was named, and the pairs whose failures led to it, if any did.
 struct NamedCable {
     Finding latest;
     std::vector<SwitchPort> ends;
     Times times;
-    NodeSet pairs;  // each as "n1 - n2"
+    NodeSet pairs;             // each as "n1 - n2"
+    uint64_t more_cables = 0;  // of the second end's switch, that died with this one
 
-    std::string name() const { return ends.at(0).text() + " <-> " + ends.at(1).text(); }
+    std::string name() const {
+        const std::string more = ", and " + std::to_string(more_cables) + " more of that switch";
+        return ends.at(0).text() + " <-> " + ends.at(1).text() + (more_cables > 0 ? more : "");
+    }
     std::string pairs_text() const {
         return join({pairs.names.begin(), pairs.names.end()}, ", ") + (pairs.more ? " and more" : "");
     }
+    std::string cause() const { return pairs.names.empty() ? latest.observed : pairs_text(); }
 };
 
 template <class Visit>
@@ -163,6 +168,7 @@ void fields(Visit& visit, NamedCable& cable) {
     fields(visit, cable.times);
     visit("pairs", std::vector(cable.pairs.names.begin(), cable.pairs.names.end()));
     visit.sparse("more_pairs", cable.pairs.more);
+    visit.sparse("more_cables", cable.more_cables);
 }
 
 enum class Course { Unknown, Falling, Steady, Rising };
@@ -348,6 +354,8 @@ void clip(Record& record);
 
 // Whether a finding could have hurt traffic. A warning about versions or about a full counter could not.
 bool bears_on_traffic(const Finding& finding);
+// Such a finding has the name of the node that watched the leaf, and says nothing of that node.
+bool is_of_uplink(const Finding& finding);
 
 // "2026-03-02 10:00", in UTC.
 std::string minute_text(WallTime time);

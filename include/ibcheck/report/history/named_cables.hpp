@@ -4,7 +4,7 @@
 
 namespace ibcheck::report {
 
-// Gathers path.cable findings by cable. Each side may have named it, and with or without its far end.
+// Gathers the findings on cables between switches. Each side may have named it, and with or without its far end.
 class NamedCables {
   public:
     static constexpr size_t max_cables = 1000;
