@@ -169,8 +169,10 @@ bool Explorer::ignores_pings(unsigned lid) {
 SwitchPort Explorer::name(const Hop& hop, int port) {
     std::string& name = names_[hop.guid];
     if (name.empty()) {
-        const Reply reply =
-            agent_.get(Query{.route = Route::Directed, .attribute = IB_ATTR_NODE_DESC, .path = hop.path});
+        const Query query{.route = Route::Directed, .attribute = IB_ATTR_NODE_DESC, .path = hop.path};
+        Reply reply = agent_.get(query);
+        // The way to the switch may be the lossy cable itself.
+        for (; reply.kind == Reply::Kind::Unanswered && name_retries_ > 0; --name_retries_) reply = agent_.get(query);
         name = switch_name(reply.kind == Reply::Kind::Answered ? description_of(reply) : "", hop.guid);
     }
     return {name, hop.guid, port};

@@ -56,7 +56,7 @@ class Explorer : private Agent {
     bool carries_pings(const Hop& hop, int port);
     // Whether several pings were sent to this LID, and none was answered.
     bool ignores_pings(unsigned lid);
-    // Its packet is outside the others' budget, so that a cable that was found can always be named.
+    // Its packets are outside the others' budget, so that a cable that was found can always be named.
     SwitchPort name(const Hop& hop, int port);
     // Spares the packets that ask for a switch's name and for the width of its counters.
     void recall(const std::string& guid, const std::string& name, const std::optional<ErrorCount>& errors);
@@ -71,6 +71,7 @@ class Explorer : private Agent {
 
     Agent& agent_;
     int left_ = 200, may_lose_;
+    int name_retries_ = 10;  // for all switches together
     std::map<std::pair<std::string, int>, Hop> neighbours_;
     // These three are by the switch's GUID. An empty value was asked for in vain.
     std::map<std::string, std::optional<Reply>> base_ports_;

@@ -132,6 +132,16 @@ TEST_F(WideLeaf, ErrorsThatComeWithTimeAreFoundOnItsLowestPortAndBehindOlderOnes
     EXPECT_EQ(traced(), "2");
 }
 
+TEST_F(WideLeaf, TheSwitchBeyondALossyCableIsGivenItsName) {
+    FakeFabric::Port& port = fabric.ports.at({100, 2});
+    port.errors_at_each_read = 5;
+    port.loses_every = 2;
+    for (const unsigned phase : {0U, 1U}) {
+        port.crossings = phase;
+        EXPECT_EQ(find_bad_cables(*fabric.agent_of(1), 1, {.lid = 999}, 0).at(0).far.name.substr(0, 5), "spine");
+    }
+}
+
 TEST_F(WideLeaf, NoPacketIsSentAcrossAPortThatIsDown) {
     for (int port = 66; port <= 129; ++port) fabric.ports.at({100, port}).down = true;
     EXPECT_EQ(traced(), "");
