@@ -165,7 +165,10 @@ void OwnPorts::connect(Deadline deadline) {
 std::vector<unsigned> OwnPorts::run(Deadline deadline) {
     const auto is_timed = [](const PairEnd& end) { return is_timed_stream(end.task); };
     const auto turns = std::make_shared<StreamTurns>(count_where(ends_, is_timed), machine_.cpus());
-    const auto start = [deadline, turns, polled = deadline.a_little_earlier()](const OpenPort& port, Batch ends) {
+    const auto start = [&, polled = deadline.a_little_earlier()](const OpenPort& port, Batch ends) {
+        // A stream holds its thread until it ends, and the check of a job must not wait for that.
+        const bool streams = any_in(ends, [](const PairEnd& end) { return end.task.stream > Seconds(0); });
+        Worker& worker = streams ? machine_.worker(port.port.adapter.name + " streams") : *port.worker;
         verbs::Exchanges exchanges;
         for (const PairEnd& end : ends) exchanges.push_back(end.exchange);
         auto step = [running = verbs::Run(exchanges, polled), batch = std::move(ends), turns, polled]() mutable {
@@ -179,7 +182,7 @@ std::vector<unsigned> OwnPorts::run(Deadline deadline) {
             }
             return std::optional(std::move(batch));
         };
-        return port.worker->poll(deadline, std::move(step));
+        return worker.poll(deadline, std::move(step));
     };
     in_batches([](const PairEnd& end) { return end.exchange && end.task.go; }, false, start);
     std::vector<unsigned> ports;

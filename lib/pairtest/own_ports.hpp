@@ -8,8 +8,8 @@
 
 namespace ibcheck::pairtest {
 
-// A member's side of the rounds. Each port's work is done by its adapter's worker. One round's queue pairs are kept
-// until the next round, or until this is destroyed.
+// A member's side of the rounds. Each port's work is done by its adapter's worker, and its streams by a second one. One
+// round's queue pairs are kept until the next round, or until this is destroyed.
 class OwnPorts {
   public:
     OwnPorts(node::Machine& machine, const NodeInfo& info, verbs::ReadyPorts ready, const std::vector<Port>& ports,
