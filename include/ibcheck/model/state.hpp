@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ibcheck/model/fault.hpp"
+#include "ibcheck/model/past_rates.hpp"
 #include "ibcheck/model/port.hpp"
 #include "ibcheck/model/traffic.hpp"
 #include "ibcheck/model/uplinks.hpp"
@@ -247,6 +248,7 @@ struct State {
     std::map<std::string, FabricCache> fabric;  // by Port::key()
     KnownSwitches switches;
     std::map<std::string, LeafNote> leaves;  // by GUID
+    PastRates line_rates;
 
     // When the last loopback test passed, since boot.
     std::optional<Seconds> passed_at;
@@ -283,6 +285,7 @@ void fields(Visit& visit, State& state) {
     visit.sparse("fabric", state.fabric);
     visit.sparse("switches", state.switches);
     visit.sparse("leaves", state.leaves);
+    visit.sparse("line_rates", state.line_rates);
     visit.sparse("passed_at", state.passed_at);
     visit.sparse("held", state.out_of_service);
     visit.sparse("unanswered", state.unanswered);
