@@ -13,8 +13,8 @@ inline constexpr Seconds link_training{15};
 class SiteScripts {
   public:
     void note_hook(WallTime now) { last_hook_ = now; }
-    // Whether one runs on this node, or did so lately that a link may still be coming up. It reads /proc, so ask only
-    // about a port that is down.
+    // Whether one runs on this node, or did so lately that a link may still be coming up. It reads /proc, so ask it
+    // seldom.
     bool may_be_at_work(const node::CheckContext& context);
 
   private:
