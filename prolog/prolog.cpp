@@ -11,7 +11,10 @@ PrologResult run_prolog(const pairtest::Services& services, const node::CheckCon
     const Result<slurm::SlurmConf>& conf = context.site->slurm;
     const slurm::RunDir run_dir = context.machine->run_dir(job.id);
     const bool is_off = job.level(context.settings) == Level::Off && !context.site->config.varies_by_node("Level");
-    if (is_off && job.heterogeneous == 0) return {};
+    if (is_off && job.heterogeneous == 0) {
+        services.jobs.note_unchecked(job);
+        return {};
+    }
 
     // srun polls for the end of its prologs, and after the first tenth of a second only once a second. So its prologs
     // return at once, and its tasks wait at the gate.

@@ -77,6 +77,7 @@ void Agent::follow(const node::CheckContext& context) {
     site_ = context.site;
     names_.insert(context.node);
     health_interval_ = checks ? settings.health_interval : Seconds(0);
+    line_rate_interval_ = checks ? settings.line_rate_interval : Seconds(0);
     const std::string deaf = listening ? "" : listening.error().message;
     if (!listening && deaf != deaf_) log_error(deaf + "; no other node can test with this one");
     deaf_ = deaf;

@@ -91,8 +91,10 @@ Result<Ending> serve_until_end(node::Machine& machine, Tenure& tenure, const Des
         Deadline wake = next_refresh.or_earlier(next_look);
         if (leaving) {
             wake = wake.within(leaving_pause);
-        } else if (const std::optional<Seconds> due = agent.run_timer()) {
-            wake = wake.within(*due);
+        } else {
+            for (const std::optional<Seconds>& due : {agent.run_timer(), agent.run_line_rate_timer()}) {
+                if (due) wake = wake.within(*due);
+            }
         }
         if (untidy) wake = wake.within(tidying_pause);
         std::array<pollfd, 4> entries{{{socket->get(), POLLIN, 0},

@@ -112,6 +112,7 @@ void Agent::serve(rpc::Incoming& incoming, node::SharedSite site) {
 }
 
 void Agent::serve_hook(rpc::Incoming& incoming, const node::SharedSite& site) {
+    const RightOfWay::Hold ports = right_of_way_.take();
     rpc::Channel& caller = incoming.channel;
     const Result<HookRequest> hook = from_json<HookRequest>(incoming.request.body);
     if (!hook) return rpc::refuse(caller, hook.error().message);
@@ -204,6 +205,8 @@ void Agent::serve_check(rpc::Incoming& incoming, const node::CheckContext& conte
 void Agent::join(rpc::Incoming& incoming, const node::CheckContext& context, const pairtest::Invitation& invitation) {
     using pairtest::Purpose;
     rpc::Channel& driver = incoming.channel;
+    if (invitation.purpose == Purpose::LineRate) return lend_idle_ports(context, invitation, driver);
+    const RightOfWay::Hold ports = right_of_way_.take();
     if (invitation.purpose == Purpose::Witness) return pairtest::lend_ports(context, dialer_, invitation, driver);
     if (invitation.purpose == Purpose::Sweep) {
         // Two at once would spoil each other's figures.

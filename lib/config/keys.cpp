@@ -45,10 +45,10 @@ Status seconds(Seconds& setting, Text value, double most) {
     return {};
 }
 
-Status health_interval(Settings& settings, Text value, Line) {
-    settings.health_interval = Seconds(0);
-    if (parse_decimal(value) == 0.0 || seconds(settings.health_interval, value, 86400)) return {};
-    return Error{"expected seconds, from 1 to 86400, or 0 for never"};
+Status interval(Seconds& setting, Text value, unsigned most) {
+    setting = Seconds(0);
+    if (parse_decimal(value) == 0.0 || seconds(setting, value, most)) return {};
+    return Error{fmt::format("expected seconds, from 1 to {}, or 0 for never", most)};
 }
 
 Status path(std::string& setting, Text value) {
@@ -178,7 +178,7 @@ Status nothing(Settings&, Text, Line) {
     return {};
 }
 
-constexpr std::array<Key, 39> keys{{
+constexpr std::array<Key, 40> keys{{
     {"NodeName", "list", nullptr, nullptr, nothing, "Limits the line to a host list, by Slurm's names."},
     {"PartitionName", "list", nullptr, nullptr, nothing,
      "Limits the line to jobs in these partitions. `check` and `health` belong to no job, and use such a line only to "
@@ -202,8 +202,13 @@ constexpr std::array<Key, 39> keys{{
     {"QuietTime", "seconds", "600", nullptr, [](Settings& s, Text v, Line) { return seconds(s.quiet_time, v, 86400); },
      "How long a node must go without a fault or a flap before the health check returns it, and how long a fault that "
      "its neighbours share must last before it is drained."},
-    {"HealthInterval", "seconds", "300", nullptr, health_interval,
+    {"HealthInterval", "seconds", "300", nullptr,
+     [](Settings& s, Text v, Line) { return interval(s.health_interval, v, 86400); },
      "How often the agent runs the health check, or 0 for never. The runs are spread over the nodes."},
+    {"LineRateInterval", "seconds", "86400", nullptr,
+     [](Settings& s, Text v, Line) { return interval(s.line_rate_interval, v, 30 * 86400); },
+     "How often an idle node measures the line rate of its ports with idle neighbours on their leaves. With 0 it never "
+     "does, and is no other node's partner."},
     {"LinkLayers", "list", nullptr, nullptr, link_layers,
      "The link layers whose ports are checked: `InfiniBand`, `Ethernet` for RoCE, or both. Without it, a node checks "
      "its InfiniBand ports, and if none of those is in use, its ACTIVE Ethernet ports that have an IP address."},

@@ -27,6 +27,7 @@ void LineRates::add(const Pair& pair, const ExchangeResult& result) {
     for (Best* end : {&from, &to}) end->microseconds = std::min(end->microseconds, result.speed.microseconds);
     from.partners.insert(pair.b);
     to.partners.insert(pair.a);
+    streams_.emplace(pair.a, pair.b);
 }
 
 std::map<PortRef, LineRate> LineRates::all() const {
@@ -57,6 +58,17 @@ Measurement LineRates::median_of_those(const std::map<PortRef, LineRate>& lines,
 
 Measurement LineRates::median() const {
     return median_of_those(all(), [](const LineRate&) { return true; });
+}
+
+std::optional<RateComparison> LineRates::compare(PortRef port) const {
+    const std::map<PortRef, LineRate> lines = all();
+    if (lines.count(port) == 0 || best_.at(port).partners.size() < 2) return std::nullopt;
+    RateComparison found{lines.at(port), std::numeric_limits<double>::max()};
+    for (const PortRef partner : best_.at(port).partners) {
+        if (streams_.count({port, partner}) == 0 || streams_.count({partner, port}) == 0) return std::nullopt;
+        found.peers = std::min(found.peers, lines.at(partner).gbps());
+    }
+    return found;
 }
 
 std::map<PortRef, Finding> LineRates::outliers() const {

@@ -147,6 +147,12 @@ SharedAttempt Jobs::enter(const slurm::Job& job) {
     return attempt;
 }
 
+void Jobs::note_unchecked(const slurm::Job& job) {
+    const std::lock_guard lock(mutex_);
+    const auto known = entries_.find(job.whole());
+    if (known == entries_.end() || known->second.ended) add(job, false);
+}
+
 SharedAttempt Jobs::enter_called(const slurm::Job& job, Deadline began) {
     std::unique_lock lock(mutex_);
     const auto known = entries_.find(job.whole());
@@ -173,6 +179,11 @@ std::vector<SharedAttempt> Jobs::running() {
             attempts.push_back(entry.attempt);
     }
     return attempts;
+}
+
+bool Jobs::has_any() {
+    const std::lock_guard lock(mutex_);
+    return any_in(entries_, [](const auto& entry) { return !entry.second.ended; });
 }
 
 bool Jobs::has_ended(const slurm::Job& job) {

@@ -59,6 +59,21 @@ Seconds GroupCheck::left() const {
     return schedule_.last_round.left() - grace;
 }
 
+bool GroupCheck::is_whole() {
+    const auto is_here = [](rpc::Call& call) { return call.awaits_answer() || call.channel.is_waiting(); };
+    return std::all_of(calls_.begin(), calls_.end(), is_here);
+}
+
+// A member leaves a measurement when it gets a job. Its partner may be streaming to it, and stops when it is hung up
+// on.
+void GroupCheck::await_all_or_end(const rpc::Calls& asked, Deadline deadline) {
+    const auto is_at_work = [](const rpc::Call* call) { return call->awaits_answer(); };
+    while (is_whole() && any_in(asked, is_at_work) && !deadline.passed())
+        rpc::advance_some(rpc::all_of(calls_), deadline);
+    if (is_whole()) return;
+    for (rpc::Call& call : calls_) call.end("a member has left");
+}
+
 Members::ByMember GroupCheck::ask(const ByMember& work, Seconds limit) {
     limit = std::clamp(std::min(limit, left()), Seconds(0), schedule_.step_limit);
     rpc::Calls asked;
@@ -66,7 +81,11 @@ Members::ByMember GroupCheck::ask(const ByMember& work, Seconds limit) {
         calls_[member].go_on(Order{.kind = Order::Kind::Work, .limit = limit, .work = piece});
         asked.push_back(&calls_[member]);
     }
-    rpc::wait_for(asked, Deadline::in(limit + grace));
+    if (invitation_.purpose == Purpose::LineRate) {
+        await_all_or_end(asked, Deadline::in(limit + grace));
+    } else {
+        rpc::wait_for(asked, Deadline::in(limit + grace));
+    }
     ByMember answers;
     for (const auto& entry : work) {
         Result<Json::Value> answer = calls_[entry.first].answer<Json::Value>();

@@ -33,7 +33,7 @@ std::optional<MemberResult> follow_orders(rpc::Channel& driver, OwnPorts ports, 
             continue;
         }
         const Result<StepWork> work = from_json<StepWork>(order->work);
-        const auto answer = work ? ports.do_step(*work, deadline.within(sane(order->limit))) : std::nullopt;
+        const auto answer = work ? ports.do_step(*work, deadline.within(sane(order->limit)), driver) : std::nullopt;
         if (answer) rpc::answer(driver, *answer);
         if (!answer) driver.close("a malformed order");
     }
@@ -118,7 +118,8 @@ PartResult take_part(const node::CheckContext& context, rpc::Dialer& dialer, con
         const auto is_up = [](const Port& port) { return port.checked && port.active(); };
         info.active_ports = static_cast<unsigned>(count_where(checked.ports(), is_up));
     }
-    if (info.ports.size() == 1 && info.ports[0].declared_leaf.empty())
+    // Slurm's topology often joins several switches, and a measurement must not load the links between them.
+    if (info.ports.size() == 1 && info.ports[0].declared_leaf.empty() && invitation.purpose != Purpose::LineRate)
         info.ports[0].declared_leaf = node::leaf_by_topology(context, checked);
     info.is_witness = invitation.purpose == Purpose::Witness;
     rpc::answer(driver, Offer{is_checked ? std::optional(info) : std::nullopt, part.begun});
@@ -184,8 +185,10 @@ void lend_ports(const node::CheckContext& context, rpc::Dialer& dialer, const In
         if (invitation.driver != context.node &&
             any_in(context.store().read(context.node).value_or({}).faults, is_slow))
             return rpc::refuse(driver, "its adapter has failed");
-        lent.budget.port_recovery = Seconds(0);
     }
+    if (invitation.purpose != Purpose::Sweep) lent.budget.port_recovery = Seconds(0);
+    // A management packet that goes unanswered holds the adapter's worker, and so would hold an arriving job.
+    if (invitation.purpose == Purpose::LineRate) lent.asks_fabric = false;
     take_part(lent, dialer, invitation, driver, Part{.last_order = Deadline::in(sane(invitation.limit))});
 }
 

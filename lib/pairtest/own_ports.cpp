@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "ibcheck/observe/sysfs/observe.hpp"
+#include "ibcheck/pairtest/driver_link.hpp"
 
 namespace ibcheck::pairtest {
 namespace {
@@ -24,10 +25,11 @@ class StreamTurns {
         : lanes_(std::max<size_t>(cpus == 0 ? timed : std::min(cpus, timed), 1)),
           turns_((timed + lanes_.size() - 1) / lanes_.size()) {}
 
-    ExchangeResult stream(verbs::Exchange& exchange, const Task& task, Deadline deadline) {
-        if (!is_timed_stream(task)) return exchange.stream(task.stream, deadline);
+    ExchangeResult stream(verbs::Exchange& exchange, const Task& task, Deadline deadline,
+                          const verbs::CalledOff& called_off) {
+        if (!is_timed_stream(task)) return exchange.stream(task.stream, deadline, called_off);
         const std::lock_guard turn(lanes_[next_++ % lanes_.size()]);
-        return exchange.stream(task.stream / turns_, deadline);
+        return exchange.stream(task.stream / turns_, deadline, called_off);
     }
 
   private:
@@ -65,7 +67,7 @@ OwnPorts::~OwnPorts() {
     machine_.port_watch().end_test(retries);
 }
 
-std::optional<StepAnswer> OwnPorts::do_step(const StepWork& work, Deadline deadline) {
+std::optional<StepAnswer> OwnPorts::do_step(const StepWork& work, Deadline deadline, const rpc::Channel& driver) {
     const auto has_no_port = [&](const Task& task) { return task.port >= ports_.size(); };
     if (work.tasks.size() > max_tasks || any_in(work.tasks, has_no_port)) return std::nullopt;
     if (work.step > Step::Run) return StepAnswer{.probes = probe(machine_, work, ports_, deadline)};
@@ -79,7 +81,7 @@ std::optional<StepAnswer> OwnPorts::do_step(const StepWork& work, Deadline deadl
     StepAnswer answer;
     if (work.step == Step::Prepare) prepare(deadline);
     if (work.step == Step::Connect) connect(deadline);
-    if (work.step == Step::Run) answer.retransmitted = run(deadline);
+    if (work.step == Step::Run) answer.retransmitted = run(deadline, driver);
     for (const PairEnd& end : ends_) {
         answer.results.push_back(end.result);
         if (end.result.status != ExchangeStatus::Passed) troubled_.insert(end.task.port);
@@ -162,7 +164,13 @@ void OwnPorts::connect(Deadline deadline) {
     in_batches([](const PairEnd& end) { return end.exchange && end.task.address && end.task.qp_info; }, true, start);
 }
 
-std::vector<unsigned> OwnPorts::run(Deadline deadline) {
+std::vector<unsigned> OwnPorts::run(Deadline deadline, const rpc::Channel& driver) {
+    // Queue pairs that went on after their partners had gone would raise the retry counters, which a job's check reads.
+    const auto is_of_stream = [](const PairEnd& end) {
+        return end.task.kind == TestKind::Measure || end.task.stream > Seconds(0);
+    };
+    const auto link = any_in(ends_, is_of_stream) ? std::make_shared<DriverLink>(driver) : nullptr;
+    const verbs::CalledOff called_off = [link] { return link && link->is_cut(); };
     const auto is_timed = [](const PairEnd& end) { return is_timed_stream(end.task); };
     const auto turns = std::make_shared<StreamTurns>(count_where(ends_, is_timed), machine_.cpus());
     const auto start = [&, polled = deadline.a_little_earlier()](const OpenPort& port, Batch ends) {
@@ -171,14 +179,16 @@ std::vector<unsigned> OwnPorts::run(Deadline deadline) {
         Worker& worker = streams ? machine_.worker(port.port.adapter.name + " streams") : *port.worker;
         verbs::Exchanges exchanges;
         for (const PairEnd& end : ends) exchanges.push_back(end.exchange);
-        auto step = [running = verbs::Run(exchanges, polled), batch = std::move(ends), turns, polled]() mutable {
+        auto step = [running = verbs::Run(exchanges, polled), batch = std::move(ends), turns, polled,
+                     called_off]() mutable {
+            if (called_off()) return std::optional(std::move(batch));
             const std::optional<std::vector<ExchangeResult>> results = running.poll();
             if (!results) return std::optional<Batch>();
             for (size_t i = 0; i < batch.size(); ++i) {
                 PairEnd& end = batch[i];
                 end.result = (*results)[i];
                 if (end.result.status == ExchangeStatus::Passed && end.task.stream > Seconds(0))
-                    end.result = turns->stream(*end.exchange, end.task, polled);
+                    end.result = turns->stream(*end.exchange, end.task, polled, called_off);
             }
             return std::optional(std::move(batch));
         };

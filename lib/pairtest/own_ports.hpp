@@ -4,6 +4,7 @@
 
 #include "ibcheck/node/machine.hpp"
 #include "ibcheck/observe/verbs/exchange.hpp"
+#include "ibcheck/rpc/channel.hpp"
 #include "probes.hpp"
 
 namespace ibcheck::pairtest {
@@ -18,8 +19,8 @@ class OwnPorts {
     OwnPorts& operator=(const OwnPorts&) = delete;
     ~OwnPorts();
 
-    // Nothing if the work is malformed.
-    std::optional<StepAnswer> do_step(const StepWork& work, Deadline deadline);
+    // Nothing if the work is malformed. A round of streams ends as soon as the connection to `driver` does.
+    std::optional<StepAnswer> do_step(const StepWork& work, Deadline deadline, const rpc::Channel& driver = {});
 
   private:
     // One end of one pair.
@@ -36,7 +37,7 @@ class OwnPorts {
     static Batch with_queue_pairs(const OpenPort& port, Batch batch);
     void prepare(Deadline deadline);
     void connect(Deadline deadline);
-    std::vector<unsigned> run(Deadline deadline);
+    std::vector<unsigned> run(Deadline deadline, const rpc::Channel& driver);
     std::map<unsigned, uint64_t> count_retransmissions(Deadline deadline);
 
     node::Machine& machine_;

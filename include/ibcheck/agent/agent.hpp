@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "ibcheck/agent/right_of_way.hpp"
 #include "ibcheck/epilog/epilog.hpp"
 #include "ibcheck/rpc/listener.hpp"
 #include "ibcheck/watch/watch.hpp"
@@ -29,6 +30,10 @@ class Agent {
     node::CheckContext refresh();
     // Starts the periodic health check if it is due, and gives the time until the next.
     std::optional<Seconds> run_timer();
+    // Likewise for `try_line_rates`.
+    std::optional<Seconds> run_line_rate_timer();
+    // Starts to measure the ports' line rates, if that is due and the node is idle.
+    void try_line_rates();
     // Looks at the ports of running jobs. Call it at each `Watch::interval`.
     void watch_jobs();
     // For a caller on the node's own socket, who is known to be root.
@@ -41,6 +46,11 @@ class Agent {
     Seconds unused_for() const { return last_request_.load().since(); }
 
   private:
+    struct Pause {
+        Deadline began;
+        double share = 1;  // of the usual length
+    };
+
     node::SharedSite load_site(const std::string& config = "");
     void follow(const node::CheckContext& context);
     void close_unfinished(const node::CheckContext& context);
@@ -53,6 +63,9 @@ class Agent {
     void serve_hook(rpc::Incoming& incoming, const node::SharedSite& site);
     void serve_check(rpc::Incoming& incoming, const node::CheckContext& context);
     void join(rpc::Incoming& incoming, const node::CheckContext& context, const pairtest::Invitation& invitation);
+    void lend_idle_ports(const node::CheckContext& context, const pairtest::Invitation& invitation,
+                         rpc::Channel& driver);
+    Status check_is_idle(const node::CheckContext& context);
     // Health checks and resumes take turns.
     void repair(rpc::Channel& caller, const node::CheckContext& context, const std::function<Record()>& check);
 
@@ -66,7 +79,8 @@ class Agent {
     const watch::Host host_{services_, machine_, [this] { return load_site(); }};
     watch::Watch watch_{host_};
     std::timed_mutex repair_turn_;
-    std::atomic<bool> sweeping_{false};
+    std::atomic<bool> sweeping_{false}, measuring_{false};
+    RightOfWay right_of_way_;
     std::atomic<Deadline> last_request_{Deadline::in(Seconds(0))};
 
     std::mutex mutex_;
@@ -77,8 +91,9 @@ class Agent {
     std::string last_good_;          // the settings, as they are kept in /run
     std::string mistake_;            // in them, as it was last told
     std::string deaf_;               // why it does not listen
-    Seconds health_interval_{0};
+    Seconds health_interval_{0}, line_rate_interval_{0};
     std::optional<WallTime> last_health_;
+    std::optional<Pause> pause_;  // before the next try at the line rates
     bool recovered_ = false;
 
     rpc::Listener listener_;

@@ -41,7 +41,8 @@ struct Settings {
     unsigned max_requeues = 2;
     bool auto_resume = true;
     Seconds quiet_time{600};
-    Seconds health_interval{300};  // 0 for never
+    Seconds health_interval{300};       // 0 for never
+    Seconds line_rate_interval{86400};  // likewise
     bool allow_off = false;
     std::vector<LinkLayer> link_layers;  // empty: InfiniBand, and RoCE on a node that does not use that
     PortRange port_range;

@@ -1,11 +1,18 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <set>
 
 #include "ibcheck/model/pair_results.hpp"
 
 namespace ibcheck::judge {
+
+// A port beside its partners.
+struct RateComparison {
+    LineRate own;
+    double peers = 0;  // in Gb/s: the line rate of the slowest, so none of them explains a lower one
+};
 
 // Each port's best stream in each direction and its best round trip, since a slow partner spoils a figure and nothing
 // improves one.
@@ -21,6 +28,8 @@ class LineRates {
     // pair.slow for those of them that have had two partners.
     Findings findings() const;
     Measurement median() const;
+    // Nothing unless it has streamed to and from each of at least two partners.
+    std::optional<RateComparison> compare(PortRef port) const;
 
   private:
     struct Best {
@@ -36,6 +45,7 @@ class LineRates {
 
     const NodeInfos& infos_;
     std::map<PortRef, Best> best_;
+    std::set<std::pair<PortRef, PortRef>> streams_;  // from and to
 };
 
 }  // namespace ibcheck::judge

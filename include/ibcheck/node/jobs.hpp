@@ -70,6 +70,8 @@ class Jobs {
 
     // For a prolog on this node.
     SharedAttempt enter(const slurm::Job& job);
+    // For the prolog of a job that is not checked, so that `has_any` knows of it. It leaves nothing in /run.
+    void note_unchecked(const slurm::Job& job);
     // For a call from a check that began then. Null if the job has ended here meanwhile.
     SharedAttempt enter_called(const slurm::Job& job, Deadline began);
     // After a job: its attempt, or one that stands for it if none is known.
@@ -77,6 +79,8 @@ class Jobs {
 
     // Those that have had their check, and have neither been stopped nor ended.
     std::vector<SharedAttempt> running();
+    // Whether any has come and has not ended, whatever has become of its check.
+    bool has_any();
     // Whether this node knows that the attempt is over.
     bool has_ended(const slurm::Job& job);
 

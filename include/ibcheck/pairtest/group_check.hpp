@@ -1,5 +1,6 @@
-// The one group check, as its driver sees it. The start of a job, its end, a follow-up, a repair and a sweep differ
-// only in whom the driver invites, and in the rounds that it runs. `take_part` is the other side.
+// The one group check, as its driver sees it. The start of a job, its end, a follow-up, a repair, a sweep and a
+// measurement of line rates differ only in whom the driver invites, and in the rounds that it runs. `take_part` is the
+// other side.
 #pragma once
 
 #include "ibcheck/base/threads.hpp"
@@ -47,6 +48,9 @@ class GroupCheck : public Members {
     Seconds left() const override;
     bool wait_until(Seconds time) override;
 
+    // Whether no member has left.
+    bool is_whole();
+
     // The nodes that `borrow` did not call, the likeliest first.
     const std::vector<std::string>& unasked() const { return unasked_; }
     // Lets the borrowed members go.
@@ -66,6 +70,7 @@ class GroupCheck : public Members {
 
   private:
     Seconds order_limit() const;
+    void await_all_or_end(const rpc::Calls& asked, Deadline deadline);
 
     rpc::Peers& peers_;
     Invitation invitation_;

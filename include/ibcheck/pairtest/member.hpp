@@ -34,7 +34,7 @@ struct PartResult {
 PartResult take_part(const node::CheckContext& context, rpc::Dialer& dialer, const Invitation& invitation,
                      rpc::Channel& driver, const Part& part);
 
-// For a witness and a sweep, which store nothing and act on nothing.
+// For a witness, a sweep and a measurement of line rates, which store nothing and act on nothing.
 void lend_ports(const node::CheckContext& context, rpc::Dialer& dialer, const Invitation& invitation,
                 rpc::Channel& driver);
 

@@ -13,9 +13,9 @@
 
 namespace ibcheck::pairtest {
 
-enum class Purpose { JobStart, MidJob, AfterJob, Witness, Sweep };
+enum class Purpose { JobStart, MidJob, AfterJob, Witness, Sweep, LineRate };
 constexpr auto names(Purpose) {
-    return std::array{"job-start", "mid-job", "after-job", "witness", "sweep"};
+    return std::array{"job-start", "mid-job", "after-job", "witness", "sweep", "line-rate"};
 }
 
 struct Invitation {

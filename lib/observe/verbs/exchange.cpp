@@ -105,7 +105,8 @@ std::optional<ExchangeResult> LoopbackRun::poll() {
     const std::optional<std::vector<ExchangeResult>> results = run_->poll();
     if (!results) return std::nullopt;
     const ExchangeResult& worse = results->front().status > results->back().status ? results->front() : results->back();
-    return worse.status == ExchangeStatus::Passed ? ends_[0]->stream(plan_.stream, deadline_) : worse;
+    if (worse.status != ExchangeStatus::Passed) return worse;
+    return ends_[0]->stream(plan_.stream, deadline_, [] { return false; });
 }
 
 }  // namespace ibcheck::verbs

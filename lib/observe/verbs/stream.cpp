@@ -21,8 +21,9 @@ uint64_t window_after(uint64_t arrived) {
 
 }  // namespace
 
-// The best of several READs, since other work on the node can only make one slower. It has no figure if time ran out.
-ExchangeResult Exchange::time_round_trip(Deadline deadline) {
+// The best of several READs, since other work on the node can only make one slower. It has no figure if it is cut
+// short.
+ExchangeResult Exchange::time_round_trip(Deadline deadline, const CalledOff& called_off) {
     const Deadline enough = Deadline::in(Seconds(0.005));
     Seconds best = Seconds::max();
     for (int tries = 0; tries < 3 || (tries < 200 && !enough.passed()); ++tries) {
@@ -30,7 +31,7 @@ ExchangeResult Exchange::time_round_trip(Deadline deadline) {
         if (const int error = post(IBV_WR_RDMA_READ, 8))
             return {ExchangeStatus::Aborted, system_error("ibv_post_send", error).message};
         std::optional<ExchangeResult> result = collect();
-        for (; !result && !deadline.passed(); result = collect()) std::this_thread::yield();
+        for (; !result && !deadline.passed() && !called_off(); result = collect()) std::this_thread::yield();
         if (!result) return {ExchangeStatus::Passed};
         if (result->status != ExchangeStatus::Passed) return *result;
         best = std::min<Seconds>(best, Deadline::Clock::now() - begun);
@@ -38,10 +39,10 @@ ExchangeResult Exchange::time_round_trip(Deadline deadline) {
     return {ExchangeStatus::Passed, "", {best.count() * 1e6, 0}};
 }
 
-ExchangeResult Exchange::stream(Seconds span, Deadline deadline) {
+ExchangeResult Exchange::stream(Seconds span, Deadline deadline, const CalledOff& called_off) {
     if (qp_info_.stream_buffer == 0 || peer_.stream_buffer == 0) return {ExchangeStatus::Passed};
     const bool has_time = deadline.left() > span;
-    ExchangeResult result = time_round_trip(deadline);
+    ExchangeResult result = time_round_trip(deadline, called_off);
     if (result.status != ExchangeStatus::Passed) return result;
 
     ibv_sge local{qp_info_.stream_buffer, 0, resources_->mr->lkey};
@@ -58,6 +59,7 @@ ExchangeResult Exchange::stream(Seconds span, Deadline deadline) {
     uint64_t posted = 0, arrived = 0;
     std::array<ibv_wc, 32> wcs{};
     for (int queued = 0; !deadline.passed();) {
+        if (called_off()) return {ExchangeStatus::Aborted, "the stream was called off"};
         const bool more = posted == 0 || !enough.passed();
         if (!more && queued == 0) break;
         for (; more && queued < stream_depth && posted - arrived < window_after(arrived); ++queued) {

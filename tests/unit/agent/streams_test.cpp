@@ -47,6 +47,10 @@ class StreamDriver : public pairtest::GroupCheck {
 
 class JobInMidStream : public testing::Test {
   protected:
+    JobInMidStream() {
+        for (const std::string& node : cluster.names) cluster.set_port(node, "counters/port_xmit_data", "0");
+    }
+
     void expect_clean_start(const std::string& nodes) {
         EXPECT_EQ(cluster.hooks("prolog", {{"SLURM_JOB_NODELIST", nodes}}, nodes), "");
         const std::vector<std::string> names = HostList::parse(nodes)->expand();
@@ -69,6 +73,21 @@ TEST_F(JobInMidStream, DoesNotWaitForTheLoadOfARepair) {
     cluster.set_port("n1", "fault", "local_qp");
     EXPECT_EQ(stream.get().status, ExchangeStatus::Software);
 }
+
+class JobInMidMeasurement : public JobInMidStream, public testing::WithParamInterface<const char*> {};
+
+TEST_P(JobInMidMeasurement, EndsItOnBothNodes) {
+    StreamDriver driver(peers, pairtest::Purpose::LineRate);
+    std::future<ExchangeResult> stream = driver.start();
+    expect_clean_start(GetParam());
+    const Deadline soon = Deadline::in(endless_stream / 5);
+    EXPECT_EQ(stream.wait_until(soon.at()), std::future_status::ready);
+    for (const char* node : {"n1", "n2"}) EXPECT_TRUE(cluster.agent(node).await_idle(soon)) << node;
+    cluster.set_port("n1", "fault", "local_qp");
+    EXPECT_EQ(stream.get().status, ExchangeStatus::Aborted);
+}
+
+INSTANTIATE_TEST_SUITE_P(OnTheSenderOrTheReceiver, JobInMidMeasurement, testing::Values("n[1,3]", "n[2-3]"));
 
 }  // namespace
 }  // namespace ibcheck::agent

@@ -66,9 +66,9 @@ TEST(Config, TheDefaultsInTheManPageAreTheRealOnes) {
     const auto values_of = [](const Settings& s) {
         const TrafficOptions traffic = s.traffic.empty() ? TrafficOptions() : s.traffic.begin()->second;
         return std::tuple(s.mode, s.level, s.allow_off, s.timeout, s.max_drained, s.max_requeues, s.auto_resume,
-                          s.quiet_time, s.health_interval, s.link_layers, s.min_ports, s.firmware.size(),
-                          s.stack.size(), s.port_range.first, s.port_range.last, s.state_dir, s.management_packets,
-                          traffic.traffic_class, traffic.service_level);
+                          s.quiet_time, s.health_interval, s.line_rate_interval, s.link_layers, s.min_ports,
+                          s.firmware.size(), s.stack.size(), s.port_range.first, s.port_range.last, s.state_dir,
+                          s.management_packets, traffic.traffic_class, traffic.service_level);
     };
     for (const std::string& name : config_keys()) {
         const Key& key = *find_key(name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -10,6 +11,9 @@
 namespace ibcheck::verbs {
 
 class Resources;
+
+// Asked all the time while a stream lasts. True ends it at once, as Aborted.
+using CalledOff = std::function<bool()>;
 
 // One end of a test between two RC queue pairs: each end WRITEs, READs and SENDs, and checks what arrives.
 // Both ends must be connected before either runs, and neither may be destroyed until both have run.
@@ -38,7 +42,7 @@ class Exchange {
     ExchangeResult connect(const Address& address, const QpInfo& peer, const Path& path = {}, bool is_brief = false);
     // After a run that passed: times a round trip, and WRITEs as fast as it can for `span`. The speed is 0 if either
     // end has no buffer for that.
-    ExchangeResult stream(Seconds span, Deadline deadline);
+    ExchangeResult stream(Seconds span, Deadline deadline, const CalledOff& called_off);
 
   private:
     friend class Run;
@@ -51,7 +55,7 @@ class Exchange {
     // Nothing while completions are still due.
     std::optional<ExchangeResult> collect();
     ExchangeResult check_payloads();
-    ExchangeResult time_round_trip(Deadline deadline);
+    ExchangeResult time_round_trip(Deadline deadline, const CalledOff& called_off);
 
     uint32_t* parts_ = nullptr;
     size_t part_words_ = 0;
