@@ -6,7 +6,8 @@
 namespace ibcheck::report {
 
 struct TrendRule {  // NOLINT(clang-analyzer-optin.performance.Padding): in the order in which a row reads
-    enum Source { Counter, Finding, Drain } source;
+    // For a finding that no job's check has made, an IdleFinding row comes before a Finding row.
+    enum Source { Counter, Finding, IdleFinding, Drain } source;
     std::string_view name;  // of the counter, or the finding's code
     // Links are ordered by their counts of each group in turn, since a fall and a bad symbol have no common unit.
     // A job, or trouble elsewhere in the fabric, can cause what is Indirect, so that alone lists no link.
@@ -39,6 +40,8 @@ inline constexpr TrendRule trend_rules[]{
     {TrendRule::Finding, "pcie.slow", TrendRule::Warnings, 1},
     {TrendRule::Finding, "gpu.direct", TrendRule::Warnings, 1},
     {TrendRule::Finding, "ipoib.down", TrendRule::Warnings, 1},
+    // It is recorded once, and no job can have caused it.
+    {TrendRule::IdleFinding, "pair.slow", TrendRule::Warnings, 1},
     {TrendRule::Counter, "port_xmit_discards", TrendRule::Indirect, 100},
     {TrendRule::Counter, "local_ack_timeout_err", TrendRule::Indirect, 10},
     {TrendRule::Counter, "packet_seq_err", TrendRule::Indirect, 10},

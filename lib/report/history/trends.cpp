@@ -162,7 +162,8 @@ void Trends::add(const Finding& finding, JobId job, WallTime time) {
         near->cable = finding.cable;
         near->cable_seen = time;
     }
-    const std::optional<uint8_t> rule = rule_for(TrendRule::Finding, finding.code);
+    std::optional<uint8_t> rule = rule_for(TrendRule::IdleFinding, finding.code);
+    if (!rule || job != 0) rule = rule_for(TrendRule::Finding, finding.code);
     if (!rule || finding.severity == Severity::Info) return;
     add_sign(near, {.time = time, .job = job, .rule = *rule});
     if (!finding.peer.empty())

@@ -176,5 +176,11 @@ TEST_F(Ranking, OrderCopiesAndAWrongClockChangeNothing) {
     EXPECT_EQ(json_line(to_json(links())), expected);
 }
 
+TEST_F(Ranking, APortThatWasSlowWithNoJobIsListedAtOnce) {
+    found("n2", day(27), code::pair_slow);
+    for (const int number : {25, 26, 27}) found("n3", day(number), code::pair_slow).job = ++last_job;
+    EXPECT_THAT(nodes(), ElementsAre("n2"));
+}
+
 }  // namespace
 }  // namespace ibcheck::report
