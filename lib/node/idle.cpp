@@ -50,6 +50,8 @@ bool may_run_a_step(const CheckContext& context) {
 Status check_ports_are_quiet(const CheckContext& context) {
     const std::vector<Port> ports =
         filtered(glance_at_node(context, false).ports(), [](const Port& port) { return port.active(); });
+    const auto is_shared = [](const Port& port) { return port.checked && port.adapter.role == Role::VirtualFunction; };
+    if (any_in(ports, is_shared)) return Error{"it has a virtual function, whose link other nodes' jobs may use"};
     const auto read = [ports, tree = context.machine->tree()] {
         std::vector<std::optional<uint64_t>> counts;
         counts.reserve(ports.size());

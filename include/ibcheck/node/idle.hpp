@@ -9,6 +9,7 @@ namespace ibcheck::node {
 bool may_run_a_step(const CheckContext& context);
 
 // Watches the ports for half a second. It fails if any carries traffic, since ports share their way to memory.
+// It also fails for a virtual function, whose counters show only its own part of the link's traffic.
 Status check_ports_are_quiet(const CheckContext& context);
 
 }  // namespace ibcheck::node

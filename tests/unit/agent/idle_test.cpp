@@ -133,6 +133,11 @@ TEST_F(IdleNodes, OtherTrafficKeepsANodeOutAndSoDoesACounterThatIsFull) {
     EXPECT_EQ(answer_of_n2(), "the traffic of mlx5_0:1 cannot be read");
 }
 
+TEST_F(IdleNodes, AVirtualFunctionIsNeverKnownToBeIdle) {
+    ASSERT_TRUE(make_folders(cluster.machine("n2").tree().full("sys/class/infiniband/mlx5_0/device/physfn")));
+    EXPECT_THAT(answer_of_n2(), testing::StartsWith("it has a virtual function"));
+}
+
 TEST_F(IdleNodes, NoNodeIsInTwoMeasurements) {
     rpc::Call first = invite_n2();
     ASSERT_TRUE(first.answer<pairtest::Offer>());
