@@ -5,7 +5,7 @@ import guests
 import pytest
 from cluster import START_AGENT, STOP_AGENTS, Cluster
 
-CONFIG = "Ports=rxe[0-1] HealthInterval=0"
+CONFIG = "Ports=rxe[0-1] HealthInterval=0 LineRateInterval=0"
 REPAIR = f"""
 [[ -e /tmp/undo ]] && bash /tmp/undo; rm -rf /tmp/undo /var/lib/ibcheck
 umask 022; mkdir -p /etc/ibcheck; echo '{CONFIG}' >/etc/ibcheck/ibcheck.conf; : >/var/log/slurmd.log
