@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "observe/mad/field.hpp"
-#include "observe/mad/link.hpp"
+#include "ibcheck/observe/mad/field.hpp"
+#include "ibcheck/observe/mad/link.hpp"
 
 namespace ibcheck::fabric {
 namespace {

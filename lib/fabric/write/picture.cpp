@@ -6,7 +6,7 @@
 
 #include "../tiers.hpp"
 #include "ibcheck/fabric/write.hpp"
-#include "report/write/html.hpp"
+#include "ibcheck/report/write/html.hpp"
 #include "summary.hpp"
 
 namespace ibcheck::fabric {

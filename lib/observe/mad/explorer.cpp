@@ -1,7 +1,7 @@
 #include "explorer.hpp"
 
-#include "field.hpp"
-#include "link.hpp"
+#include "ibcheck/observe/mad/field.hpp"
+#include "ibcheck/observe/mad/link.hpp"
 
 namespace ibcheck::mad {
 namespace {

@@ -1,6 +1,6 @@
-#include "link.hpp"
+#include "ibcheck/observe/mad/link.hpp"
 
-#include "field.hpp"
+#include "ibcheck/observe/mad/field.hpp"
 
 namespace ibcheck::mad {
 namespace {

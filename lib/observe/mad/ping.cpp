@@ -1,6 +1,6 @@
 #include "ibcheck/observe/mad/ping.hpp"
 
-#include "field.hpp"
+#include "ibcheck/observe/mad/field.hpp"
 
 namespace ibcheck::mad {
 namespace {

@@ -1,7 +1,7 @@
 #include "samples.hpp"
 
-#include "field.hpp"
 #include "ibcheck/model/counters.hpp"
+#include "ibcheck/observe/mad/field.hpp"
 
 namespace ibcheck::mad {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "field.hpp"
 #include "ibcheck/base/random.hpp"
 #include "ibcheck/model/counters.hpp"
-#include "link.hpp"
+#include "ibcheck/observe/mad/field.hpp"
+#include "ibcheck/observe/mad/link.hpp"
 #include "samples.hpp"
 
 namespace ibcheck::mad {

@@ -1,7 +1,7 @@
 #include "ibcheck/observe/mad/switch_errors.hpp"
 
-#include "field.hpp"
 #include "ibcheck/model/counters.hpp"
+#include "ibcheck/observe/mad/field.hpp"
 #include "samples.hpp"
 
 namespace ibcheck::mad {

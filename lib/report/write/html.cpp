@@ -1,4 +1,4 @@
-#include "html.hpp"
+#include "ibcheck/report/write/html.hpp"
 
 #include <fmt/core.h>
 

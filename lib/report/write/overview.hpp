@@ -1,8 +1,8 @@
 // The opening of a report, as text and as HTML.
 #pragma once
 
-#include "html.hpp"
 #include "ibcheck/report/history/overview.hpp"
+#include "ibcheck/report/write/html.hpp"
 #include "ibcheck/view/terminal.hpp"
 
 namespace ibcheck::report {

@@ -1,7 +1,7 @@
 // What a report says about which part to look at: swaps of cables, adapters and switch ports, and whole switches.
 #pragma once
 
-#include "html.hpp"
+#include "ibcheck/report/write/html.hpp"
 #include "problems.hpp"
 
 namespace ibcheck::report {

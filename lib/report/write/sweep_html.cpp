@@ -4,8 +4,8 @@
 #include <numeric>
 #include <set>
 
-#include "html.hpp"
 #include "ibcheck/base/lists.hpp"
+#include "ibcheck/report/write/html.hpp"
 #include "ibcheck/report/write/sweep.hpp"
 #include "sweep_figures.hpp"
 

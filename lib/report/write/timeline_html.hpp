@@ -1,6 +1,6 @@
 #pragma once
 
-#include "html.hpp"
+#include "ibcheck/report/write/html.hpp"
 #include "problems.hpp"
 
 namespace ibcheck::report {

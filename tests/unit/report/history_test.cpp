@@ -2,10 +2,10 @@
 
 #include "ibcheck/base/json.hpp"
 #include "ibcheck/report/history/builder.hpp"
+#include "ibcheck/report/write/html.hpp"
 #include "ibcheck/report/write/report.hpp"
 #include "report/read/pieces.hpp"
 #include "report/read/record_line.hpp"
-#include "report/write/html.hpp"
 
 namespace ibcheck::report {
 namespace {
