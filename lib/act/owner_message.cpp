@@ -7,16 +7,9 @@
 #include "ibcheck/base/hostlist.hpp"
 
 namespace ibcheck::act {
-namespace {
-
-bool is_stop(const Action& action) {
-    return action.kind == ActionKind::Requeue || action.kind == ActionKind::Fail;
-}
-
-}  // namespace
 
 bool is_stopped(const Actions& actions) {
-    return any_in(actions, [](const Action& action) { return is_stop(action) && action.in_effect(); });
+    return any_in(actions, [](const Action& action) { return action.is_stop() && action.in_effect(); });
 }
 
 Findings faults_to_tell(const Faults& faults, bool asked) {
@@ -44,7 +37,7 @@ std::vector<std::string> owner_message(const Findings& findings, const Actions& 
         // What was decided about a node is the administrators' business, unless it happened.
         if (action.kind == ActionKind::Drain && action.in_effect()) {
             drained.push_back(action.target);
-        } else if (action.in_effect() || is_stop(action)) {
+        } else if (action.in_effect() || action.is_stop()) {
             actions_done.push_back(action.sentence());
         }
     }

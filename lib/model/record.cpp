@@ -8,7 +8,7 @@ inline namespace model {
 std::string Action::sentence(bool headline) const {
     constexpr std::array participles{"drained", "returned to service",    "requeued",
                                      "stopped", "excluded from this job", "sent its signal"};
-    const bool of_job = kind == ActionKind::Requeue || kind == ActionKind::Fail || kind == ActionKind::Signal;
+    const bool of_job = is_stop() || kind == ActionKind::Signal;
     const char* verb = outcome == Outcome::Observed ? " would be" : headline ? "" : " is";
     const char* negation = in_effect() || outcome == Outcome::Observed ? "" : " not";
     const std::string text = fmt::format("{}{}{}{} {}", of_job ? "job " : "", target, verb, negation,

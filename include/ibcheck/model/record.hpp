@@ -75,6 +75,7 @@ struct Action {
     std::string detail;
 
     bool in_effect() const { return outcome == Outcome::Done || outcome == Outcome::Already; }
+    bool is_stop() const { return kind == ActionKind::Requeue || kind == ActionKind::Fail; }
     // "n2 is drained", "job 42 would be requeued (Mode=observe)". A headline leaves out the "is".
     std::string sentence(bool headline = false) const;
 };

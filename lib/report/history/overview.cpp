@@ -166,10 +166,7 @@ void OverviewBuilder::add(const Record& record) {
     if (record.job == 0 || (!is_now && !is_compared)) return;
     Jobs& jobs = is_now ? jobs_ : jobs_before_;
     jobs.checked.add(record.job);
-    const auto stops = [](const Action& action) {
-        return (action.kind == ActionKind::Requeue || action.kind == ActionKind::Fail) &&
-               action.outcome == Outcome::Done;
-    };
+    const auto stops = [](const Action& action) { return action.is_stop() && action.outcome == Outcome::Done; };
     if (record.event == Event::Prolog && any_in(record.actions, stops)) jobs.saved.add(record.job);
     if (record.event == Event::MidJob && record.verdict == Verdict::Fault) jobs.hit.add(record.job);
 }

@@ -14,10 +14,6 @@ namespace {
 
 using Records = std::vector<const Record*>;
 
-bool is_stop(const Action& action) {
-    return action.kind == ActionKind::Requeue || action.kind == ActionKind::Fail;
-}
-
 std::optional<Stage> stage_of(Event event, const Records& records) {
     Stage stage;
     std::set<std::string> nodes;
@@ -108,7 +104,7 @@ std::optional<Finding> first_of(const std::optional<Stage>& stage, Severity seve
 
 // "Already" with a detail is a job that had ended by itself.
 bool has_stopped(const Action& action) {
-    return is_stop(action) && action.in_effect() && (action.outcome == Outcome::Done || action.detail.empty());
+    return action.is_stop() && action.in_effect() && (action.outcome == Outcome::Done || action.detail.empty());
 }
 
 bool stopped(const Attempt& attempt) {
@@ -164,7 +160,7 @@ std::optional<Judgement> judge_findings(const Attempt& attempt, const Records& r
     }
     // A job is stopped only for a fault, so some other node must have found one.
     for (const auto& [stage, when] : stages) {
-        if (*stage && any_in((*stage)->actions, is_stop)) {
+        if (*stage && any_in((*stage)->actions, std::mem_fn(&Action::is_stop))) {
             return Judgement(Answer::Yes,
                              fmt::format("There was a fault on a node whose records were not read. {}.", when));
         }

@@ -133,8 +133,7 @@ Html switch_lanes(const Report& report, const Axis& axis, const Problem& problem
 Html stop_lane(const History& history, const Axis& axis, bool mid_job) {
     Html marks;
     for (const Entry& entry : history.events) {
-        if ((entry.action.kind == ActionKind::Requeue || entry.action.kind == ActionKind::Fail) &&
-            entry.action.in_effect() && entry.mid_job == mid_job)
+        if (entry.action.is_stop() && entry.action.in_effect() && entry.mid_job == mid_job)
             marks += axis.mark("stop", entry.times.last, {}, caption(entry));
     }
     return marks.markup().empty()
