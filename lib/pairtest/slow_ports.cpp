@@ -50,18 +50,10 @@ size_t count_partners(const NodeInfos& infos) {
     return partners;
 }
 
-// The nodes of a cluster that slurm.conf does not list could be learnt only from slurmctld.
-bool knows_its_neighbours(const node::CheckContext& context) {
-    const auto is_own = [&](const slurm::NodeStatus& node) { return node.name == context.node; };
-    return context.site->slurm && any_in(context.site->slurm->nodes(), is_own);
-}
-
 // In an order that is drawn, since two slow ports that always met would hide each other.
 std::vector<std::string> likely_leaf_mates(rpc::Peers& peers, const NodeInfo& own) {
-    if (!knows_its_neighbours(peers.context())) return {};
-    const Result<rpc::SharedNodes> cluster = peers.cluster();
-    if (!cluster) return {};
-    const rpc::Nearby nearby(**cluster, own.node);
+    const std::vector<slurm::NodeStatus> cluster = peers.listed();
+    const rpc::Nearby nearby(cluster, own.node);
     std::set<std::string> leaves, declared;
     for (const PortInfo& port : own.ports) leaves.insert(port.declared_leaf);
     for (const std::string& leaf : leaves) {

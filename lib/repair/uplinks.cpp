@@ -21,14 +21,6 @@ constexpr size_t notice_keepers = 8;
 
 using LeafAnswers = std::vector<std::pair<std::string, LeafAnswer>>;  // each with its node
 
-// Empty unless slurm.conf lists this node, since Slurm would have to be asked.
-std::vector<slurm::NodeStatus> listed_nodes(const node::CheckContext& context, rpc::Peers& peers) {
-    const auto is_own = [&](const slurm::NodeStatus& one) { return one.name == context.node; };
-    if (!context.site->slurm || !any_in(context.site->slurm->nodes(), is_own)) return {};
-    const Result<rpc::SharedNodes> nodes = peers.cluster();
-    return nodes ? **nodes : std::vector<slurm::NodeStatus>();
-}
-
 std::optional<LeafReading> read_leaf(const node::Machine& machine, const Port& port, const KnownLeaf& known,
                                      WallTime now, const std::string& map_path) {
     const auto agent = machine.open_mad(port);
@@ -47,7 +39,7 @@ std::optional<LeafReading> read_leaf(const node::Machine& machine, const Port& p
 class UplinkRound {
   public:
     UplinkRound(const node::CheckContext& context, rpc::Dialer& dialer, std::map<std::string, Port> due)
-        : context_(context), peers_(dialer, context), cluster_(listed_nodes(context, peers_)), due_(std::move(due)) {}
+        : context_(context), peers_(dialer, context), cluster_(peers_.listed()), due_(std::move(due)) {}
 
     std::vector<judge::UplinkFinding> run() {
         change_notes([&](LeafNote& note) { note.tried = context_.now(); });

@@ -9,6 +9,11 @@ constexpr std::chrono::minutes table_lifetime(2);
 constexpr size_t max_resolvers = 8, names_for_one_resolver = 16;
 constexpr const char* signer = "MUNGE or the key";
 
+std::vector<slurm::NodeStatus> in_natural_order(std::vector<slurm::NodeStatus> nodes) {
+    std::sort(nodes.begin(), nodes.end(), [](const auto& a, const auto& b) { return natural_less(a.name, b.name); });
+    return nodes;
+}
+
 }  // namespace
 
 Seconds Dialer::patience(Seconds usual, WallTime now) const {
@@ -42,20 +47,23 @@ Status Peers::can_sign() {
     return *authenticator_ ? Status{} : authenticator_->error();
 }
 
+std::vector<slurm::NodeStatus> Peers::listed() {
+    if (!context_.site->slurm) return {};
+    std::vector<slurm::NodeStatus> nodes = context_.site->slurm->nodes();
+    if (!any_in(nodes, [&](const slurm::NodeStatus& node) { return node.name == context_.node; })) return {};
+    learn_addresses(nodes);
+    return in_natural_order(std::move(nodes));
+}
+
 Result<SharedNodes> Peers::cluster() {
+    using Nodes = std::vector<slurm::NodeStatus>;
     if (!context_.site->slurm) return context_.site->slurm.error();
-    const auto in_order = [](std::vector<slurm::NodeStatus> nodes) {
-        std::sort(nodes.begin(), nodes.end(),
-                  [](const auto& a, const auto& b) { return natural_less(a.name, b.name); });
-        return std::make_shared<const std::vector<slurm::NodeStatus>>(std::move(nodes));
-    };
-    SharedNodes nodes = in_order(context_.site->slurm->nodes());
-    const bool is_whole = any_in(*nodes, [&](const slurm::NodeStatus& node) { return node.name == context_.node; });
-    if (!is_whole) nodes = dialer_.table();
+    if (Nodes nodes = listed(); !nodes.empty()) return std::make_shared<const Nodes>(std::move(nodes));
+    SharedNodes nodes = dialer_.table();
     if (!nodes) {
         const auto table = context_.machine->open_slurm(Deadline::in(context_.budget.join_window))->nodes();
         if (!table) return table.error();
-        nodes = in_order(*table);
+        nodes = std::make_shared<const Nodes>(in_natural_order(*table));
         dialer_.keep_table(nodes);
     }
     learn_addresses(*nodes);

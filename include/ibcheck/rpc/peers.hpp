@@ -59,6 +59,8 @@ class Peers {
     // All the nodes, in the natural order of their names, with their addresses learnt. They come from slurm.conf,
     // unless that does not list them all.
     Result<SharedNodes> cluster();
+    // The same for a caller that must not ask slurmctld, and so empty unless slurm.conf lists them.
+    std::vector<slurm::NodeStatus> listed();
 
     // Where Slurm's table of nodes is at hand, slurm.conf is not needed.
     void learn_addresses(const std::vector<slurm::NodeStatus>& nodes);
