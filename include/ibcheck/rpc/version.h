@@ -1,4 +1,4 @@
 #pragma once
 
 /* Fields may be added to any message. Any other change needs a new number, and then the two releases do not meet. */
-#define IBCHECK_PROTOCOL 8
+#define IBCHECK_PROTOCOL 9
