@@ -204,7 +204,8 @@ constexpr std::array<Key, 40> keys{{
      "its neighbours share must last before it is drained."},
     {"HealthInterval", "seconds", "300", nullptr,
      [](Settings& s, Text v, Line) { return interval(s.health_interval, v, 86400); },
-     "How often the agent runs the health check, or 0 for never. The runs are spread over the nodes."},
+     "How often the agent runs the health check, or 0 for never. The runs are spread over the nodes. The watch "
+     "over uplinks is a part of that check."},
     {"LineRateInterval", "seconds", "86400", nullptr,
      [](Settings& s, Text v, Line) { return interval(s.line_rate_interval, v, 30 * 86400); },
      "How often an idle node measures the line rate of its ports with idle neighbours on their leaves. With 0 it never "
@@ -265,7 +266,8 @@ constexpr std::array<Key, 40> keys{{
      "The folder for a node's state and records. It must be local to the node, and writable by root alone."},
     {"ManagementPackets", "yes|no", "yes", nullptr,
      [](Settings& s, Text v, Line) { return yes_or_no(s.management_packets, v); },
-     "With `no`, ibcheck sends no management packets, and so cannot read the switch's end of each cable."},
+     "With `no`, ibcheck sends no management packets, and so cannot read the switch's end of each cable, or "
+     "watch the uplinks."},
     {"NodeNameMap", "path", nullptr, nullptr, [](Settings& s, Text v, Line) { return path(s.node_name_map, v); },
      "A file that gives switch names by GUID. Without it, `ib-node-name-map` is looked for in `/etc/rdma`, "
      "`/etc/opensm` and `/etc/infiniband-diags`."},

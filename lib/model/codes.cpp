@@ -255,7 +255,8 @@ const Code pair_slow{
     warn,
     warn,
     Blame::Unknown,
-    "A port's best round trip takes over 4 times the median, or its line rate is well below the median.",
+    "A port's best round trip takes over 4 times the median, or its line rate is well below the median. Or on an "
+    "idle node it was twice under 0.9 of both its partners' rate and its own best.",
     "run ibcheck sweep when the node is idle, and check its PCIe slot"};
 
 const Code pair_untested{
