@@ -77,7 +77,8 @@ TEST(TrendRules, NameRealCodesAndCounters) {
         const bool judged = any_in(all_counter_rules(), [&](const CounterRule& one) { return one.name == rule.name; });
         const bool retry = any_in(retry_counters, [&](const char* name) { return name == rule.name; });
         EXPECT_EQ(judged || retry, rule.source == TrendRule::Counter) << rule.name;
-        EXPECT_EQ(find_code(rule.name) != nullptr, rule.source == TrendRule::Finding) << rule.name;
+        const bool is_of_finding = rule.source == TrendRule::Finding || rule.source == TrendRule::IdleFinding;
+        EXPECT_EQ(find_code(rule.name) != nullptr, is_of_finding) << rule.name;
     }
 }
 
