@@ -138,7 +138,8 @@ std::vector<SharedAttempt> Jobs::recover() {
 SharedAttempt Jobs::enter(const slurm::Job& job) {
     const std::lock_guard lock(mutex_);
     const auto known = entries_.find(job.whole());
-    if (known != entries_.end() && !known->second.ended) {
+    // Another node may have other settings, and call this one to the check of a job that it has let pass.
+    if (known != entries_.end() && !known->second.ended && !known->second.is_unchecked) {
         if (known->second.attempt->job.attempt == job.attempt) return known->second.attempt;
         machine_.run_dir(job.id).clear();  // the epilog of the earlier attempt was missed
     }
@@ -150,7 +151,9 @@ SharedAttempt Jobs::enter(const slurm::Job& job) {
 void Jobs::note_unchecked(const slurm::Job& job) {
     const std::lock_guard lock(mutex_);
     const auto known = entries_.find(job.whole());
-    if (known == entries_.end() || known->second.ended) add(job, false);
+    if (known != entries_.end() && !known->second.ended) return;
+    add(job, false);
+    entries_[job.whole()].is_unchecked = true;
 }
 
 SharedAttempt Jobs::enter_called(const slurm::Job& job, Deadline began) {

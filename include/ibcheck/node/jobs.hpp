@@ -96,6 +96,7 @@ class Jobs {
         SharedAttempt attempt;
         Deadline touched;
         std::optional<Deadline> ended;
+        bool is_unchecked = false;
     };
 
     SharedAttempt add(const slurm::Job& job, bool ended);
