@@ -132,6 +132,7 @@ add_lab(guests bookworm tests/cluster/guests)
 add_pytest(slow slurm-22.05-too bookworm ${on_both})
 add_pytest(slow systemd trixie tests/cluster/systemd)
 add_pytest(slow package bookworm tests/cluster/package)
+set_tests_properties(slow.guests PROPERTIES TIMEOUT 3600)
 set_tests_properties(slow.packages PROPERTIES FIXTURES_SETUP packages)
 set_tests_properties(slow.package PROPERTIES FIXTURES_REQUIRED packages)
 # The guests need the processors most, so they come when the other work is done.

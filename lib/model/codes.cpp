@@ -257,7 +257,7 @@ const Code pair_slow{
     Blame::Unknown,
     "A port's best round trip takes over 4 times the median, or its line rate is well below the median. Or on an "
     "idle node it was twice under 0.9 of both its partners' rate and its own best.",
-    "run ibcheck sweep when the node is idle, and check its PCIe slot"};
+    "check its PCIe slot and cable, and compare its line rate in ibcheck sweep when the node is idle"};
 
 const Code pair_untested{
     "pair.untested",
