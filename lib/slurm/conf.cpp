@@ -300,9 +300,14 @@ std::map<std::string, std::string> SlurmConf::addresses_of(const std::vector<std
 
 std::vector<NodeStatus> SlurmConf::nodes() const {
     if (!value("MaxNodeCount").empty()) return {};
+    std::vector<NodeStatus> all = listed_nodes();
+    if (any_in(all, [](const NodeStatus& node) { return node.powered_down; })) return {};
+    return all;
+}
+
+std::vector<NodeStatus> SlurmConf::listed_nodes() const {
     std::vector<NodeStatus> all;
     for (const NodeLine& line : read_node_lines(node_lines_)) {
-        if (line.is_cloud) return {};
         const std::vector<std::string> names = line.names.expand();
         const std::vector<std::string> addresses = HostList::parse(line.addresses).value_or({}).expand();
         const std::vector<std::string> hosts = HostList::parse(line.hosts).value_or({}).expand();
@@ -311,6 +316,7 @@ std::vector<NodeStatus> SlurmConf::nodes() const {
             node.host = i < hosts.size() ? hosts[i] : names[i];
             node.address = addresses.empty() ? "" : addresses[std::min(i, addresses.size() - 1)];
             node.hardware = line.hardware;
+            node.powered_down = line.is_cloud;
         }
     }
     return all;

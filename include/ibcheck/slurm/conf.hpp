@@ -58,6 +58,9 @@ class SlurmConf {
     std::map<std::string, std::string> addresses_of(const std::vector<std::string>& nodes) const;
     // The names, address and hardware of every node. Empty if only slurmctld knows them all, as dynamic or cloud nodes.
     std::vector<NodeStatus> nodes() const;
+    // Those that have a NodeName line, even if Slurm has more. A cloud node is marked `powered_down`, and may get
+    // another address when it boots.
+    std::vector<NodeStatus> listed_nodes() const;
     // The node whose NodeHostname this is. Empty if there is none.
     std::string node_on(const std::string& host) const;
 

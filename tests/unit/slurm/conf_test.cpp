@@ -47,6 +47,15 @@ TEST(SlurmConf, ListsItsNodesUnlessOnlyTheControllerKnowsThemAll) {
     EXPECT_TRUE(nodes("MaxNodeCount=100").empty() && nodes("NodeName=c State=CLOUD").empty());
 }
 
+TEST(SlurmConf, GivesTheNodesThatItListsThoughSlurmHasMore) {
+    const Scratch scratch;
+    const std::string text = "MaxNodeCount=9\nNodeName=c State=CLOUD\nNodeName=a NodeHostname=h NodeAddr=x\n";
+    const std::vector<NodeStatus> all = SlurmConf::load(scratch.put("slurm.conf", text))->listed_nodes();
+    ASSERT_EQ(all.size(), 2U);
+    EXPECT_TRUE(all[0].powered_down && !all[1].powered_down);
+    EXPECT_EQ(all[0].host + all[1].host + all[1].address, "chx");
+}
+
 TEST(SlurmConf, OfTheControllerHasThePluginsLineOnlyIfThatWasFetched) {
     const std::string ours = "optional /usr/lib/ibcheck/spank_ibcheck.so Timeout=9\n";
     EXPECT_EQ(SlurmConf::of_controller("", "include /site/plugins/*\n" + ours).plugin()->value().arguments,
