@@ -29,7 +29,7 @@ class FakeFabric {
         uint64_t errors_at_each_read = 0;
     };
 
-    void add_switch(unsigned lid, const std::string& name, int ports);
+    void add_switch(unsigned lid, const std::string& name, int count);
     // A cable. What is not a switch yet becomes a host.
     void join(End a, End b);
     std::unique_ptr<mad::Agent> agent_of(unsigned host);

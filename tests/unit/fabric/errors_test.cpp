@@ -51,7 +51,7 @@ TEST_F(RisingErrors, OnlyARiseNamesACableAndEitherEndShowsIt) {
 TEST_F(RisingErrors, ACounterOf64BitsRisesWhereOneOf16IsFull) {
     build(2);
     switches.devices[101].wide = true;
-    for (const unsigned spine : {101, 102}) {
+    for (const unsigned spine : {101U, 102U}) {
         switches.ports[{spine, 1}].errors = 70000;
         switches.ports[{spine, 1}].errors_at_each_read = 50;
     }
