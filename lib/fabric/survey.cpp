@@ -49,8 +49,11 @@ class Surveyor {
         if (!loaded) return loaded.error();
         const Fabric& fabric = result_.fabric;
         const auto hosts = fabric.hosts();
-        if (!any_in(result_.slurm_nodes, [&](const std::string& node) { return hosts.count(node) > 0; }))
+        const auto is_unseen = [&](const std::string& node) { return hosts.count(node) == 0; };
+        if (!result_.slurm_nodes.empty() && all_in(result_.slurm_nodes, is_unseen)) {
+            note("none of Slurm's nodes is in this fabric, so its hosts go by their own names");
             result_.slurm_nodes.clear();
+        }
         Findings findings = judge_uplinks(fabric);
         append(findings, judge_links(fabric, errors_));
         append(findings, judge_rails(fabric));
@@ -89,12 +92,11 @@ class Surveyor {
     // An adapter tells its host's name, which may not be its node's.
     void use_slurm_names(const std::vector<slurm::NodeStatus>& nodes) {
         std::map<std::string, std::string> by_host;
-        for (const slurm::NodeStatus& node : nodes)
-            by_host.emplace(lower(node.host.substr(0, node.host.find('.'))), node.name);
-        for (const slurm::NodeStatus& node : nodes) {
-            by_host.emplace(lower(node.name), node.name);
-            result_.slurm_nodes.push_back(node.name);
+        for (const auto key : {&slurm::NodeStatus::host, &slurm::NodeStatus::name, &slurm::NodeStatus::address}) {
+            for (const slurm::NodeStatus& node : nodes)
+                by_host.emplace(lower((node.*key).substr(0, (node.*key).find('.'))), node.name);
         }
+        for (const slurm::NodeStatus& node : nodes) result_.slurm_nodes.push_back(node.name);
         for (Device& device : result_.fabric.devices) {
             const auto node = by_host.find(lower(device.name));
             if (device.is_adapter() && !device.name.empty() && node != by_host.end()) device.name = node->second;
@@ -102,7 +104,7 @@ class Surveyor {
     }
 
     std::vector<slurm::NodeStatus> nodes_in_conf() const {
-        return context_.site->slurm ? context_.site->slurm->nodes() : std::vector<slurm::NodeStatus>();
+        return context_.site->slurm ? context_.site->slurm->listed_nodes() : std::vector<slurm::NodeStatus>();
     }
 
     std::vector<Port> ports_to_scan() {

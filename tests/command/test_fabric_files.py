@@ -107,6 +107,8 @@ SAVED_PLANS = {
     "on an old Mac, all quoted": lambda rows: as_csv(rows, lineterminator="\r", quoting=csv.QUOTE_ALL),
     "typed": lambda rows: "# rack 1\n" + "\n".join(" , ".join(row).replace("mlx5_0", "mlx5_0/P1") for row in rows),
     "from both ends": lambda rows: as_csv(rows + [row[2:] + row[:2] for row in rows]),
+    "with its headings on each page": lambda rows: as_csv(
+        [row for page in (rows[:9], rows[9:]) for row in (["Switch 1", "Port 1", "Switch 2", "Port 2"], *page)]),
     "as NDT": as_ndt,
 }
 
@@ -189,11 +191,19 @@ def slurm_files(folder, nodes, topology=""):
     return {"SLURM_CONF": str(folder / "slurm.conf")}
 
 
-def test_the_topology_has_all_of_slurms_nodes_under_slurms_names(fabric, tmp_path):
-    env = slurm_files(tmp_path, "NodeName=gpu[01-12] NodeHostname=n[1-12]\nNodeName=far")
+@pytest.mark.parametrize("lines", [
+    "NodeHostname=n[1-12]\nNodeName=far", "NodeAddr=n[1-12]\nNodeName=far",
+    "NodeHostname=n[1-12]\nNodeName=far State=CLOUD", "NodeHostname=n[1-12]\nNodeName=far\nMaxNodeCount=99"])
+def test_the_topology_has_all_of_slurms_nodes_under_slurms_names(fabric, tmp_path, lines):
+    env = slurm_files(tmp_path, "NodeName=gpu[01-12] " + lines)
     assert switch_lines(fabric(fat_tree(), "--topology", status=0, env=env)) == [
         "SwitchName=group1 Nodes=gpu[01-08]", "SwitchName=group2 Nodes=gpu[09-12]", "SwitchName=unplaced Nodes=far",
         "SwitchName=top Switches=unplaced,group[1-2]"]
+
+
+def test_the_topology_says_when_slurm_has_none_of_the_hosts(fabric, tmp_path):
+    done = fabric(fat_tree(), "--topology", status=0, env=slurm_files(tmp_path, "NodeName=gpu[1-4]"))
+    assert "Nodes=n[1-8]" in done.stdout and "none of Slurm's nodes" in done.stderr
 
 
 @pytest.mark.parametrize("topology, wrong", [

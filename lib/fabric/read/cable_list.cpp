@@ -66,8 +66,11 @@ std::optional<Columns> ndt_columns(const Row& row) {
 
 bool is_heading(const Row& row) {
     static const RE2 of_port(R"((?i)\D+|.*port_?[12])", RE2::Latin1);
-    const bool heads_ports = RE2::FullMatch(row.cell(1), of_port) && RE2::FullMatch(row.cell(3), of_port);
-    return heads_ports || (starts_with(lower(row.cell(0)), "device") && starts_with(lower(row.cell(1)), "port"));
+    // "Port 1" may be a port as well.
+    static const RE2 numbered(R"((?i)(device.*|(switch|host|node) [1A]),port.*,(device.*|\w+ [2B]),port.*)",
+                              RE2::Latin1);
+    return (RE2::FullMatch(row.cell(1), of_port) && RE2::FullMatch(row.cell(3), of_port)) ||
+           RE2::FullMatch(join(row.cells, ","), numbered);
 }
 
 class CableList {
@@ -128,7 +131,9 @@ Result<Fabric> parse_cable_list(const std::string& plain) {
         columns = ndt_columns(*headings).value_or(columns);
         if (!ndt_columns(*headings) && contains(lower(join(headings->cells, " ")), "startdevice"))
             return error_at(headings->line, "the headings must have StartDevice, StartPort, EndDevice and EndPort");
+        const std::vector<std::string> repeated = headings->cells;
         rows->erase(rows->begin(), headings + 1);
+        erase_where(*rows, [&](const Row& row) { return row.cells == repeated; });
     }
     CableList list;
     for (const Row& row : *rows) {
