@@ -1,7 +1,5 @@
 #include "tiers.hpp"
 
-#include <set>
-
 namespace ibcheck::fabric {
 
 Tiers::Tiers(const Fabric& fabric)
@@ -26,12 +24,47 @@ Tiers::Tiers(const Fabric& fabric)
         const bool is_alone = to_switches(device).empty();
         if (has_many || is_alone || 2 * hosts > most_hosts[to_hosts(device)[0].link->subnet]) leaves.push_back(device);
     }
+    const std::set<size_t> askew = out_of_step(leaves);
+    erase_where(leaves, [&](size_t leaf) { return askew.count(leaf) > 0; });
     climb_from(leaves);
     // A leaf whose hosts are off would pass for a core.
     for (size_t device = 0; device < levels_.size(); ++device) {
         if (level(device) == 2 && is_beside_a_leaf(device)) leaves.push_back(device);
     }
     climb_from(leaves);
+    for (const size_t device : askew) {
+        if (level(device) > 1 || to_hosts(device).size() > to_switches(device).size()) levels_[device] = 0;
+    }
+}
+
+// In a tree, two leaves are an even number of cables apart. A few that are at an odd distance from the rest are spines
+// with servers, or leaves that hang on the cores or on other leaves. Levels must not be counted from those.
+std::set<size_t> Tiers::out_of_step(const std::vector<size_t>& leaves) const {
+    const std::set<size_t> is_leaf(leaves.begin(), leaves.end());
+    std::vector<size_t> sides(levels_.size(), no_level);
+    std::set<size_t> askew;
+    for (const size_t first : leaves) {
+        if (sides[first] != no_level) continue;
+        sides[first] = 0;
+        std::vector<size_t> reached{first};
+        std::array<size_t, 2> hosts{};
+        bool is_tree = true;
+        for (size_t next = 0; next < reached.size(); ++next) {
+            const size_t device = reached[next];
+            hosts.at(sides[device]) += to_hosts(device).size();
+            for (const Hop& hop : to_switches(device)) {
+                is_tree = is_tree && sides[hop.far.device] != sides[device];
+                if (sides[hop.far.device] != no_level) continue;
+                sides[hop.far.device] = 1 - sides[device];
+                reached.push_back(hop.far.device);
+            }
+        }
+        for (const size_t device : reached) {
+            const bool is_among_few = 3 * hosts.at(sides[device]) <= hosts.at(1 - sides[device]);
+            if (is_tree && is_among_few && is_leaf.count(device) > 0) askew.insert(device);
+        }
+    }
+    return askew;
 }
 
 void Tiers::climb_from(std::vector<size_t> leaves) {

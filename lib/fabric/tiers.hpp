@@ -1,6 +1,8 @@
 // Which switches are leaves, spines and cores. Nothing in a fabric says so, and only its cables show it.
 #pragma once
 
+#include <set>
+
 #include "ibcheck/fabric/fabric.hpp"
 
 namespace ibcheck::fabric {
@@ -26,6 +28,7 @@ class Tiers {
     std::vector<Hop> upward(size_t device) const;
 
   private:
+    std::set<size_t> out_of_step(const std::vector<size_t>& leaves) const;
     void climb_from(std::vector<size_t> leaves);
     bool is_beside_a_leaf(size_t device) const;
 

@@ -38,6 +38,44 @@ def managers_on_spines_and_a_core():
     return net
 
 
+def servers_on_spines(**shape):
+    net = fat_tree(leaves=8, hosts=16, **shape)
+    for spine in ("spine1", "spine2"):
+        hosts_on(net, spine, "oss", 7, first_port=30)
+    return net
+
+
+def a_leaf_on_the_cores(cores):
+    net = fat_tree(pods=3, cores=2)
+    hosts_on(net, net.switch("leaf99"), "oss", 12)
+    for core in range(1, cores + 1):
+        net.connect(("leaf99", 20 + core), (f"core{core}", 30))
+    return net
+
+
+def a_switch_below_two_leaves():
+    net = fat_tree(leaves=3, hosts=16)
+    hosts_on(net, net.switch("leaf99"), "n", 12)
+    for leaf in (1, 2):
+        net.connect(("leaf99", 20 + leaf), (f"leaf{leaf}", 40))
+    return net
+
+
+def ports_filled_in_order():
+    net = fat_tree(leaves=7, hosts=0)
+    for place in range(17 * 4):
+        net.connect((net.adapter(f"n{place // 4} mlx5_{place % 4}"), 1), (f"leaf{place // 11 + 1}", place % 11 + 1))
+    return net
+
+
+def a_lost_card_that_shifts_the_names():
+    net = fat_tree(leaves=8, rails=8)
+    net.remove("n1 mlx5_2")
+    for rail in range(3, 8):
+        net.devices[f"n1 mlx5_{rail}"].description = f"n1 mlx5_{rail - 1}"
+    return net
+
+
 def leaves_whose_hosts_are_off():
     net = fat_tree(pods=3, cores=2)
     for host in [*range(1, 9), *range(33, 40), *range(65, 97)]:
@@ -98,6 +136,12 @@ SOUND = {
     "one switch": lambda: fat_tree(leaves=1, spines=0),
     "a chain": a_chain,
     "managers on spines and a core": managers_on_spines_and_a_core,
+    "servers on spines": lambda: servers_on_spines(pods=3, cores=2),
+    "a leaf on one core": lambda: a_leaf_on_the_cores(1),
+    "a leaf on most cores": lambda: a_leaf_on_the_cores(6),
+    "a switch below two leaves": a_switch_below_two_leaves,
+    "ports filled in order": ports_filled_in_order,
+    "a lost card that shifts the names": a_lost_card_that_shifts_the_names,
     "leaves whose hosts are off": leaves_whose_hosts_are_off,
     "a leaf of file servers": lambda: with_leaves((4, 16), prefix="oss"),
     "a half-filled leaf": lambda: with_leaves((4, 8)),
@@ -119,13 +163,35 @@ def test_a_sound_fabric_has_no_finding(found, site):
 
 
 @pytest.mark.parametrize("site", ["three levels in rails", "managers on spines and a core",
-                                  "leaves whose hosts are off"])
+                                  "leaves whose hosts are off", "servers on spines", "a leaf on most cores"])
 @pytest.mark.parametrize("end", [("leaf3", 22), ("spine2", 22)])
 def test_a_missing_cable_is_named_by_both_ends(found, site, end):
     net = SOUND[site]()
     far = net.cut(end)
     finding, = found(net)
     assert (finding["code"], finding["severity"], ends(finding)) == ("fabric.uplinks", "warn", [end, far])
+
+
+def test_a_missing_cable_to_a_spine_with_servers_is_named_in_two_levels(found):
+    net = servers_on_spines()
+    far = net.cut(("leaf3", 22))
+    assert [ends(finding) for finding in found(net)] == [[("leaf3", 22), far]]
+
+
+@pytest.mark.parametrize("leaves", [4, 8])
+def test_two_leaves_that_each_lack_one_of_their_cables_to_a_spine_are_both_named(found, leaves):
+    net = fat_tree(leaves=leaves, spines=2)
+    for leaf in range(1, leaves + 1):
+        for place in range(6):
+            net.connect((f"leaf{leaf}", 23 + place), (f"spine{place % 2 + 1}", 8 * (place // 2 + 1) + leaf))
+    net.cut(("leaf1", 21))
+    net.cut(("leaf3", 23))
+    assert [ends(finding)[0] for finding in found(net)] == [("leaf1", 21), ("leaf3", 23)]
+
+
+def test_a_leaf_whose_uplinks_have_all_fallen_to_sdr_is_named(found):
+    findings = found(with_leaves((8, 16), rate="4xSDR"))
+    assert [(finding["code"], min(ends(finding))[0]) for finding in findings] == [("fabric.slow", "leaf7")] * 8
 
 
 def test_a_leaf_is_compared_with_its_own_build(found):
@@ -174,6 +240,13 @@ def test_swapped_rails_are_named_with_their_right_places(found, shape):
     net.swap(("n2 mlx5_0", 1), ("n2 mlx5_1", 1))
     assert sorted((f["code"], f["node"], f["port"], f["cable"]["switch"], f["expected"][:7]) for f in found(net)) == [
         ("fabric.rail", "n2", "mlx5_0:1", "leaf2", "leaf1:2"), ("fabric.rail", "n2", "mlx5_1:1", "leaf1", "leaf2:2")]
+
+
+def test_swapped_rails_are_named_on_a_host_that_also_has_a_dead_port(found):
+    net = fat_tree(rails=4)
+    net.swap(("n2 mlx5_0", 1), ("n2 mlx5_1", 1))
+    net.remove("n2 mlx5_3")
+    assert sorted(finding["port"] for finding in found(net)) == ["mlx5_0:1", "mlx5_1:1"]
 
 
 def test_one_port_on_another_rails_leaf_is_named(found):

@@ -25,6 +25,8 @@ class LikeRates {
     std::optional<Rate> better_than(const Link& link) const {
         if (!link.rate) return std::nullopt;
         const Tallies& tallies = tallies_.at(kind_of(link));
+        // Nobody builds with cables of under a quarter of the rate.
+        if (most_common(tallies.all) > 4 * gbps_of(link)) return rates_.at(most_common(tallies.all));
         double usual = 0;
         for (const Socket& end : link.ends) {
             const Tally& own = tallies.by_switch.at(end.device);

@@ -47,7 +47,7 @@ std::optional<size_t> usual_above(const Builds& builds, size_t uplinks) {
     std::map<size_t, size_t> far;
     for (auto higher = builds.upper_bound(uplinks); higher != builds.end(); ++higher) {
         const size_t theirs = higher->second.switches.size();
-        if (theirs > own || own == 1) (lacks_few(uplinks, higher->first) ? near : far)[higher->first] = theirs;
+        if (theirs >= own) (lacks_few(uplinks, higher->first) ? near : far)[higher->first] = theirs;
     }
     if (near.empty() && far.empty()) return std::nullopt;
     return most_common(near.empty() ? far : near);
@@ -58,9 +58,9 @@ bool was_built_so(const Fabric& fabric, const Tiers& tiers, size_t device, const
     const size_t uplinks = tiers.upward(device).size();
     const size_t load = tiers.cables(device) - uplinks;
     if (load + usual > fabric.devices[device].ports) return true;
-    // Chance does not take the same cables from two switches. One dead spine does.
+    // Chance does not take the same several cables from two switches. One dead spine does.
     const bool may_lack_a_spine = !wiring.empty() && usual == uplinks + uplinks / wiring.size();
-    if (builds.at(uplinks).wirings.at(wiring) > 1 && !may_lack_a_spine) return true;
+    if (builds.at(uplinks).wirings.at(wiring) > 1 && usual > uplinks + 1 && !may_lack_a_spine) return true;
     if (lacks_few(uplinks, usual)) return false;
     const Build& others = builds.at(usual);
     const bool needs_fewer = load * usual <= most_common(others.loads) * uplinks;
@@ -131,8 +131,8 @@ Findings judge_uplinks(const Fabric& fabric) {
     std::map<std::tuple<std::string, size_t, size_t>, Builds> kinds;
     for (size_t device = 0; device < fabric.devices.size(); ++device) {
         if (tiers.to_switches(device).empty() || tiers.level(device) == Tiers::no_level) continue;
-        // A leaf with no host may be a spare, or half built.
-        if (tiers.level(device) == 0 && tiers.to_hosts(device).empty()) continue;
+        // A leaf with no host may be a spare, or half built. One with no link upward hangs on other leaves.
+        if (tiers.level(device) == 0 && (tiers.to_hosts(device).empty() || tiers.upward(device).empty())) continue;
         const std::string& subnet = tiers.to_switches(device)[0].link->subnet;
         const size_t uplinks = tiers.upward(device).size();
         Build& build = kinds[{subnet, tiers.level(device), fabric.devices[device].ports}][uplinks];
