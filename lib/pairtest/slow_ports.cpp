@@ -136,7 +136,8 @@ void look_for_slow_ports(const node::CheckContext& context, rpc::Dialer& dialer)
     if (!stored || !judge::is_turn_due(stored->line_rates, context.settings.line_rate_interval, context.now())) return;
 
     rpc::Peers peers(dialer, context);
-    GroupCheck check(peers, {.purpose = Purpose::LineRate, .driver = context.node}, schedule_of_measurement(context));
+    GroupCheck check(peers, Invitation{.purpose = Purpose::LineRate, .driver = context.node},
+                     schedule_of_measurement(context));
     check.invite({context.node});
     // A node that could not remember its turn would take one at every try.
     if (check.infos().empty() || !context.store().try_writing()) return;
