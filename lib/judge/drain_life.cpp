@@ -30,6 +30,7 @@ void start_afresh(State& state) {
     state.passed_at.reset();
     state.cap_reached.reset();
     state.reason.clear();
+    state.crossed.clear();
     state.log_read.reset();
     state.out_of_service = state.unanswered = false;
 }

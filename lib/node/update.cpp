@@ -16,6 +16,24 @@ bool is_troubled(const OpenFaults& table, const judge::Judgement& judgement) {
            any_in(judgement.counter_findings, is_accepted);
 }
 
+void note_cabling(State& state, const Snapshot& snapshot, const judge::Judgement& judgement) {
+    const bool may_be_drained = state.out_of_service || state.unanswered || state.comment_unread;
+    if (may_be_drained) return;
+    // The fault may come from somebody who is moving the cables, and the node does not serve with them like this.
+    const auto is_new_fault = [&](const Finding& one) {
+        return one.drains() && !judge::is_accepted(state.faults, one);
+    };
+    const bool has_fault = any_in(judgement.findings, is_new_fault) || any_in(judgement.counter_findings, is_new_fault);
+    for (const Port& port : snapshot.ports) {
+        if (!port.checked || port.is_roce() || !port.neighbour) continue;
+        if (!has_fault || state.cabling.count(port.key()) == 0) state.cabling[port.key()] = port.neighbour->guid;
+    }
+    for (auto entry = state.cabling.begin(); entry != state.cabling.end();) {
+        const bool stays = has_fault || state.known_ports.count(entry->first) > 0;
+        entry = stays ? std::next(entry) : state.cabling.erase(entry);
+    }
+}
+
 }  // namespace
 
 State with_service_noted(State state, const CheckRequest& request, WallTime now) {
@@ -60,6 +78,7 @@ State with_judgement(State state, const Snapshot& snapshot, const judge::Judgeme
     state.hostname = snapshot.hostname.empty() ? "unnamed" : snapshot.hostname;
     state.history = judgement.history;
     judge::remember(state.known_ports, snapshot);
+    note_cabling(state, snapshot, judgement);
     return state;
 }
 

@@ -52,7 +52,7 @@ Result<std::string> try_proof(const node::CheckContext& context, const node::Che
                               const slurm::NodeStatus& status, rpc::Dialer& dialer, Record& record) {
     if (const std::optional<std::string> why = why_not_tested(context, checked, status)) return Error{*why};
     const WallTime began = context.now();
-    Result<std::string> proof = prove_repair(context, checked, dialer, false, record);
+    Result<std::string> proof = prove_repair(context, checked, status, dialer, false, record);
     if (!proof) {
         // Witnesses are troubled again only after another QuietTime.
         (void)context.store().change(context.node, [began](State& state) { state.last_trouble = began; });
@@ -84,6 +84,21 @@ void return_to_service(const node::CheckContext& context, const node::CheckResul
     // This reads the node again, since somebody may have drained it for a reason of their own during the test.
     if (context.settings.mode != Mode::Observe) action = lift_drain(context, checked, *proof);
     record.actions.push_back(action);
+}
+
+// A node may be kept out for weeks, and a record at each check would push its jobs out of the file.
+void record_crossed_cables_once(const node::CheckContext& context, const State& state, Record& record) {
+    const auto is_crossed = [](const Finding& finding) { return finding.code == code::fabric_rail.name; };
+    std::vector<std::string> cables;
+    for (const Finding& finding : filtered(record.findings, is_crossed))
+        cables.push_back(finding.port + " " + finding.cable.switch_guid);
+    if (cables.empty()) return;
+    const std::string crossed = join(cables, ", ");
+    if (crossed == state.crossed) {
+        erase_where(record.findings, is_crossed);
+    } else {
+        (void)context.store().change(context.node, [&](State& stored) { stored.crossed = crossed; });
+    }
 }
 
 }  // namespace
@@ -136,6 +151,7 @@ Record run_health(node::CheckContext context, rpc::Dialer& dialer, const HealthR
     const bool is_ours = service && !service->reason.empty();
     if (is_ours && !hand_over_if_script_failed(context, checked.state, status) && passes(checked))
         return_to_service(context, checked, status, dialer, record);
+    if (request.periodic) record_crossed_cables_once(context, checked.state, record);
     if (service && !service->out && judge::is_degraded(checked.state.faults)) {
         if (slurm::accepted_on(status).empty()) restore_comment(*scheduler, context.node, checked.state.faults);
         if (passes(checked)) make_whole(context, checked, status, dialer, record);

@@ -8,12 +8,26 @@
 #include "ibcheck/node/slurmd_log.hpp"
 #include "ibcheck/observe/mad/survey.hpp"
 #include "ibcheck/repair/witnesses.hpp"
+#include "ibcheck/slurm/notes.hpp"
 
 namespace ibcheck::repair {
 namespace {
 
-// Crossed cables pass every test, since all rails are one fabric, and then slow each job that gets the node.
-Findings crossed_cables(const node::CheckContext& context, const node::CheckResult& checked, rpc::Dialer& dialer) {
+// A Comment has the PCI address and the switch's GUID. A Reason has only names.
+bool shows_on_same_leaf(const Finding& cause, const Port& port) {
+    const Cable& then = cause.cable;
+    const bool is_its_port =
+        then.pci.empty() ? cause.port == port.name()
+                         : then.pci == port.adapter.pci && ends_with(cause.port, ":" + std::to_string(port.number));
+    if (!is_its_port) return false;
+    if (!then.switch_guid.empty()) return then.switch_guid == port.neighbour->guid;
+    return !then.switch_name.empty() && then.switch_name == port.neighbour->name;
+}
+
+// Crossed cables pass every test, since all rails are one fabric, and then slow each job that gets the node. Only a
+// cable that has moved counts, because a node may always have been cabled unlike its neighbours.
+Findings crossed_cables(const node::CheckContext& context, const node::CheckResult& checked,
+                        const slurm::NodeStatus& status, rpc::Dialer& dialer) {
     // A fault that stayed open on a node in service could drain it later.
     if (!checked.state.out_of_service) return {};
     std::vector<Port> ports = checked.ports();
@@ -21,8 +35,22 @@ Findings crossed_cables(const node::CheckContext& context, const node::CheckResu
         if (!mad::neighbour_answers(port, checked.state.fabric)) port.neighbour.reset();
     }
     if (count_where(ports, [](const Port& port) { return port.neighbour.has_value(); }) < 2) return {};
+    const std::map<std::string, std::string>& before = checked.state.cabling;
+    const std::vector<Port> maybe_moved = filtered(ports, [&](const Port& port) {
+        return port.neighbour && (before.count(port.key()) == 0 || before.at(port.key()) != port.neighbour->guid);
+    });
+    if (maybe_moved.empty()) return {};
     Findings findings =
         judge::judge_repaired_rails(ports, act::signs_of_leaves(context.anew(context.settings.timeout), dialer));
+    const auto is_about_any = [](const Finding& finding, const std::vector<Port>& some) {
+        return any_in(some, [&](const Port& port) { return port.name() == finding.port; });
+    };
+    erase_where(findings, [&](const Finding& finding) { return !is_about_any(finding, maybe_moved); });
+    // A node that has lost its state knows only the port of its drain. If that was odd already, so may the others be.
+    const Finding cause = slurm::evidence_of(status).finding;
+    const std::vector<Port> unmoved =
+        filtered(maybe_moved, [&](const Port& port) { return before.empty() && shows_on_same_leaf(cause, port); });
+    if (any_in(findings, [&](const Finding& finding) { return is_about_any(finding, unmoved); })) return {};
     context.settings.grade(findings);
     return at_least(Severity::Warn, findings);
 }
@@ -53,8 +81,8 @@ bool passes(const node::CheckResult& checked) {
 }
 
 Result<std::string> prove_repair(const node::CheckContext& context, const node::CheckResult& checked,
-                                 rpc::Dialer& dialer, bool by_hand, Record& record) {
-    if (const Findings crossed = crossed_cables(context, checked, dialer); !crossed.empty()) {
+                                 const slurm::NodeStatus& status, rpc::Dialer& dialer, bool by_hand, Record& record) {
+    if (const Findings crossed = crossed_cables(context, checked, status, dialer); !crossed.empty()) {
         append(record.findings, crossed);
         return Error{crossed.front().line() + "; " + crossed.front().action};
     }

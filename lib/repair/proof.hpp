@@ -15,7 +15,7 @@ bool passes(const node::CheckResult& checked);
 // Tests the node against witnesses for all its open faults, and adds what it finds to the record. Gives what was
 // proved, or why the node stays out. Only a person's `resume` may put a load on a witness that runs a job.
 Result<std::string> prove_repair(const node::CheckContext& context, const node::CheckResult& checked,
-                                 rpc::Dialer& dialer, bool by_hand, Record& record);
+                                 const slurm::NodeStatus& status, rpc::Dialer& dialer, bool by_hand, Record& record);
 
 // If a script of the site's has failed since ibcheck drained the node, this gives the node the Reason that Slurm would
 // have given it. The drain is then not ibcheck's to lift, and the answer is true.

@@ -20,15 +20,15 @@ void weigh_afresh(const node::CheckContext& context, node::CheckResult& checked,
 }
 
 // What was proved, or why the node's faults stay open.
-Result<std::string> test_again(const node::CheckContext& context, node::CheckResult& checked, rpc::Dialer& dialer,
-                               bool forget, Record& record) {
+Result<std::string> test_again(const node::CheckContext& context, node::CheckResult& checked,
+                               const slurm::NodeStatus& status, rpc::Dialer& dialer, bool forget, Record& record) {
     weigh_afresh(context, checked, dialer);
     if (!passes(checked)) return Error{"it did not pass"};
     for (const Finding& cause : forget ? Findings() : judge::faults_to_prove(checked.state)) {
         if (const auto why = judge::why_unproven(cause, checked.ports(), context.settings))
             return Error{*why + "; if that is intended, add --forget"};
     }
-    return prove_repair(context, checked, dialer, true, record);
+    return prove_repair(context, checked, status, dialer, true, record);
 }
 
 Action with_result(Action action, Outcome outcome, const std::string& detail) {
@@ -66,7 +66,7 @@ Action resume(const node::CheckContext& context, node::CheckResult& checked, con
     }
     if (!is_drained && checked.state.faults.empty()) return action;
     Result<std::string> proof = std::string("forced, with no proof");
-    if (!request.force) proof = test_again(context, checked, dialer, request.forget, record);
+    if (!request.force) proof = test_again(context, checked, status, dialer, request.forget, record);
     if (!is_drained) return close_if_proven(context, checked, proof, action);
     if (!proof) return with_result(action, Outcome::Waived, proof.error().message + "; --force overrides");
     if (!request.force) return lift_drain(context, checked, *proof);

@@ -249,6 +249,9 @@ struct State {
     KnownSwitches switches;
     std::map<std::string, LeafNote> leaves;  // by GUID
     PastRates line_rates;
+    // By Port::key(), the GUID of each port's leaf when the node was last in service. It outlasts a change of adapter.
+    std::map<std::string, std::string> cabling;
+    std::string crossed;  // the ports and leaves for which a record of this drain has fabric.rail
 
     // When the last loopback test passed, since boot.
     std::optional<Seconds> passed_at;
@@ -286,6 +289,8 @@ void fields(Visit& visit, State& state) {
     visit.sparse("switches", state.switches);
     visit.sparse("leaves", state.leaves);
     visit.sparse("line_rates", state.line_rates);
+    visit.sparse("cabling", state.cabling);
+    visit.sparse("crossed", state.crossed);
     visit.sparse("passed_at", state.passed_at);
     visit.sparse("held", state.out_of_service);
     visit.sparse("unanswered", state.unanswered);

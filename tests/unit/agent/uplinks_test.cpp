@@ -88,6 +88,12 @@ class Uplinks : public testing::Test {
         fabric.join({first_leaf, node}, {node, 1});
         fabric.join({second_leaf, node + (first_leaf == second_leaf ? 4 : 0)}, {node + 1000, 1});
     }
+    // The nodes that are drained after n4's next health check.
+    std::string after_next_check() {
+        cluster.pass_time(Seconds(300));
+        health("n4");
+        return cluster.drained();
+    }
     Action resume(repair::ResumeRequest how = {}) { return cluster.ask("n4", rpc::Request::of(how))->actions.at(0); }
 
     Scratch files;
@@ -203,6 +209,7 @@ TEST_F(Uplinks, ARepairedNodeWithCrossedCablesStaysOutUntilTheyAreSwapped) {
     pass_minutes(10);
     EXPECT_EQ(cluster.drained(), "n4");
     EXPECT_EQ(cluster.codes("n4", Event::Health), "fabric.rail");
+    EXPECT_EQ(cluster.records("n4", Event::Health).size(), 2U) << "one of the drain, and one of the cables";
     EXPECT_THAT(
         resume().detail,
         testing::EndsWith("n[1-3] have for mlx5_1:1; swap the cables of mlx5_0:1 and mlx5_1:1; --force overrides"));
@@ -216,8 +223,35 @@ TEST_F(Uplinks, ForceReturnsANodeWithCrossedCables) {
     cable(4, 101, 100);
     EXPECT_EQ(resume().outcome, Outcome::Waived);
     EXPECT_EQ(resume({.force = true}).outcome, Outcome::Done);
-    pass_minutes(10);
-    EXPECT_EQ(cluster.drained(), "");
+    drain_n4();
+    EXPECT_EQ(after_next_check(), "") << "it has been in service like this";
+}
+
+TEST_F(Uplinks, ANodeThatAlwaysHadBothPortsOnOneLeafReturns) {
+    cable(4, 100, 100);
+    drain_n4();
+    EXPECT_EQ(after_next_check(), "");
+}
+
+TEST_F(Uplinks, DeviceNamesThatChangeOrderHoldNoNode) {
+    drain_n4();
+    const std::string devices = cluster.machine("n4").tree().full("sys/class/infiniband/mlx5_");
+    for (const auto& [from, to] : {std::pair("0", "9"), std::pair("1", "0"), std::pair("9", "1")})
+        fs::rename(devices + from, devices + to);
+    cluster.reboot("n4", false);
+    health("n4");
+    EXPECT_EQ(after_next_check(), "");
+}
+
+TEST_F(Uplinks, ADisklessNodeReturnsOnlyIfItsDrainShowsTheOddPortOnThatLeaf) {
+    cable(4, 101, 100);
+    drain_n4();
+    cable(4, 100, 100);
+    cluster.reboot("n4", true);
+    health("n4");
+    EXPECT_EQ(after_next_check(), "n4");
+    cable(4, 101, 100);
+    EXPECT_EQ(after_next_check(), "");
 }
 
 }  // namespace
