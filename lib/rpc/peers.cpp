@@ -47,18 +47,24 @@ Status Peers::can_sign() {
     return *authenticator_ ? Status{} : authenticator_->error();
 }
 
-std::vector<slurm::NodeStatus> Peers::listed() {
-    if (!context_.site->slurm) return {};
-    std::vector<slurm::NodeStatus> nodes = context_.site->slurm->nodes();
+std::vector<slurm::NodeStatus> Peers::take_if_among(std::vector<slurm::NodeStatus> nodes) {
     if (!any_in(nodes, [&](const slurm::NodeStatus& node) { return node.name == context_.node; })) return {};
     learn_addresses(nodes);
     return in_natural_order(std::move(nodes));
 }
 
+std::vector<slurm::NodeStatus> Peers::listed() {
+    if (!context_.site->slurm) return {};
+    std::vector<slurm::NodeStatus> nodes = context_.site->slurm->listed_nodes();
+    erase_where(nodes, [](const slurm::NodeStatus& node) { return node.powered_down; });
+    return take_if_among(std::move(nodes));
+}
+
 Result<SharedNodes> Peers::cluster() {
     using Nodes = std::vector<slurm::NodeStatus>;
     if (!context_.site->slurm) return context_.site->slurm.error();
-    if (Nodes nodes = listed(); !nodes.empty()) return std::make_shared<const Nodes>(std::move(nodes));
+    if (Nodes all = take_if_among(context_.site->slurm->nodes()); !all.empty())
+        return std::make_shared<const Nodes>(std::move(all));
     SharedNodes nodes = dialer_.table();
     if (!nodes) {
         const auto table = context_.machine->open_slurm(Deadline::in(context_.budget.join_window))->nodes();

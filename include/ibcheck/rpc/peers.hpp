@@ -59,7 +59,7 @@ class Peers {
     // All the nodes, in the natural order of their names, with their addresses learnt. They come from slurm.conf,
     // unless that does not list them all.
     Result<SharedNodes> cluster();
-    // The same for a caller that must not ask slurmctld, and so empty unless slurm.conf lists them.
+    // The same for a caller that must not ask slurmctld, and so without cloud and dynamic nodes. Empty on one of those.
     std::vector<slurm::NodeStatus> listed();
 
     // Where Slurm's table of nodes is at hand, slurm.conf is not needed.
@@ -68,6 +68,8 @@ class Peers {
   private:
     using Addresses = std::vector<std::string>;
 
+    // In order and with their addresses learnt, or none unless this node is among them.
+    std::vector<slurm::NodeStatus> take_if_among(std::vector<slurm::NodeStatus> nodes);
     Call call_own_agent(const Request& request) const;
     std::map<std::string, Addresses> resolve(const std::vector<std::string>& nodes);
 

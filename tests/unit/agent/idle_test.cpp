@@ -146,14 +146,15 @@ TEST_F(IdleNodes, NoNodeIsInTwoMeasurements) {
 
 class IdleCloudNodes : public IdleNodes {
   protected:
-    IdleCloudNodes() : IdleNodes("MaxNodeCount=100") {}
+    IdleCloudNodes() : IdleNodes("MaxNodeCount=100\nNodeName=burst State=CLOUD") {}
 };
 
-TEST_F(IdleCloudNodes, DoNotAskSlurmForTheirNeighbours) {
-    const PastRates past = try_on_n1();
-    EXPECT_NE(past.last_turn, WallTime());
-    EXPECT_THAT(past.ports, testing::IsEmpty());
+TEST_F(IdleCloudNodes, FindTheirListedNeighboursWithoutSlurmWhichAloneKnowsAll) {
+    peers.emplace(dialer, cluster.agent("n3").refresh());
+    EXPECT_EQ(peers->listed().size(), 3U);
     EXPECT_THAT(cluster.slurm.calls, testing::IsEmpty());
+    cluster.slurm.all["dynamic"].name = "dynamic";
+    EXPECT_EQ((*peers->cluster())->size(), 4U);
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ using testing::Not;
 // Four nodes with two rails. Leaves 100 and 101 have a rail each, and their ports 9 and 10 go to spines 201 and 202.
 class Uplinks : public testing::Test {
   protected:
-    Uplinks() {
+    explicit Uplinks(const std::string& slurm_lines = "") : cluster(4, "PrologFlags=Alloc\n" + slurm_lines, 2) {
         for (unsigned rail = 0; rail < 2; ++rail) {
             fabric.add_switch(100 + rail, "leaf" + std::to_string(rail), 10);
             fabric.add_switch(201 + rail, "spine" + std::to_string(rail), 10);
@@ -97,7 +97,7 @@ class Uplinks : public testing::Test {
     Action resume(repair::ResumeRequest how = {}) { return cluster.ask("n4", rpc::Request::of(how))->actions.at(0); }
 
     Scratch files;
-    FakeCluster cluster{4, "PrologFlags=Alloc", 2};
+    FakeCluster cluster;
     FakeFabric& fabric = cluster.fabric;
     std::vector<std::string> up = cluster.names;
     std::string settings;
@@ -252,6 +252,23 @@ TEST_F(Uplinks, ADisklessNodeReturnsOnlyIfItsDrainShowsTheOddPortOnThatLeaf) {
     EXPECT_EQ(after_next_check(), "n4");
     cable(4, 101, 100);
     EXPECT_EQ(after_next_check(), "");
+}
+
+class UplinksBesideACloud : public Uplinks {
+  protected:
+    UplinksBesideACloud() : Uplinks("NodeName=burst[1-2] State=CLOUD") {}
+};
+
+TEST_F(UplinksBesideACloud, AreWatchedThoughAServerHasTheLeafsFirstPort) {
+    fabric.join({100, 5}, {1, 1});
+    fabric.join({100, 1}, {900, 1});
+    pass_minutes(5);
+    cluster.slurm.calls.clear();
+    cut();
+    pass_minutes(30);
+    EXPECT_EQ(namers(), "n1");
+    EXPECT_EQ(cluster.state("n4").leaves.begin()->second.bad.size(), 1U);
+    EXPECT_THAT(cluster.slurm.calls, testing::IsEmpty());
 }
 
 }  // namespace
