@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bitset>
+
 namespace ibcheck::judge {
 namespace {
 
@@ -15,18 +17,24 @@ constexpr std::chrono::hours uplink_memory(7 * 24);
 constexpr double errors_that_count = 3, burst_of_errors = 120;
 // Errors may come only under load, so one reading without them shows little.
 constexpr unsigned calm_readings = 4;
+// Of that many readings. An upgrade may reboot a switch twice, and each reboot is a fall.
+constexpr size_t rises_that_count = 2, falls_that_count = 3;
+// A rack that is switched off each night may show a fall at each of its rare readings.
+constexpr std::chrono::hours longest_span_of_a_flap(2);
 constexpr size_t max_named_apart = 4;
 constexpr size_t least_like_uplinks = 3;
 
 struct ErrorRise {
     uint64_t count = 0;
     bool link_fell = false, hit_ceiling = false;
+    bool may_have_fallen = false;  // also if the counters were cleared, as they are when a switch reboots
 
     void add(const std::optional<ErrorCount>& before, const std::optional<ErrorCount>& now) {
         if (!before || !now || before->wide != now->wide) return;
         // If a counter went down, somebody cleared it or its switch has rebooted, so its value is taken as the rise.
         const bool was_cleared = now->sum < before->sum;
-        link_fell = link_fell || now->falls != before->falls || was_cleared;
+        link_fell = link_fell || (now->falls != before->falls && now->falls > 0);
+        may_have_fallen = may_have_fallen || now->falls != before->falls || was_cleared;
         count += was_cleared ? now->sum : now->sum - before->sum;
         hit_ceiling = hit_ceiling || (now->saturated && !before->saturated);
     }
@@ -91,6 +99,13 @@ UplinkSign judge_link(const KnownUplink& uplink, const PortReading& seen) {
     return {UplinkFault::Narrow, fmt::format("runs at {}, and not at {}", seen.rate->text(), uplink.usual.text())};
 }
 
+// Adds this reading, and gives in how many of the last few the thing has happened.
+size_t note_reading(unsigned& recent, bool happened) {
+    const std::bitset<calm_readings> readings((recent << 1U) | (happened ? 1U : 0U));
+    recent = static_cast<unsigned>(readings.to_ulong());
+    return readings.count();
+}
+
 UplinkSign judge_errors(KnownUplink& uplink, const PortReading& seen, Seconds span) {
     ErrorRise rise;
     rise.add(std::exchange(uplink.errors, seen.errors), seen.errors);
@@ -98,15 +113,22 @@ UplinkSign judge_errors(KnownUplink& uplink, const PortReading& seen, Seconds sp
     const double rate = static_cast<double>(rise.count) / std::max(1.0, span / longest_uplink_interval);
     const bool rose = rate >= errors_that_count || rise.hit_ceiling;
     uplink.rises = rose ? uplink.rises + 1 : 0;
-    uplink.calm = rose ? 0 : std::min(uplink.calm + 1, calm_readings);
+    const bool fell = rise.link_fell && span <= longest_span_of_a_flap;
+    uplink.calm = rose || fell ? 0 : std::min(uplink.calm + 1, calm_readings);
+    const size_t rises = note_reading(uplink.recent_rises, rose && !rise.may_have_fallen);
+    const size_t falls = note_reading(uplink.recent_falls, fell);
     // After a gap in the readings, both switches may have been without power, which leaves no fall in their counters.
     const bool follows_gap = span > 1.5 * longest_uplink_interval;
     const bool is_burst = (rate >= burst_of_errors && !follows_gap) || rise.hit_ceiling;
-    // A link counts errors while it trains, and an upgrade may reboot a switch twice.
-    const unsigned needed = rise.link_fell ? 3 : is_burst ? 1 : 2;
-    if (uplink.rises >= needed) {
+    // A link counts errors while it trains, so those that come with a fall must go on for longer than reboots do.
+    const bool has_errors_while_up = rose && !rise.may_have_fallen && (is_burst || rises >= rises_that_count);
+    if (has_errors_while_up || uplink.rises >= falls_that_count) {
         return {UplinkFault::Errors, fmt::format("counted {} in {}{}", count_of(rise.count, "error"), brief(span),
                                                  rise.hit_ceiling ? ", and a counter is now at its ceiling" : "")};
+    }
+    if (fell && falls >= falls_that_count) {
+        return {UplinkFault::Errors,
+                fmt::format("has gone down and come back before {} of the last {} readings", falls, calm_readings)};
     }
     if (uplink.fault == UplinkFault::Errors && uplink.calm < calm_readings) return {uplink.fault, uplink.evidence};
     return {};

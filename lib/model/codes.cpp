@@ -287,8 +287,8 @@ const Code fabric_slow{
     warn,
     warn,
     Blame::Fabric,
-    "A cable between two switches is narrower or slower than its like, or its errors rise. The finding names both its "
-    "ends.",
+    "A cable between two switches is narrower or slower than its like, its errors rise, or it keeps going down. The "
+    "finding names both its ends.",
     "reseat or replace that cable; until then, disable its port with ibportstate"};
 const Code fabric_rail{"fabric.rail",
                        warn,

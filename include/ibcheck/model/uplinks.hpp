@@ -58,8 +58,10 @@ struct KnownUplink {
     unsigned far_lid = 0;  // at which that switch last gave its counters
     Rate usual;
     std::optional<ErrorCount> errors, far_errors;  // at the last reading
-    // Readings in a row: in which the far end gave no counters, in which errors rose, and in which they did not.
+    // Readings in a row: in which the far end gave no counters, in which errors rose, and in which all was well.
     unsigned silences = 0, rises = 0, calm = 0;
+    // A bit for each of the last readings, the latest lowest: errors rose on a link that stayed up, and the link fell.
+    unsigned recent_rises = 0, recent_falls = 0;
     std::optional<WallTime> suspect_since;  // it has been dead or narrow at each reading from this one on
     UplinkFault fault = UplinkFault::None;
     std::string evidence;
@@ -80,6 +82,8 @@ void fields(Visit& visit, KnownUplink& uplink) {
     visit.sparse("silences", uplink.silences);
     visit.sparse("rises", uplink.rises);
     visit.sparse("calm", uplink.calm);
+    visit.sparse("recent_rises", uplink.recent_rises);
+    visit.sparse("recent_falls", uplink.recent_falls);
     visit.sparse("suspect_since", uplink.suspect_since);
     visit.sparse("fault", uplink.fault);
     visit.sparse("evidence", uplink.evidence);

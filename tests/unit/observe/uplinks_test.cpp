@@ -130,6 +130,52 @@ TEST_F(UplinkWatch, NamesErrorsThatGoOnAtEitherEndAndNotAgainWhenTheyReturn) {
     EXPECT_EQ(bad(), 1U);
 }
 
+TEST_F(UplinkWatch, NamesErrorsThatRiseTwiceInFourReadings) {
+    start();
+    port(9).errors = port(10).errors = 100;
+    EXPECT_EQ(read(3), "");
+    port(9).errors += 100;
+    EXPECT_EQ(read(), "fabric.slow leaf:9-spine1:1");
+    port(10).errors += 100;
+    EXPECT_EQ(read(), "");
+}
+
+TEST_F(UplinkWatch, NamesAnUplinkThatFallsInThreeOfFourReadingsUntilItHasBeenCalm) {
+    start();
+    for (const unsigned falls : {20U, 0U, 20U}) {
+        port(9).falls += falls;
+        EXPECT_EQ(read(), "");
+    }
+    ++port(9).falls;
+    EXPECT_EQ(read(), "fabric.slow leaf:9-spine1:1");
+    EXPECT_THAT(last.finding.observed,
+                testing::EndsWith("has gone down and come back before 3 of the last 4 readings"));
+    read(3);
+    EXPECT_EQ(bad(), 1U);
+    read();
+    EXPECT_EQ(bad(), 0U);
+}
+
+TEST_F(UplinkWatch, SaysNothingOfACableThatIsReseatedTwiceAndThenHasItsCountersCleared) {
+    start();
+    for (int reseats = 0; reseats < 2; ++reseats) {
+        port(9).falls += 2;
+        port(9).errors += 50;
+        EXPECT_EQ(read(), "");
+    }
+    port(9).falls = port(9).errors = 0;
+    EXPECT_EQ(read(4), "");
+}
+
+TEST_F(UplinkWatch, TakesNoFallsThatAreHoursApartForFlapping) {
+    start();
+    interval = std::chrono::hours(24);
+    for (int nights = 0; nights < 4; ++nights) {
+        ++port(9).falls;
+        EXPECT_EQ(read(), "");
+    }
+}
+
 TEST_F(UplinkWatch, TakesNeitherAClearedNorAnOldFullCounterForErrors) {
     build(8);
     port(9).errors = 70000;
