@@ -24,6 +24,8 @@ constexpr ptrdiff_t asked_at_once = 4;
 constexpr int slow_port_retests = 2;
 // Enough for those, on 16 rails.
 constexpr Seconds measuring_limit{120};
+// A neighbour that does not come may be busy for an hour, or gone for good.
+constexpr unsigned tries_for_partners = 6;
 
 // Each has a port of the first member, and then the partners that it has so far.
 Pools pools_on_own_leaves(const NodeInfos& infos) {
@@ -97,6 +99,7 @@ void keep_turn(const node::CheckContext& context, const NodeInfo& own, const Com
     Record record{.event = Event::Health, .level = Level::Pairs, .ports = static_cast<unsigned>(own.ports.size())};
     const Status kept = context.store().change(context.node, [&](State& state) {
         state.line_rates.last_turn = context.now();
+        state.line_rates.vain_tries = 0;
         for (const auto& [port, comparison] : measured) {
             const judge::RateNews news = judge::note_line_rate(state.line_rates, own.ports[port], comparison);
             if (news.slow) record.findings.push_back(judge::about(own, own.ports[port], *news.slow));
@@ -152,9 +155,14 @@ void look_for_slow_ports(const node::CheckContext& context, rpc::Dialer& dialer)
     // Traffic that began during the streams would explain a low figure.
     const bool is_spoilt = (has_slow_port && !node::check_ports_are_quiet(context)) || !check.is_whole();
     check.release();
+    if (is_spoilt) return;
     // If every neighbour came and none suited, another try today would find no more.
     const bool may_do_better = measured.empty() && !check.absent.empty();
-    if (!is_spoilt && !may_do_better) keep_turn(context, own, measured);
+    if (may_do_better && stored->line_rates.vain_tries + 1 < tries_for_partners) {
+        (void)context.store().change(context.node, [](State& state) { ++state.line_rates.vain_tries; });
+    } else {
+        keep_turn(context, own, measured);
+    }
 }
 
 }  // namespace ibcheck::pairtest

@@ -26,12 +26,14 @@ void fields(Visit& visit, PastRate& past) {
 struct PastRates {
     WallTime last_turn;                     // when the node last measured, or found that it had nothing to measure
     std::map<std::string, PastRate> ports;  // by PCI address and number
+    unsigned vain_tries = 0;                // since that turn, for want of partners
 };
 
 template <class Visit>
 void fields(Visit& visit, PastRates& past) {
     visit("last_turn", past.last_turn);
     visit.sparse("ports", past.ports);
+    visit.sparse("vain_tries", past.vain_tries);
 }
 
 }  // namespace model

@@ -72,9 +72,14 @@ TEST_F(IdleNodes, AMeasurementThatAJobCutsShortCountsForNothing) {
     EXPECT_EQ(cluster.codes("n2"), "");
 }
 
-TEST_F(IdleNodes, ANodeWithABusyNeighbourKeepsItsTurn) {
+TEST_F(IdleNodes, ANodeWhoseNeighboursDoNotComeKeepsItsTurnForSixTries) {
     cluster.hooks("prolog", {{"SLURM_JOB_NODELIST", "n[2-3]"}}, "n[2-3]");
+    const auto set_tries = [](State& state) { state.line_rates.vain_tries = 4; };
+    ASSERT_TRUE(cluster.machine("n1").store("", Seconds(60)).change("n1", set_tries));
     EXPECT_EQ(try_on_n1().last_turn, WallTime());
+    const PastRates past = try_on_n1();
+    EXPECT_NE(past.last_turn, WallTime());
+    EXPECT_EQ(past.vain_tries, 0U);
 }
 
 TEST_F(IdleNodes, TheirFirstTriesAreSpreadAndNoJumpOfTheClockBringsThemOn) {
