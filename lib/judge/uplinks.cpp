@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bitset>
+#include <utility>
 
 namespace ibcheck::judge {
 namespace {
