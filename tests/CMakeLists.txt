@@ -30,7 +30,7 @@ file(GLOB threaded_sources CONFIGURE_DEPENDS unit/rpc/*.cpp unit/agent/*.cpp uni
      unit/base/worker_test.cpp)
 add_executable(threaded_tests EXCLUDE_FROM_ALL ${threaded_sources})
 target_compile_definitions(threaded_tests PRIVATE STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
-target_link_libraries(threaded_tests PRIVATE fakes GTest::gmock_main)
+target_link_libraries(threaded_tests PRIVATE fakes ibcheck_report GTest::gmock_main)
 
 file(GLOB simulation_sources CONFIGURE_DEPENDS simulation/*.cpp)
 add_executable(simulate ${simulation_sources})
