@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "pool.hpp"
 
@@ -79,9 +80,9 @@ struct Worker::Queue {
 
 Worker::Worker(std::string name) : name_(std::move(name)), queue_(std::make_shared<Queue>()) {}
 
-Worker::~Worker() {
+void Worker::close() {
     std::unique_lock lock(queue_->mutex);
-    queue_->closing = true;
+    if (std::exchange(queue_->closing, true)) return;
     const Deadline limit = Deadline::in(queue_->overdue() || queue_->stuck() ? Seconds(0) : closing_limit);
     if (!queue_->changed.wait_until(lock, limit.at(), [this] { return !queue_->has_thread; })) abandoned = true;
 }

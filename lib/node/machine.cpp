@@ -32,7 +32,8 @@ Store& Machine::store(const std::string& folder, Seconds patience) {
 }
 
 void Machine::end_workers() {
-    workers_.clear();
+    // They stay, because a task that is stuck in a driver uses its worker if it does return.
+    for (auto& entry : workers_) entry.second.close();
     stores_.clear();
 }
 

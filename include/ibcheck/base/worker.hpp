@@ -48,8 +48,10 @@ class Worker {
     explicit Worker(std::string name = "");
     Worker(const Worker&) = delete;
     Worker& operator=(const Worker&) = delete;
-    // Waits briefly for the tasks in hand, unless the worker is stuck.
-    ~Worker();
+    ~Worker() { close(); }
+
+    // Waits briefly for the tasks in hand, unless the worker is stuck. It then takes no more.
+    void close();
 
     // Calls `work` until it gives a value, with a growing pause in which other tasks have their turn.
     template <class Work, class T = typename std::invoke_result_t<Work&>::value_type>

@@ -68,6 +68,10 @@ TEST(Prolog, StillReadsThePortOfADeviceThatDoesNotOpen) {
     cluster.hooks("prolog");
     cluster.set_port("n3", "fault", "");
     EXPECT_THAT(cluster.codes("n3"), HasSubstr("port.slow"));
+    // The call that hung goes on now, and needs its node.
+    const Deadline limit = Deadline::in(Seconds(30));
+    Worker& worker = cluster.machine("n3").worker("mlx5_0");
+    while (!worker.start(limit, [] { return true; }).get()) ASSERT_FALSE(limit.passed());
 }
 
 TEST(Prolog, AnyOneNodeStartsTheCheckAndLaterOnesGetItsVerdict) {
