@@ -4,6 +4,7 @@ import json
 import pytest
 
 
+@pytest.mark.slow
 def test_a_sweep_measures_every_pair(cluster):
     output = cluster.sh("ibcheck sweep --nodes n[1-4] --html /tmp/map.html")
     assert "round 3 of 3, 0 pairs failed" in output and "n[1-4]: 12 of 12 pairs passed on 2 rails; median" in output

@@ -25,6 +25,7 @@ def test_only_large_packets_lost(cluster):
     assert list(cluster.drained()) == ["n3"]
 
 
+@pytest.mark.slow
 def test_one_pair_cut_stops_a_batch_job_and_drains_nobody(cluster):
     # Which pairs meet varies with the job; asking for the full check makes it all of them.
     cluster.drop("n2", "input", "ip saddr 198.18.0.3")

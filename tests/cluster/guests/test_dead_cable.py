@@ -1,3 +1,6 @@
+import pytest
+
+
 def test_a_batch_job_is_requeued_and_runs_once_on_good_nodes(cluster):
     cluster.allow_whole_proof()
     cluster.lose("n2")
@@ -19,6 +22,7 @@ def test_a_batch_job_is_requeued_and_runs_once_on_good_nodes(cluster):
     assert all(word in text for word in ("n2", "rxe0:1", "cannot reach", job, "check the cable", "ibcheck resume"))
 
 
+@pytest.mark.slow
 def test_srun_fails_with_a_message_that_names_the_node(cluster):
     cluster.allow_whole_proof()
     cluster.lose("n2", rail=1)

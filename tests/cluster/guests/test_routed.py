@@ -78,6 +78,7 @@ def assert_runs_elsewhere(cluster, fabric, nodes, dead):
     assert all(name in reason for name in fabric.far_end(dead))
 
 
+@pytest.mark.slow
 def test_a_network_that_never_carried_roce_stops_nothing_and_is_soon_left_alone(cluster, fabric):
     cluster.sh("rm -rf /tmp/proof")
     cluster.fit_adapters(ROUTED_RAIL)
@@ -149,6 +150,7 @@ def test_fabric_shows_the_cables_that_lldp_knows(cluster, proven, fabric):
     assert re.findall(r"Nodes=(.*)", answer["topology"]) == ["n[1-2]", "n3", "n4"]
 
 
+@pytest.mark.slow
 def test_selftest_does_not_pass_for_a_jobs_traffic(cluster):
     cluster.fit_adapters(ROUTED_RAIL)
     for command in ("srun -N4 true", "ibcheck selftest --output /tmp/selftest.tgz", "srun -N4 true"):

@@ -74,6 +74,7 @@ def test_maintenance_keeps_a_node_as_it_is(cluster):
     wait_for("the return", lambda: cluster.json("ibcheck health", on="n3").get("actions"))
 
 
+@pytest.mark.slow
 def test_an_exclusion_does_not_count_on_reserved_nodes(cluster):
     cluster.configure("MaxDrained=0 Rate=200 MaxRequeues=1")
     cluster.set_port("n2", SLOW)

@@ -28,6 +28,7 @@ def test_no_test_follows_a_step_left_in_the_background(cluster):
     assert nodes_tested(cluster) == []
 
 
+@pytest.mark.slow
 def test_a_cable_that_went_silent_in_a_job_that_was_cancelled(cluster):
     """Only the first node runs anything, so the others must be called."""
     job = start(cluster, UNTIL_GO)

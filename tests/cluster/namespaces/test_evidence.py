@@ -37,6 +37,7 @@ def test_an_address_that_changes_during_the_check(cluster, change):
     assert cluster.records("n2", "prolog")[0]["exchanges"] >= 6
 
 
+@pytest.mark.slow
 def test_two_nodes_convict_with_borrowed_ones_and_leave_their_job_alone(cluster):
     cluster.sh("srun -w n[1-2] true")
     cluster.settle()

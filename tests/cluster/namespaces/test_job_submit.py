@@ -3,6 +3,7 @@ import os
 import time
 from pathlib import Path
 
+import pytest
 from cluster import wait_for
 from namespaces import Layout
 from sysfs import SLOW
@@ -13,6 +14,7 @@ LAYOUT = Layout(nodes=2, prolog_flags="Alloc,DeferBatch", slurm_lines=["JobSubmi
                 slurm_files={"job_submit.lua": NO_UPDATES})
 
 
+@pytest.mark.slow
 def test_requeues_end_where_the_admin_comment_is_refused(cluster):
     cluster.configure("MaxDrained=0 Rate=200 MaxRequeues=1")
     cluster.set_port("n2", SLOW)

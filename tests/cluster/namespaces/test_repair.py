@@ -54,6 +54,7 @@ def test_without_witnesses_a_convicted_node_stays_out_unless_forced(cluster):
     assert cluster.drained() == {}
 
 
+@pytest.mark.slow
 def test_a_link_that_has_errors_under_load_stays_out(cluster):
     cluster.configure("Timeout=6")
     drain(cluster, "n2", "link.errors mlx5_0:1: symbol_error +900")
