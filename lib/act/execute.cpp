@@ -20,6 +20,12 @@ namespace {
 constexpr unsigned max_jitter_ms = 300;
 // slurmctld passes a message on from a queue, and the end of the job must not overtake it.
 constexpr Seconds delivery_time{1};
+// Slurm's times are whole seconds.
+constexpr Seconds slurm_tick{1};
+// What a wait must leave for the calls that follow it.
+constexpr Seconds time_for_calls{2};
+// A drain that is younger may still have the Comment of an earlier one, which makes it look like an administrator's.
+constexpr std::chrono::seconds comment_delay{60};
 
 Action failed(Action action, const std::string& why) {
     action.outcome = Outcome::Failed;
@@ -229,17 +235,25 @@ class Executor {
     // those of their own that are in excess. Another's must stay, or its node would never learn that it is in service.
     void trim_to_cap() {
         if (made_.empty()) return;
+        // Until the second is over, a later drain can still sort before ours, and both would stay.
+        if (scheduler_.time_left() > slurm_tick + time_for_calls) sleep_until(Deadline::in(slurm_tick));
         const Result<std::vector<slurm::NodeStatus>> nodes = scheduler_.nodes();
         if (!nodes) return;
         std::vector<slurm::NodeStatus> drained;
-        std::copy_if(nodes->begin(), nodes->end(), std::back_inserter(drained), slurm::drained_by_us);
+        std::copy_if(nodes->begin(), nodes->end(), std::back_inserter(drained), [&](const slurm::NodeStatus& node) {
+            const bool young = node.drained && node.reason_time + comment_delay > situation_.time;
+            return slurm::drained_by_us(node) || (young && slurm::is_ours(node.reason));
+        });
         std::sort(drained.begin(), drained.end(), [](const slurm::NodeStatus& a, const slurm::NodeStatus& b) {
             return std::tie(a.reason_time, a.name) < std::tie(b.reason_time, b.name);
         });
         size_t cap = 0;
         for (const Drain& drain : made_) cap = std::max<size_t>(cap, drain.evidence.cap);
         for (const Drain& drain : made_) {
-            const auto is_it = [&](const slurm::NodeStatus& node) { return node.name == drain.action.target; };
+            const std::string written = slurm::drain_reason(drain.evidence);
+            const auto is_it = [&](const slurm::NodeStatus& node) {
+                return node.name == drain.action.target && slurm::drain_is_ours(node, written);
+            };
             const auto place = std::find_if(drained.begin(), drained.end(), is_it);
             const bool in_excess = place != drained.end() && static_cast<size_t>(place - drained.begin()) >= cap;
             if (!in_excess || !scheduler_.undrain(drain.action.target)) continue;

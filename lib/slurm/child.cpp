@@ -32,6 +32,8 @@ class ChildScheduler : public Scheduler {
         return std::move((*answer)["value"]);
     }
 
+    Seconds time_left() const override { return deadline_.left(); }
+
   private:
     Status start() {
         Result<std::pair<Channel, Channel>> ends = channel_pair();

@@ -21,6 +21,7 @@ class SharedScheduler : public slurm::Scheduler {
         const std::lock_guard lock(mutex_);
         return real_.ask(request);
     }
+    Seconds time_left() const override { return real_.time_left(); }
 
   private:
     Scheduler& real_;

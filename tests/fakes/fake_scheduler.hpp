@@ -61,6 +61,8 @@ struct FakeScheduler : slurm::LocalScheduler {
         return answer;
     }
 
+    Seconds time_left() const override { return spare_time; }
+
     void add_nodes(size_t count) {
         for (size_t i = 1; i <= count; ++i) all["n" + std::to_string(i)].name = "n" + std::to_string(i);
         partition = "n[1-" + std::to_string(count) + "]";
@@ -82,6 +84,8 @@ struct FakeScheduler : slurm::LocalScheduler {
 
     std::vector<std::string> calls;
     std::set<std::string> refused;
+    // With none, a drain is counted without a wait.
+    Seconds spare_time{0};
     // By call, what others do just after it.
     std::map<std::string, std::function<void()>> after;
 

@@ -60,6 +60,8 @@ class Scheduler {
     virtual ~Scheduler() = default;
 
     virtual Result<Json::Value> ask(const SlurmRequest& request) = 0;
+    // After this, no call is made.
+    virtual Seconds time_left() const { return Seconds::max(); }
 
     Call<Result<NodeStatus>(Text name)> node{this, "node"};
     Call<Result<std::vector<NodeStatus>>()> nodes{this, "nodes"};

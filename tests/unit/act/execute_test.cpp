@@ -135,6 +135,57 @@ TEST_F(Executing, WhoeverLosesARaceForTheCapLiftsTheirOwnDrainAndNoOther) {
     EXPECT_EQ(slurm.all["n3"].comment, "");
 }
 
+// Slurm's times are whole seconds. Two drains that come later in the second of n4's have smaller names, and stay.
+TEST_F(Executing, ADrainIsCountedOnlyWhenNoOtherCanStillSortBeforeIt) {
+    node(2).facts.faults.clear();
+    found(4, code::port_down);
+    slurm.spare_time = Seconds(10);
+    slurm.after["drain"] = [&] {
+        slurm.on(slurm.nodes, [&, others_drain = Deadline::in(Seconds(0.9))] {
+            if (others_drain.passed()) {
+                for (const char* name : {"n1", "n2"}) slurm.hold(name, "ibcheck: x");
+            }
+            return std::vector{slurm.all["n1"], slurm.all["n2"], slurm.all["n4"]};
+        });
+    };
+    EXPECT_EQ(acted(), "drain n4 capped, requeue 42 done, exclude n4 done");
+    EXPECT_FALSE(slurm.all["n4"].drained);
+}
+
+// Each has the Comment of an earlier drain for the same fault, so that its new Reason looks edited.
+class RacingAgain : public Executing {
+  protected:
+    RacingAgain() {
+        situation.job.reset();
+        situation.found_in = 0;
+        node(2).facts.faults.clear();
+        found(3, code::port_down).evidence.job = 0;
+        for (const size_t number : {1U, 2U, 3U}) {
+            Evidence earlier{.finding = on(number, code::port_down)};
+            earlier.finding.observed = "earlier";
+            slurm.all[earlier.finding.node].comment = slurm::node_comment(earlier);
+        }
+        slurm.after["drain"] = [this] {
+            for (const char* name : {"n1", "n2"}) slurm.hold(name, slurm.all["n3"].reason);
+            for (const char* name : {"n1", "n2", "n3"}) slurm.all[name].reason_time = situation.time;
+            slurm.all["n3"].reason += added_by_hand;
+        };
+    }
+
+    std::string added_by_hand;
+};
+
+TEST_F(RacingAgain, DrainsThatAwaitTheirCommentsCountTowardTheCap) {
+    EXPECT_EQ(acted(), "drain n3 capped");
+    EXPECT_FALSE(slurm.all["n3"].drained);
+}
+
+TEST_F(RacingAgain, ADrainThatIsTakenOverMeanwhileIsNotLifted) {
+    added_by_hand = " keep out, ticket 7";
+    acted();
+    EXPECT_TRUE(slurm.all["n3"].drained);
+}
+
 TEST_F(Executing, AnotherGroupsExclusionIsKept) {
     set_cap(0);
     slurm.add_nodes(9);

@@ -77,6 +77,7 @@ TEST(SlurmInAChild, AnExitIsAnError) {
 TEST(SlurmInAChild, SilenceIsAnError) {
     const auto scheduler = slurm::open_scheduler({"/bin/sleep", "600"}, Deadline::in(20ms));
     EXPECT_EQ(scheduler->job(1).error().message, "slurmctld did not answer in time");
+    EXPECT_LE(scheduler->time_left(), 20ms);
 }
 
 TEST(SlurmInAChild, AMissingHelperIsAnError) {
