@@ -77,7 +77,8 @@ def test_a_link_that_has_errors_under_load_stays_out(cluster):
 
 @pytest.mark.slow
 def test_health_returns_a_node_with_rare_errors_only_after_a_reseat(cluster):
-    cluster.configure("Timeout=6 QuietTime=1")
+    # A drain's time since boot can be 1.5 s late, from two roundings, and the reseat must come after it.
+    cluster.configure("Timeout=6 QuietTime=2")
     cluster.sh("ibcheck health", on="n2")
     cluster.set_counter("n2", "local_link_integrity_errors", 1)
     wait_for("the quiet time", lambda: "nobody has reseated" in cluster.attempt("ibcheck health", on="n2")[1])
